@@ -1,0 +1,45 @@
+/** A number that a double cannot hold, kept as its digits. `JSON.stringify` writes them back unchanged. */
+export interface ExactNumber {
+  readonly rawJSON: string;
+}
+
+const RawJson = JSON as unknown as {
+  rawJSON(text: string): ExactNumber;
+  isRawJSON(value: unknown): value is ExactNumber;
+};
+
+export const exactNumber = RawJson.rawJSON;
+export const isExactNumber = RawJson.isRawJSON;
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
+}
+
+/** Looks up a name that someone else chose, so that `constructor` finds nothing. */
+export function own<T>(table: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
+  return table && Object.hasOwn(table, name) ? table[name] : undefined;
+}
+
+// A double holds any 15 digits. A reviver makes parsing several times slower, so text without more skips it.
+const MAY_LOSE_DIGITS = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
+
+function significantDigits(text: string): string {
+  return text.replace(/e.*|[-.]/gi, "").replace(/^0+|(?<!0)0+$/g, "");
+}
+
+/** Reads the text of a JSON number without losing a digit. */
+export function parseNumber(text: string): number | ExactNumber {
+  const value = Number(text);
+  if (!MAY_LOSE_DIGITS.test(text)) return value;
+  const unsafeInteger = /^-?\d+$/.test(text) && !Number.isSafeInteger(value);
+  return unsafeInteger || significantDigits(String(value)) !== significantDigits(text) ? exactNumber(text) : value;
+}
+
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  return typeof value === "number" && context?.source ? parseNumber(context.source) : value;
+}
+
+/** `JSON.parse` that keeps every digit. Exact numbers do not survive `structuredClone` or RPC: pass text there. */
+export function parseJson(text: string): unknown {
+  return MAY_LOSE_DIGITS.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
+}

@@ -1,0 +1,20 @@
+import { distance } from "fastest-levenshtein";
+
+const LONGEST_COMPARED = 200;
+
+/** The candidates closest to `text` by edit distance, best first. */
+export function closest(text: string, candidates: Iterable<string>, count: number): string[] {
+  const wanted = text.slice(0, LONGEST_COMPARED).toLowerCase();
+  return Array.from(candidates, (candidate) => ({ candidate, cost: distance(wanted, candidate.toLowerCase()) }))
+    .sort((a, b) => a.cost - b.cost)
+    .slice(0, count)
+    .map(({ candidate }) => candidate);
+}
+
+/** The candidate that `text` is probably a slip for, if any is that close. */
+export function nearest(text: string, candidates: Iterable<string>): string | undefined {
+  const [best] = closest(text, candidates, 1);
+  if (best === undefined || text.length > LONGEST_COMPARED) return undefined;
+  const allowed = Math.max(2, Math.max(text.length, best.length) / 2);
+  return distance(text.toLowerCase(), best.toLowerCase()) <= allowed ? best : undefined;
+}

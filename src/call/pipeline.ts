@@ -1,0 +1,38 @@
+import { routeKey } from "../catalog/format.ts";
+import { authorize, authorizeArguments } from "./access/authorize.ts";
+import { draftWrite } from "./approvals/draft.ts";
+import type { Call, CallRequest, Continuation } from "./call.ts";
+import type { CallContext } from "./context.ts";
+import { withinNarrowTool } from "./narrow/boundary.ts";
+import { auditedFields } from "./record/fields.ts";
+import { read } from "./reply/read.ts";
+import { checkShaping } from "./reply/select.ts";
+import { resolve } from "./request/resolve.ts";
+import { validate } from "./request/validate.ts";
+import type { Result } from "./result.ts";
+import { bindTenant } from "./tenant/bind.ts";
+import { write } from "./write.ts";
+
+/** The gate: what comes out is known, permitted, aimed at the right tenant and valid. Nothing of it has been sent. */
+export async function admit(context: CallContext, request: CallRequest): Promise<Call> {
+  const resolved = await resolve(context, request);
+  const { service, route } = resolved;
+  Object.assign(context.record, { service: service.name, operation: routeKey(route), operationId: route.id });
+  authorize(context, resolved);
+  const bound = await bindTenant(context, resolved);
+  context.record.tenant = bound.tenant && String(bound.tenant.id);
+  const call = validate(bound);
+  authorizeArguments(context, call);
+  checkShaping(call);
+  context.record.fields = auditedFields(call);
+  return call;
+}
+
+/** The one way from any tool to an upstream. */
+export function callOperation(context: CallContext, request: CallRequest, continuation: Continuation): Promise<Result> {
+  return withinNarrowTool(request, async () => {
+    const call = await admit(context, request);
+    if (call.route.effect === "read") return read(context, call, continuation);
+    return call.route.writes === "allow" ? write(context, call) : draftWrite(context, call);
+  });
+}

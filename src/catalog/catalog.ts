@@ -1,0 +1,58 @@
+import { LRUCache } from "lru-cache";
+import { Failure } from "../base/failure.ts";
+import { parseJson } from "../base/json.ts";
+import { operationSettings } from "../config/merge.ts";
+import type { Settings } from "../config/settings.ts";
+import { type BlobKey, type Route, type RouteTable, routeKey, type ServiceEntry } from "./format.ts";
+import type { Operation, SchemaTable } from "./operation.ts";
+
+/** One operation with all that a call to it needs. The same object comes back while its shard is in memory. */
+export interface Target {
+  service: ServiceEntry;
+  route: Route;
+  operation: Operation;
+  schemas: SchemaTable;
+  settings: Settings;
+}
+
+// Parsed JSON takes a few times its text, and an isolate has 128 MB for everything.
+const memory = new LRUCache<string, object>({ maxSize: 12_000_000 });
+const targets = new WeakMap<Operation, WeakMap<Route, Target>>();
+
+export class Catalog {
+  readonly #read: (key: string) => Promise<string>;
+
+  constructor(read: (key: string) => Promise<string>) {
+    this.#read = read;
+  }
+
+  /** Callers share the result and must not change it. Key a WeakMap by it to keep what you derive. */
+  async load<T extends object>(key: BlobKey<T>): Promise<T> {
+    const known = memory.get(key);
+    if (known) return known as T;
+    const text = await this.#read(key);
+    const value = memory.get(key) ?? (parseJson(text) as object);
+    memory.set(key, value, { size: text.length });
+    return value as T;
+  }
+
+  table(service: ServiceEntry): Promise<RouteTable> {
+    return this.load(service.table);
+  }
+
+  async target(service: ServiceEntry, route: Route): Promise<Target> {
+    const key = (await this.table(service)).shards[route.shard];
+    const shard = key === undefined ? undefined : await this.load(key);
+    const operation = shard?.operations[routeKey(route)];
+    if (!shard || !operation)
+      throw new Failure("internal", "The catalog is incomplete. Its owner should deploy again.");
+    const byRoute = targets.get(operation) ?? new WeakMap<Route, Target>();
+    const known = byRoute.get(route);
+    // Two services built from one document share their blobs.
+    if (known?.service === service) return known;
+    const settings = operationSettings(service.settings, operation.settings);
+    const target = { service, route, operation, schemas: shard.schemas, settings };
+    targets.set(operation, byRoute.set(route, target));
+    return target;
+  }
+}

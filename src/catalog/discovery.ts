@@ -1,0 +1,1 @@
+export type DiscoveryIndex = Record<string, never>;

@@ -1,0 +1,70 @@
+import type { Server } from "../config/access.ts";
+import type { Config } from "../config/schema.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Operation, SchemaTable } from "./operation.ts";
+
+/** The content hash of one file of the catalog, whose JSON is a `T`. */
+export type BlobKey<T> = string & { readonly holds?: T };
+
+export type Method = "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE";
+export type Effect = "read" | "write";
+
+/** What matching, permissions and listings need of an operation, without loading its shard. */
+export interface Route {
+  method: Method;
+  /** As in the document, relative to the base URL. */
+  path: string;
+  id?: string;
+  summary: string;
+  tags: string[];
+  effect: Effect;
+  /** On writes only. */
+  writes?: "approve" | "allow" | "deny";
+  deprecated?: true;
+  /** The document's `security`: any one of these sets of OAuth scopes is enough. */
+  scopes?: string[][];
+  /** An index into `RouteTable.shards`. */
+  shard: number;
+}
+
+export interface RouteTable {
+  routes: Route[];
+  shards: BlobKey<Shard>[];
+  tags: Record<string, string>;
+}
+
+/** Some operations, by `routeKey`, with every schema that they refer to. */
+export interface Shard {
+  operations: Record<string, Operation>;
+  schemas: SchemaTable;
+}
+
+export interface ServiceEntry {
+  name: string;
+  title: string;
+  description?: string;
+  /** After `origins`, without a trailing slash. */
+  baseUrl: string;
+  credential?: string;
+  tenancy?: string;
+  settings: Settings;
+  table: BlobKey<RouteTable>;
+  /** How many operations there are of each kind, keyed like `POST write approve` or `GET read`. */
+  kinds: Record<string, number>;
+  /** Some operation takes a file. */
+  uploads?: true;
+}
+
+export interface ServerEntry extends Server {
+  name: string;
+  /** `/mcp` or `/mcp/<name>`. */
+  path: string;
+  services: string[];
+}
+
+export const routeKey = ({ method, path }: Pick<Route, "method" | "path">): string => `${method} ${path}`;
+
+export type RuntimeConfig = Omit<Config, "extends" | "services" | "servers" | "narrowTools">;
+
+/** A tool's name as a server's clients see it. Messages that point to a tool use it. */
+export const toolName = ({ prefix }: ServerEntry, name: string): string => (prefix ? `${prefix}_${name}` : name);

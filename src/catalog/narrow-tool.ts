@@ -1,0 +1,3 @@
+export interface NarrowTool {
+  service: string;
+}

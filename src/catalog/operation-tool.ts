@@ -1,0 +1,1 @@
+export type OperationToolIndex = Record<string, never>;

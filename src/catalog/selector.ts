@@ -1,0 +1,28 @@
+import type { Route } from "./format.ts";
+
+type Selectable = Pick<Route, "method" | "path" | "id" | "tags">;
+
+/** `*` stands for any text. Compared piece by piece, because a regular expression could backtrack. */
+export function matchesGlob(glob: string, text: string): boolean {
+  const [first = "", ...pieces] = glob.split("*");
+  const last = pieces.pop();
+  if (last === undefined) return glob === text;
+  if (!text.startsWith(first)) return false;
+  let position = first.length;
+  for (const piece of pieces) {
+    const found = text.indexOf(piece, position);
+    if (found < 0) return false;
+    position = found + piece.length;
+  }
+  return text.length - last.length >= position && text.endsWith(last);
+}
+
+/** The one way that configuration names operations: an id, `GET /items/{id}`, `DELETE *`, `/admin/*`, `tag:Items`. */
+export function selects(selector: string, route: Selectable): boolean {
+  if (selector === "*") return true;
+  if (selector.startsWith("tag:")) return route.tags.some((tag) => matchesGlob(selector.slice(4).trim(), tag));
+  if (selector.startsWith("/")) return matchesGlob(selector, route.path);
+  const [, method, path] = /^([A-Za-z]+|\*) +([/*].*)$/.exec(selector) ?? [];
+  if (method && path) return matchesGlob(method.toUpperCase(), route.method) && matchesGlob(path, route.path);
+  return route.id !== undefined && matchesGlob(selector, route.id);
+}

@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { UserError } from "../base/user-error.ts";
+import type { Built } from "./build-project.ts";
+import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "./platform.ts";
+import { ensureLocalSecrets, localVariables, OWN_SECRETS, secretNames } from "./secrets.ts";
+
+export interface RuntimeOptions {
+  /** 0 takes any free port. */
+  port: number;
+  stateFolder: string;
+  publicUrl?: string;
+  log(line: string): void;
+}
+
+export interface Runtime {
+  origin: string;
+  stop(): Promise<void>;
+}
+
+/** The Worker is handed the variables that it names, and no others. */
+function bindingsFor({ compilation, manifest }: Built, publicUrl: string | undefined): Record<string, string> {
+  ensureLocalSecrets(compilation.folder);
+  const variables = { ...localVariables(compilation.folder), ...(publicUrl && { MONBAN_PUBLIC_URL: publicUrl }) };
+  const names = new Set([...OWN_SECRETS, "MONBAN_SECRET_PREVIOUS", "MONBAN_PUBLIC_URL", ...secretNames(manifest)]);
+  return Object.fromEntries(Object.entries(variables).filter(([name]) => names.has(name))) as Record<string, string>;
+}
+
+/** Runs the deploy bundle in workerd on loopback. Requests reach it through a socket of its own, not miniflare's router. */
+export async function startRuntime(
+  built: Built,
+  { port, stateFolder, publicUrl, log }: RuntimeOptions,
+): Promise<Runtime> {
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      name: "monban",
+      modules: [{ type: "ESModule", path: "worker.js", contents: readFileSync(built.output.worker, "utf8") }],
+      compatibilityDate: COMPATIBILITY.date,
+      compatibilityFlags: [...COMPATIBILITY.flags],
+      bindings: bindingsFor(built, publicUrl),
+      kvNamespaces: [...KV_NAMESPACES],
+      durableObjects: Object.fromEntries(
+        Object.entries(DURABLE_OBJECTS).map(([name, className]) => [name, { className, useSQLite: true }]),
+      ),
+      serviceBindings: { [SHIPPED_CATALOG]: { disk: { path: built.output.catalog } } },
+      resourcePersistencePath: stateFolder,
+      host: "127.0.0.1",
+      port: 0,
+      unsafeDirectSockets: [{ host: "127.0.0.1", port }],
+      // Otherwise every upstream request takes a detour through a second Worker.
+      stripCfConnectingIp: false,
+      cf: false,
+      telemetry: { enabled: false },
+      handleStructuredLogs: ({ message }) => log(message),
+    }),
+  );
+  try {
+    const url = await miniflare.unsafeGetDirectURL();
+    return { origin: `http://localhost:${url.port}`, stop: () => miniflare.dispose() };
+  } catch (error) {
+    await miniflare.dispose().catch(() => {});
+    if (/address already in use/i.test(String(error)))
+      throw new UserError(`Port ${port} is in use. Choose another with --port.`);
+    throw error;
+  }
+}

@@ -1,0 +1,5 @@
+export const discoverySettings = {};
+
+export const serviceDiscovery = {};
+
+export const rootDiscovery = {};

@@ -1,0 +1,24 @@
+import { isRecord, own } from "../base/json.ts";
+import type { Settings } from "./settings.ts";
+
+/** Objects merge key by key; anything else in `over`, a list included, replaces what is under it. */
+export function deepMerge<T>(under: T, over: T): T {
+  if (!isRecord(under) || !isRecord(over)) return over === undefined ? under : over;
+  const names = new Set([...Object.keys(under), ...Object.keys(over)]);
+  return Object.fromEntries([...names].map((name) => [name, deepMerge(own(under, name), own(over, name))])) as T;
+}
+
+/** Lays narrower settings over wider ones. Outcome rules add up, the narrower first. */
+export function mergeSettings(wide: Settings, narrow: Settings): Settings {
+  const merged = deepMerge(wide, narrow);
+  if (wide.outcomes && narrow.outcomes) merged.outcomes = [...narrow.outcomes, ...wide.outcomes];
+  return merged;
+}
+
+/** The settings of one operation. A service's `false` also switches off what a preset set per operation. */
+export function operationSettings(service: Settings, operation: Settings = {}): Settings {
+  const merged = mergeSettings(service, operation);
+  if (service.pace === false) merged.pace = false;
+  if (service.cache === false) merged.cache = false;
+  return merged;
+}

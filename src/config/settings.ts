@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { approvalSettings } from "./approvals.ts";
+import { auditSettings } from "./audit.ts";
+import { discoverySettings } from "./discovery.ts";
+import { requestSettings } from "./requests.ts";
+import { resultSettings } from "./results.ts";
+import { tenantSettings } from "./tenants.ts";
+import { transportSettings } from "./transport.ts";
+
+/** What a service sets for all its operations, and an entry of `operations` for some. Defaults apply at use. */
+export const settings = z.strictObject({
+  ...requestSettings,
+  ...tenantSettings,
+  ...approvalSettings,
+  ...transportSettings,
+  ...resultSettings,
+  ...discoverySettings,
+  ...auditSettings,
+});
+export type Settings = z.output<typeof settings>;

@@ -1,0 +1,5 @@
+import { z } from "zod";
+
+export const tenancy = z.strictObject({});
+
+export const tenantSettings = {};

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { Failure, type Issue } from "../base/failure.ts";
+import { nearest } from "../base/nearest.ts";
+import type { CallContext, Session } from "../call/context.ts";
+import type { Result } from "../call/result.ts";
+import type { Annotations, Runnable, ToolDefinition, Toolset } from "./toolset.ts";
+
+type Properties = Record<string, Record<string, unknown>>;
+
+interface FixedToolOptions<Shape extends z.ZodRawShape> {
+  name: string;
+  title: string;
+  description: string | ((session: Session) => string);
+  annotations: Annotations;
+  input: Shape;
+  /** Whether the server has this tool at all. */
+  exists?(session: Session): boolean;
+  /** Whether this caller is shown it. An unlisted tool can still be called, so `run` must refuse for itself. */
+  listed?(session: Session): boolean;
+  /** Fits the advertised arguments to the session. Validation always uses `input`. */
+  advertise?(session: Session, properties: Properties): Properties;
+  run(context: CallContext, args: z.output<z.ZodObject<Shape>>): Promise<Result> | Result;
+}
+
+export interface FixedTool extends Runnable {
+  name: string;
+  exists(session: Session): boolean;
+  definition(session: Session): ToolDefinition | undefined;
+}
+
+function refuseArguments(error: z.ZodError, known: string[]): never {
+  const issues = error.issues.flatMap((issue): Issue[] =>
+    issue.code === "unrecognized_keys"
+      ? issue.keys.map((key) => ({ path: key, code: "undeclared", expected: known, nearest: nearest(key, known) }))
+      : [
+          {
+            path: issue.path.join("."),
+            code: issue.code === "invalid_type" ? "type" : issue.code,
+            expected: issue.message,
+          },
+        ],
+  );
+  const names = issues.map(({ path }) => path).join(", ");
+  throw new Failure("schema_validation", `Nothing was sent. Correct these arguments and call again: ${names}.`, {
+    issues,
+  });
+}
+
+function propertiesOf(schema: z.ZodObject): { properties: Properties; required?: string[] } {
+  const { properties = {}, required } = z.toJSONSchema(schema, {
+    io: "input",
+    unrepresentable: "any",
+    // Every integer would otherwise spend tokens on the bounds of a double.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  return { properties: properties as Properties, required };
+}
+
+/** A tool whose arguments are known when monban is written. */
+export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions<Shape>): FixedTool {
+  const { name, title, description, annotations, exists = () => true, listed = () => true } = options;
+  const schema = z.strictObject(options.input);
+  const known = Object.keys(options.input);
+  let advertised: ReturnType<typeof propertiesOf> | undefined;
+  return {
+    name,
+    exists,
+    definition(session) {
+      if (!exists(session) || !listed(session)) return undefined;
+      advertised ??= propertiesOf(schema);
+      const properties = options.advertise?.(session, advertised.properties) ?? advertised.properties;
+      return {
+        name,
+        title,
+        description: typeof description === "string" ? description : description(session),
+        inputSchema: { type: "object", properties, ...(advertised.required && { required: advertised.required }) },
+        annotations,
+      };
+    },
+    async run(context, args) {
+      // Some clients write null for an argument that they leave out; only a body can mean it.
+      const given = Object.entries(args).filter(
+        ([key, value]) => value !== null || key === "body" || !known.includes(key),
+      );
+      const parsed = schema.safeParse(Object.fromEntries(given));
+      return options.run(context, parsed.success ? parsed.data : refuseArguments(parsed.error, known));
+    },
+  };
+}
+
+export function fixedToolset(tools: FixedTool[]): Toolset {
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  return {
+    list: (session) => tools.flatMap((tool) => tool.definition(session) ?? []),
+    find(session, name) {
+      const tool = byName.get(name);
+      return tool?.exists(session) ? tool : undefined;
+    },
+  };
+}

@@ -1,0 +1,5 @@
+import type { Session } from "../call/context.ts";
+
+export function instructionsFor({ server }: Session): string {
+  return server.instructions ?? "";
+}

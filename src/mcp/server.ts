@@ -1,0 +1,24 @@
+import { McpServer, type Tool } from "@modelcontextprotocol/server";
+import { VERSION } from "../base/version.ts";
+import type { Session } from "../call/context.ts";
+import { callTool } from "./call-tool.ts";
+import { instructionsFor } from "./instructions.ts";
+import { attachSkills } from "./skills.ts";
+import { listTools } from "./tools.ts";
+
+/** A server for one request. Low-level handlers keep its cost the same however many tools there are. */
+export async function createServer(session: Session, method: unknown): Promise<McpServer> {
+  const calling = method === "tools/call";
+  const mcp = new McpServer(
+    { name: session.server.prefix ?? "monban", version: VERSION },
+    {
+      instructions: calling ? undefined : instructionsFor(session),
+      cacheHints: { "tools/list": { ttlMs: 30_000, cacheScope: "private" } },
+    },
+  );
+  mcp.server.registerCapabilities({ tools: {} });
+  mcp.server.setRequestHandler("tools/list", async () => ({ tools: (await listTools(session)) as Tool[] }));
+  mcp.server.setRequestHandler("tools/call", async ({ params }) => (await callTool(session, params)).result);
+  if (!calling) await attachSkills(mcp, session);
+  return mcp;
+}

@@ -1,0 +1,51 @@
+import { Failure } from "../base/failure.ts";
+import { closest } from "../base/nearest.ts";
+import { mayUseTool } from "../call/access/authorize.ts";
+import type { Session } from "../call/context.ts";
+import { toolName } from "../catalog/format.ts";
+import { accountTools } from "./tools/account.ts";
+import { approvalTools } from "./tools/approvals.ts";
+import { discoveryTools } from "./tools/discovery.ts";
+import { fileTools } from "./tools/files.ts";
+import { genericTools } from "./tools/generic.ts";
+import { narrowTools } from "./tools/narrow.ts";
+import { operationTools } from "./tools/operations.ts";
+import { tenantTools } from "./tools/tenants.ts";
+import type { Runnable, ToolDefinition, Toolset } from "./toolset.ts";
+
+const TOOLSETS: Toolset[] = [
+  discoveryTools,
+  genericTools,
+  narrowTools,
+  tenantTools,
+  fileTools,
+  approvalTools,
+  accountTools,
+  operationTools,
+];
+
+export async function listTools(session: Session): Promise<ToolDefinition[]> {
+  const tools = (await Promise.all(TOOLSETS.map((toolset) => toolset.list(session)))).flat();
+  return tools
+    .filter(({ name }) => mayUseTool(session, name))
+    .map((tool) => ({ ...tool, name: toolName(session.server, tool.name) }));
+}
+
+export async function findTool(session: Session, fullName: string): Promise<Runnable> {
+  const prefix = toolName(session.server, "");
+  const name = fullName.slice(prefix.length);
+  for (const toolset of fullName.startsWith(prefix) ? TOOLSETS : []) {
+    const tool = await toolset.find(session, name);
+    if (!tool) continue;
+    if (mayUseTool(session, name)) return tool;
+    throw new Failure("forbidden", `Your roles do not include ${fullName}. Ask the gateway's owner for one that does.`);
+  }
+  const suggestions = closest(
+    fullName,
+    (await listTools(session)).map((tool) => tool.name),
+    3,
+  );
+  throw new Failure("unknown_operation", "This server has no tool of that name. Use one from its tool list.", {
+    suggestions,
+  });
+}

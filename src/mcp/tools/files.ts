@@ -1,0 +1,3 @@
+import { fixedToolset } from "../fixed-tool.ts";
+
+export const fileTools = fixedToolset([]);

@@ -1,0 +1,10 @@
+import type { Env } from "./env.ts";
+import { Store } from "./store.ts";
+
+const MIGRATIONS: string[] = [];
+
+export class ThrottleStore extends Store {
+  constructor(state: DurableObjectState, env: Env) {
+    super(state, env, "throttle", MIGRATIONS);
+  }
+}

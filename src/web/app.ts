@@ -1,0 +1,37 @@
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { activityPages } from "./activity/routes.ts";
+import { approvalPages } from "./approvals/routes.ts";
+import { authPages } from "./auth/routes.ts";
+import type { PageEnv } from "./context.ts";
+import { filePages } from "./files/routes.ts";
+import { detectLanguage, wording } from "./language.ts";
+import { renderMessage } from "./layout.ts";
+
+const words = wording(
+  {
+    missing: "Page not found",
+    check: "Check the address, or start from the home page.",
+    failed: "Something went wrong",
+    retry: "Try again in a moment.",
+  },
+  {
+    missing: "ページが見つかりません",
+    check: "アドレスを確認するか、ホームからやり直してください。",
+    failed: "エラーが発生しました",
+    retry: "しばらくしてからもう一度お試しください。",
+  },
+);
+
+export const pages = new Hono<PageEnv>()
+  .use(detectLanguage)
+  .route("/", authPages)
+  .route("/", approvalPages)
+  .route("/", filePages)
+  .route("/", activityPages)
+  .notFound((c) => renderMessage(c, 404, words(c).missing, words(c).check))
+  .onError((error, c) => {
+    if (error instanceof HTTPException) return error.getResponse();
+    console.error(error);
+    return renderMessage(c, 500, words(c).failed, words(c).retry);
+  });

@@ -1,0 +1,4 @@
+import { Hono } from "hono";
+import type { PageEnv } from "../context.ts";
+
+export const filePages = new Hono<PageEnv>();

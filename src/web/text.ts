@@ -1,0 +1,26 @@
+import { html } from "hono/html";
+
+export type Html = ReturnType<typeof html>;
+
+// Controls but tab and line feed, format and direction marks, and whatever else draws nothing.
+const UNSEEN = /([^\P{Cc}\t\n]|[\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800])/u;
+
+function codePoint(character: string): string {
+  return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+}
+
+/** Text from an agent, a client or an upstream: escaped, isolated, and with every hidden character shown. */
+export function foreign(text: string): Html {
+  const pieces = text
+    .split(UNSEEN)
+    .map((piece, i) => (i % 2 ? html`<mark class="unseen">${codePoint(piece)}</mark>` : piece));
+  return html`<bdi>${pieces}</bdi>`;
+}
+
+/** Pages run no script, so they cannot learn the reader's zone and name the one that they use. */
+export function moment(page: { var: { language: string } }, time: string | number): Html {
+  const date = new Date(time);
+  const [hours, zone] = page.var.language === "ja" ? [9, "JST"] : [0, "UTC"];
+  const shown = new Date(date.getTime() + hours * 3_600_000).toISOString().slice(0, 16).replace("T", " ");
+  return html`<time datetime="${date.toISOString()}">${shown} ${zone}</time>`;
+}

@@ -1,0 +1,38 @@
+import { serveOAuth } from "./auth/oauth-server.ts";
+import type { Manifest } from "./catalog/manifest.ts";
+import { serveMcp } from "./mcp/endpoint.ts";
+import type { Env } from "./state/env.ts";
+import { openGateway } from "./state/gateway.ts";
+import { pages } from "./web/app.ts";
+import { refuseWithoutSecrets } from "./web/setup.ts";
+
+export { Directory } from "./state/directory.ts";
+export { UpstreamState } from "./state/upstream.ts";
+export { UserState } from "./state/user.ts";
+
+/** Behind a reverse proxy, everything after this sees the URL that the client used. */
+function atPublicUrl(request: Request, publicUrl: string | undefined): Request {
+  if (!publicUrl) return request;
+  const { pathname, search } = new URL(request.url);
+  const { origin, host } = new URL(publicUrl);
+  const moved = new Request(`${origin}${pathname}${search}`, request);
+  moved.headers.set("host", host);
+  return moved;
+}
+
+/** The Worker for one compiled catalog. `monban build` writes the entry that calls this. */
+export function createWorker(manifest: Manifest): ExportedHandler<Env> {
+  const servers = new Map(Object.values(manifest.servers).map((server) => [server.path, server]));
+  return {
+    fetch(incoming, env, execution) {
+      const refusal = refuseWithoutSecrets(env);
+      if (refusal) return refusal;
+      const request = atPublicUrl(incoming, env.MONBAN_PUBLIC_URL);
+      const { origin, pathname } = new URL(request.url);
+      const gateway = openGateway(manifest, env, execution, origin);
+      const server = servers.get(pathname);
+      if (server) return serveMcp(gateway, request, server);
+      return serveOAuth(gateway, request, execution) ?? pages.fetch(request, { gateway }, execution);
+    },
+  };
+}
