@@ -1,5 +1,33 @@
-export const discoverySettings = {};
+import { z } from "zod";
+import { name } from "./common.ts";
 
-export const serviceDiscovery = {};
+const word = z.string().trim().min(1);
 
-export const rootDiscovery = {};
+export const discoverySettings = {
+  notes: z.string().optional().describe("Advice that `describe` shows. An operation's follow its service's."),
+  keywords: z.array(word).optional().describe("More words by which `search` finds the operation."),
+};
+
+export const serviceDiscovery = {
+  synonyms: z
+    .record(word, z.array(word))
+    .default({})
+    .describe("For a word of the document, the words that people use instead: { invoice: [bill] }."),
+};
+
+const file = z.string().min(1).describe("A Markdown file, relative to this one.");
+
+const recipe = z.strictObject({
+  file,
+  services: z.array(name).min(1).optional().describe("The services it is about; by default, those it names."),
+});
+
+export const rootDiscovery = {
+  recipes: z
+    .record(
+      z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "use up to 64 lower-case letters, digits, _ or -"),
+      z.union([z.literal(false), file, recipe]),
+    )
+    .default({})
+    .describe("Procedures and pitfalls in Markdown, by name. `false` drops a preset's."),
+};
