@@ -1,11 +1,48 @@
-import type { Env } from "../state/env.ts";
+import { LRUCache } from "lru-cache";
+import { utf8 } from "../base/bytes.ts";
+import { type Env, readSecret } from "../state/env.ts";
 
-/** Encrypts and authenticates text under `MONBAN_SECRET`, URL-safe. It opens only for the same `purpose`. */
-export async function seal(_env: Env, _purpose: string, _text: string): Promise<string> {
-  throw new Error("Sealing is not available.");
+const FORMAT = "1.";
+const NONCE_BYTES = 12;
+const BASE64URL = { alphabet: "base64url", omitPadding: true } as const;
+
+const keys = new LRUCache<string, CryptoKey>({ max: 4 });
+
+async function keyFrom(secret: string): Promise<CryptoKey> {
+  const known = keys.get(secret);
+  if (known) return known;
+  const material = await crypto.subtle.importKey("raw", utf8(secret), "HKDF", false, ["deriveKey"]);
+  const derivation = { name: "HKDF", hash: "SHA-256", salt: utf8("monban"), info: utf8("sealing") };
+  const cipher = { name: "AES-GCM", length: 256 };
+  const key = await crypto.subtle.deriveKey(derivation, material, cipher, false, ["encrypt", "decrypt"]);
+  keys.set(secret, key);
+  return key;
 }
 
-/** Undefined for anything that `seal` did not make for this purpose. */
-export async function unseal(_env: Env, _purpose: string, _sealed: string): Promise<string | undefined> {
-  return undefined;
+/** Encrypts and authenticates text under `MONBAN_SECRET`, URL-safe. It opens only for the same `purpose`. */
+export async function seal(env: Env, purpose: string, text: string): Promise<string> {
+  const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
+  const cipher = { name: "AES-GCM", iv, additionalData: utf8(purpose) };
+  const encrypted = await crypto.subtle.encrypt(cipher, await keyFrom(env.MONBAN_SECRET), utf8(text));
+  return `${FORMAT}${iv.toBase64(BASE64URL)}${new Uint8Array(encrypted).toBase64(BASE64URL)}`;
+}
+
+async function open(secret: string | undefined, purpose: string, sealed: string): Promise<string | undefined> {
+  if (!secret || !sealed.startsWith(FORMAT)) return undefined;
+  const key = await keyFrom(secret);
+  try {
+    const bytes = Uint8Array.fromBase64(sealed.slice(FORMAT.length), BASE64URL);
+    const cipher = { name: "AES-GCM", iv: bytes.subarray(0, NONCE_BYTES), additionalData: utf8(purpose) };
+    const plain = await crypto.subtle.decrypt(cipher, key, bytes.subarray(NONCE_BYTES));
+    return new TextDecoder("utf-8", { fatal: false, ignoreBOM: true }).decode(plain);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined for anything that `seal` did not make for this purpose, under this secret or the one before it. */
+export async function unseal(env: Env, purpose: string, sealed: string): Promise<string | undefined> {
+  return (
+    (await open(env.MONBAN_SECRET, purpose, sealed)) ?? open(readSecret(env, "MONBAN_SECRET_PREVIOUS"), purpose, sealed)
+  );
 }
