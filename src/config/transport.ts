@@ -1,8 +1,105 @@
 import { z } from "zod";
+import { expressionProblem } from "../base/expression.ts";
+import { duration, name, parseDuration } from "./common.ts";
+import { isSecure } from "./origins.ts";
+
+const RATE = /^([1-9]\d*)\/([1-9]\d*)?(s|m|h|d)$/;
+const RATE_HINT = "use a rate such as 10/s, 30/m, 1500/h, 3000/d or 100/15m";
+
+const rate = z
+  .string(RATE_HINT)
+  .regex(RATE, RATE_HINT)
+  .transform((text) => {
+    const [, count, amount = "1", unit] = RATE.exec(text) ?? [];
+    return { count: Number(count), seconds: parseDuration(`${amount}${unit}`) as number };
+  });
+
+const rates = z.union([rate, z.array(rate)], RATE_HINT);
+
+const pace = z.strictObject({
+  rate: rates.optional().describe("The most requests to this service in any window, such as [30/m, 1500/h]."),
+  quotas: z
+    .record(name, rates)
+    .optional()
+    .describe("Further rates by name. All operations in one queue that name a quota count against it together."),
+  gap: duration.optional().describe("One request at a time, with this pause after each reply ends."),
+  per: z.enum(["gateway", "tenant", "user"]).optional().describe("Who shares a queue; the whole gateway by default."),
+  queue: name.optional().describe("Services that name one queue share its gap and quotas."),
+  backoff: duration.optional().describe("How long everyone waits after a throttle that names no time; 2s by default."),
+});
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const cacheRule = z.strictObject({
+  when: z
+    .string()
+    .refine((text) => !expressionProblem(text), "use a JMESPath expression, such as query.date == $today")
+    .optional()
+    .describe("JMESPath over path, query, headers and body; $today is the date as YYYY-MM-DD."),
+  timeZone: z
+    .string()
+    .refine(isTimeZone, "use a time zone such as Asia/Tokyo")
+    .optional()
+    .describe("The zone of $today; UTC by default."),
+  for: duration.describe("How long such a reply is kept."),
+});
+
+const RESERVED_HEADER = /^(authorization|cookie|host|content-length|content-type|transfer-encoding|connection)$/i;
+
+const headers = z
+  .record(
+    z.string().regex(/^[\w-]+$/, "use a header name"),
+    z.union([z.string().regex(/^[ -~]*$/, "use printable ASCII"), z.number(), z.boolean()]),
+  )
+  .superRefine((table, context) => {
+    for (const key of Object.keys(table).filter((key) => RESERVED_HEADER.test(key))) {
+      const message = "monban sets this header itself; a secret belongs under credentials";
+      context.addIssue({ code: "custom", path: [key], message });
+    }
+  });
+
+function isRedirectTarget(text: string): boolean {
+  const url = URL.parse(text);
+  return text === "self" || (url?.origin === text && !text.includes("*") && isSecure(url));
+}
 
 export const transportSettings = {
-  pace: z.literal(false).optional(),
-  cache: z.literal(false).optional(),
+  timeout: duration
+    .refine((seconds) => seconds > 0 && seconds <= 50, "use more than 0s and at most 50s, the limit of a whole call")
+    .optional()
+    .describe("How long one request may take, with its whole reply; 30s by default."),
+  retries: z.int().min(0).max(5).optional().describe("How often a failed read is tried again; 2 by default."),
+  headers: headers.optional().describe("Constant headers for every request. No argument can replace them."),
+  redirects: z
+    .array(z.string().refine(isRedirectTarget, "use self, or an https origin with no path or wildcard"))
+    .optional()
+    .describe("Origins that a read may be redirected to; self is the API's own. None by default."),
+  pace: z
+    .union([z.literal(false), pace])
+    .optional()
+    .describe("Limits how fast requests leave; false switches a preset's pacing off."),
+  cache: z
+    .union([z.literal(false), duration, z.array(cacheRule)], "use a duration such as 15m, a list of rules, or false")
+    .optional()
+    .describe("How long a read's reply is kept, or rules of which the first that fits decides. Off by default."),
+  fileFields: z
+    .array(z.string().regex(/^body(\.[^.]+)*$/, "name a field of the body, such as body.file.content"))
+    .optional()
+    .describe("Body fields that hold a file as base64 although the document calls them plain strings."),
 };
 
-export const transportLimits = {};
+const bytes = (most: number) => z.int().positive().max(most);
+
+export const transportLimits = {
+  replyBytes: bytes(30_000_000).default(10_000_000).describe("An upstream's reply is abandoned past this size."),
+  inlineFileBytes: bytes(3_000_000).default(1_000_000).describe("The largest file inside a tool call or its result."),
+  uploadBytes: bytes(64 * 2 ** 20)
+    .default(20_000_000)
+    .describe("The largest upload, and the most that one request's files may add up to."),
+};
