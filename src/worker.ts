@@ -1,10 +1,11 @@
 import { serveOAuth } from "./auth/oauth-server.ts";
 import type { Manifest } from "./catalog/manifest.ts";
+import { isSecure } from "./config/origins.ts";
 import { serveMcp } from "./mcp/endpoint.ts";
 import type { Env } from "./state/env.ts";
 import { openGateway } from "./state/gateway.ts";
 import { pages } from "./web/app.ts";
-import { refuseWithoutSecrets } from "./web/setup.ts";
+import { refusePlainHttp, refuseWithoutSecrets } from "./web/setup.ts";
 
 export { Directory } from "./state/directory.ts";
 export { UpstreamState } from "./state/upstream.ts";
@@ -28,9 +29,10 @@ export function createWorker(manifest: Manifest): ExportedHandler<Env> {
       const refusal = refuseWithoutSecrets(env);
       if (refusal) return refusal;
       const request = atPublicUrl(incoming, env.MONBAN_PUBLIC_URL);
-      const { origin, pathname } = new URL(request.url);
-      const gateway = openGateway(manifest, env, execution, origin);
-      const server = servers.get(pathname);
+      const url = new URL(request.url);
+      if (!isSecure(url)) return refusePlainHttp();
+      const gateway = openGateway(manifest, env, execution, url.origin);
+      const server = servers.get(url.pathname);
       if (server) return serveMcp(gateway, request, server);
       return serveOAuth(gateway, request, execution) ?? pages.fetch(request, { gateway }, execution);
     },

@@ -1,6 +1,6 @@
 import type { Caller } from "../auth/caller.ts";
-import type { ServerEntry } from "../catalog/format.ts";
-import type { AuditRecord } from "../state/audit-record.ts";
+import type { AuditRecord } from "../base/audit-record.ts";
+import type { Effect, ServerEntry } from "../catalog/format.ts";
 import type { Gateway } from "../state/gateway.ts";
 
 /** Who is asking, and on which server. */
@@ -15,6 +15,7 @@ export interface UpstreamVisit {
   service: string;
   /** Method and path template. */
   route: string;
+  effect: Effect;
   /** Absent where no answer came. */
   status?: number;
   startedAt: number;
@@ -24,6 +25,7 @@ export interface UpstreamVisit {
 
 /** One tool call, or one page's use of an upstream. */
 export interface CallContext extends Session {
+  startedAt: number;
   /** Epoch milliseconds by which the whole call must have its answer. */
   deadline: number;
   correlationId: string;
@@ -50,7 +52,11 @@ export function beginCall(session: Session, parent: { traceparent?: unknown; tra
   const correlationId = randomId();
   const [, traceId, parentId, flags] =
     (typeof parent.traceparent === "string" && TRACEPARENT.exec(parent.traceparent)) || [];
-  const state = traceId && typeof parent.tracestate === "string" ? parent.tracestate.slice(0, 512) : undefined;
+  const state =
+    traceId && typeof parent.tracestate === "string"
+      ? parent.tracestate.slice(0, 512).replace(/[^ -~]/g, "")
+      : undefined;
   const trace = { traceId: traceId ?? correlationId, spanId: newSpanId(), parentId, flags: flags ?? "01", state };
-  return { ...session, deadline: Date.now() + DEADLINE_MS, correlationId, trace, record: {}, visits: [] };
+  const startedAt = Date.now();
+  return { ...session, startedAt, deadline: startedAt + DEADLINE_MS, correlationId, trace, record: {}, visits: [] };
 }

@@ -10,16 +10,23 @@ import { checkShaping } from "./reply/select.ts";
 import { resolve } from "./request/resolve.ts";
 import { validate } from "./request/validate.ts";
 import type { Result } from "./result.ts";
-import { bindTenant } from "./tenant/bind.ts";
+import { bindTenant, rebindTenant } from "./tenant/bind.ts";
 import { write } from "./write.ts";
 
+interface Admission {
+  /** The tenant that a stored request was made for. It applies whichever is current, if the caller still belongs to it. */
+  tenantId?: string | number;
+}
+
 /** The gate: what comes out is known, permitted, aimed at the right tenant and valid. Nothing of it has been sent. */
-export async function admit(context: CallContext, request: CallRequest): Promise<Call> {
+export async function admit(context: CallContext, request: CallRequest, { tenantId }: Admission = {}): Promise<Call> {
   const resolved = await resolve(context, request);
   const { service, route } = resolved;
   Object.assign(context.record, { service: service.name, operation: routeKey(route), operationId: route.id });
   authorize(context, resolved);
-  const bound = await bindTenant(context, resolved);
+  const bound = await (tenantId === undefined
+    ? bindTenant(context, resolved)
+    : rebindTenant(context, resolved, tenantId));
   context.record.tenant = bound.tenant && String(bound.tenant.id);
   const call = validate(bound);
   authorizeArguments(context, call);

@@ -1,3 +1,5 @@
+import { Failure } from "../base/failure.ts";
+import { logError } from "../base/log.ts";
 import type { Call } from "./call.ts";
 import type { CallContext } from "./context.ts";
 import { recordSending } from "./record/audit.ts";
@@ -7,9 +9,20 @@ import { type ExchangeOptions, exchange } from "./transport/exchange.ts";
 
 /** Sends an admitted write, once. Its audit record is durable before it leaves. */
 export async function write(context: CallContext, call: Call, options: ExchangeOptions = {}): Promise<Result> {
-  const beforeSend = async () => {
+  let left = false;
+  async function beforeSend() {
     await recordSending(context);
     await options.beforeSend?.();
-  };
-  return shapeWrite(context, call, await exchange(context, call, { ...options, beforeSend }));
+    left = true;
+  }
+  try {
+    return await shapeWrite(context, call, await exchange(context, call, { ...options, beforeSend }));
+  } catch (error) {
+    if (!left || error instanceof Failure) throw error;
+    logError(error, { correlationId: context.correlationId });
+    throw new Failure(
+      "outcome_unknown",
+      "The gateway failed after sending this write. Check whether it took effect before trying again.",
+    );
+  }
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { duration, name, secret } from "./common.ts";
+import { isSecure } from "./origins.ts";
 
 export const audit = z.strictObject({
   retention: duration.prefault("400d").describe("How long records, and the bodies of settled drafts, are kept."),
@@ -19,7 +20,10 @@ export const telemetry = z.strictObject({
     .default("X-Correlation-Id"),
   otlp: z
     .strictObject({
-      url: z.url().describe("The collector's OTLP/HTTP traces endpoint, usually ending in /v1/traces."),
+      url: z
+        .url()
+        .refine((url) => !URL.canParse(url) || isSecure(new URL(url)), "use https, or http on loopback")
+        .describe("The collector's OTLP/HTTP traces endpoint, usually ending in /v1/traces."),
       headers: z.record(z.string(), z.union([z.string(), secret])).default({}),
     })
     .optional(),

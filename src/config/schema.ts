@@ -2,7 +2,7 @@ import { z } from "zod";
 import { role, server } from "./access.ts";
 import { audit, telemetry } from "./audit.ts";
 import { name } from "./common.ts";
-import { credential, signIn, signInLimits } from "./credentials.ts";
+import { credentials, signIn, signInLimits } from "./credentials.ts";
 import { rootDiscovery } from "./discovery.ts";
 import { narrowTool } from "./narrow-tools.ts";
 import { resultLimits } from "./results.ts";
@@ -23,7 +23,7 @@ export const configSchema = z.strictObject({
   origins: z.record(z.string(), z.string()).default({}),
   limits: limits.prefault({}),
   signIn: signIn.prefault({}),
-  credentials: z.record(name, credential).default({}),
+  credentials: credentials.default({}),
   tenants: z.record(name, tenancy).default({}),
   services: z.record(name, service).default({}),
   narrowTools: z.record(z.string(), narrowTool).default({}),

@@ -2,12 +2,13 @@ import { McpServer, type Tool } from "@modelcontextprotocol/server";
 import { VERSION } from "../base/version.ts";
 import type { Session } from "../call/context.ts";
 import { callTool } from "./call-tool.ts";
+import { withElicitation } from "./elicitation.ts";
 import { instructionsFor } from "./instructions.ts";
 import { attachSkills } from "./skills.ts";
 import { listTools } from "./tools.ts";
 
 /** A server for one request. Low-level handlers keep its cost the same however many tools there are. */
-export async function createServer(session: Session, method: unknown): Promise<McpServer> {
+export async function createServer(session: Session, request: Request, method: unknown): Promise<McpServer> {
   const calling = method === "tools/call";
   const mcp = new McpServer(
     { name: session.server.prefix ?? "monban", version: VERSION },
@@ -18,7 +19,9 @@ export async function createServer(session: Session, method: unknown): Promise<M
   );
   mcp.server.registerCapabilities({ tools: {} });
   mcp.server.setRequestHandler("tools/list", async () => ({ tools: (await listTools(session)) as Tool[] }));
-  mcp.server.setRequestHandler("tools/call", async ({ params }) => (await callTool(session, params)).result);
+  mcp.server.setRequestHandler("tools/call", ({ params }, context) =>
+    withElicitation(context, () => callTool(session, request, { ...params, _meta: context.mcpReq._meta })),
+  );
   if (!calling) await attachSkills(mcp, session);
   return mcp;
 }

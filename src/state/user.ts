@@ -55,6 +55,16 @@ export class UserState extends DurableObject<Env> {
     return this.#stores.audit;
   }
 
+  /** Deletes everything but the audit trail, which stays for its retention. */
+  erase(): void {
+    const ours =
+      "type = 'table' AND name NOT IN ('audit', 'formats') AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'";
+    const { sql } = this.ctx.storage;
+    for (const { name } of sql.exec<{ name: string }>(`SELECT name FROM sqlite_master WHERE ${ours}`).toArray()) {
+      sql.exec(`DELETE FROM "${name}"`);
+    }
+  }
+
   override alarm(): Promise<void> {
     return sweepAll(this.ctx.storage, Object.values(this.#stores));
   }

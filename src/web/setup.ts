@@ -9,3 +9,10 @@ export function refuseWithoutSecrets(env: Partial<Env>): Response | undefined {
 Run "npx monban deploy", or "npx wrangler secret put NAME" for each.\n`;
   return new Response(message, { status: 503 });
 }
+
+/** Tokens must not cross a network in the clear. This also stops a hostile name that resolves to loopback. */
+export function refusePlainHttp(): Response {
+  const message =
+    'monban answers only over https, or at localhost. Behind a reverse proxy, give "monban serve" --public-url.\n';
+  return new Response(message, { status: 403 });
+}

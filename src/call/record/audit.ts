@@ -1,4 +1,23 @@
+import type { AuditRecord } from "../../base/audit-record.ts";
+import { Failure } from "../../base/failure.ts";
+import { logError } from "../../base/log.ts";
+import { recordEvent } from "../../state/audit-trail.ts";
 import type { CallContext } from "../context.ts";
 
-/** Resolves once the record of a write that is about to leave is durable. */
-export async function recordSending(_context: CallContext): Promise<void> {}
+export function auditRecord(context: CallContext, event: string): AuditRecord {
+  const { caller, server, correlationId, record, startedAt } = context;
+  const who = { userId: caller.userId, user: caller.name, client: caller.client, server: server.name };
+  return { time: new Date(startedAt).toISOString(), event, ...who, correlationId, ...record };
+}
+
+/** Resolves once the record of a write that is about to leave is durable. Without its record, no write leaves. */
+export async function recordSending(context: CallContext): Promise<void> {
+  try {
+    await recordEvent(context.gateway, { ...auditRecord(context, "write_sending"), decision: "allowed" });
+  } catch (error) {
+    logError(error, { correlationId: context.correlationId });
+    throw new Failure("internal", "The write could not be recorded, so it was not sent. Try again.", {
+      retryable: true,
+    });
+  }
+}

@@ -28,3 +28,29 @@ export interface AuditRecord {
   durationMs?: number;
   fields?: Record<string, string>;
 }
+
+/** The columns that a filter can match whole. */
+export const FILTERED = [
+  "event",
+  "server",
+  "tenant",
+  "tool",
+  "service",
+  "decision",
+  "outcome",
+  "correlationId",
+  "approvalId",
+] as const;
+
+/** `since` is inclusive and `until` exclusive; both are ISO times in UTC. */
+export type AuditFilter = Partial<Record<(typeof FILTERED)[number] | "since" | "until", string>>;
+
+export interface AuditPage {
+  records: AuditRecord[];
+  before?: number;
+}
+
+export function matchesFilter(filter: AuditFilter, record: AuditRecord): boolean {
+  if ((filter.since && record.time < filter.since) || (filter.until && record.time >= filter.until)) return false;
+  return FILTERED.every((column) => !filter[column] || filter[column] === record[column]);
+}
