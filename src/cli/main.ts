@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { UserError } from "../base/user-error.ts";
 import { VERSION } from "../base/version.ts";

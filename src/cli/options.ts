@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { isSecure } from "../config/origins.ts";
 
 export const configOption = (): Option => new Option("-c, --config <file>", "the configuration").default("monban.yaml");
 
@@ -9,9 +10,16 @@ export function parsePort(text: string): number {
 
 export function parseOrigin(text: string): string {
   const url = URL.parse(text);
-  if (!url?.protocol.startsWith("http"))
-    throw new InvalidArgumentError("Give a URL such as https://monban.example.com.");
+  if (!url || !isSecure(url))
+    throw new InvalidArgumentError("Give an https URL such as https://monban.example.com, or one on localhost.");
   return url.origin;
 }
 
 export const example = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+
+export const serverOption = (): Option => new Option("-s, --server <name>", "an entry of `servers` (default: /mcp)");
+
+export const urlOption = (description: string): Option =>
+  new Option("--url <origin>", description).argParser(parseOrigin);
+
+export const serverPath = (name = "default"): string => (name === "default" ? "/mcp" : `/mcp/${name}`);

@@ -9,7 +9,8 @@ export interface RuntimeOptions {
   /** 0 takes any free port. */
   port: number;
   stateFolder: string;
-  publicUrl?: string;
+  /** Replaces `MONBAN_PUBLIC_URL`; false ignores it. */
+  publicUrl?: string | false;
   log(line: string): void;
 }
 
@@ -19,9 +20,12 @@ export interface Runtime {
 }
 
 /** The Worker is handed the variables that it names, and no others. */
-function bindingsFor({ compilation, manifest }: Built, publicUrl: string | undefined): Record<string, string> {
+function bindingsFor({ compilation, manifest }: Built, publicUrl: RuntimeOptions["publicUrl"]): Record<string, string> {
   ensureLocalSecrets(compilation.folder);
-  const variables = { ...localVariables(compilation.folder), ...(publicUrl && { MONBAN_PUBLIC_URL: publicUrl }) };
+  const variables = {
+    ...localVariables(compilation.folder),
+    ...(publicUrl !== undefined && { MONBAN_PUBLIC_URL: publicUrl || "" }),
+  };
   const names = new Set([...OWN_SECRETS, "MONBAN_SECRET_PREVIOUS", "MONBAN_PUBLIC_URL", ...secretNames(manifest)]);
   return Object.fromEntries(Object.entries(variables).filter(([name]) => names.has(name))) as Record<string, string>;
 }

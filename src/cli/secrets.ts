@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { UserError } from "../base/user-error.ts";
+import type { Manifest } from "../catalog/manifest.ts";
 
 export const OWN_SECRETS = ["MONBAN_SECRET", "MONBAN_ADMIN_KEY"] as const;
 
@@ -13,6 +14,12 @@ export function secretNames(config: unknown): string[] {
   if (typeof config !== "object" || config === null) return [];
   if ("env" in config && typeof config.env === "string") return [config.env];
   return [...new Set(Object.values(config).flatMap(secretNames))];
+}
+
+/** The variables that calls to these services need. */
+export function secretsOf({ config, services }: Manifest, names: string[]): string[] {
+  const used = names.map((name) => services[name]);
+  return secretNames(used.map((service) => [service?.settings, config.credentials[service?.credential ?? ""]]));
 }
 
 /** The environment, over `.dev.vars` in `folder`. */
