@@ -1,0 +1,75 @@
+import type { Route } from "../../catalog/format.ts";
+import type { Action } from "../../catalog/search/index-format.ts";
+import { termsOf } from "../../catalog/search/words.ts";
+import type { CompiledOperation } from "../compilation.ts";
+
+const isValue = (segment: string) => segment.startsWith("{");
+const segmentsOf = ({ path }: Route) => path.split("/").filter(Boolean);
+const shapeOf = (segments: string[]) => segments.map((segment) => (isValue(segment) ? "{}" : segment)).join("/");
+
+/** The fixed segments of a path that say something: not `api` or a version. */
+export const namedSegments = (route: Route): string[] =>
+  segmentsOf(route)
+    .map((segment) => segment.replace(/\{[^}]*\}|\.json$/g, " ").trim())
+    .filter((segment) => !/^(api|apis|rest|v?[\d.-]*|v\d\w*)$/i.test(segment));
+
+export function actionOf({ route, operation }: CompiledOperation): Action {
+  const words = `${route.summary} ${route.id ?? ""}`;
+  if (route.effect === "read") {
+    if (/^search|検索/i.test(route.summary) || namedSegments(route).includes("search")) return "search";
+    if (/^list|一覧/i.test(route.summary) || operation.reply?.type === "array") return "list";
+    const last = segmentsOf(route).at(-1) ?? "";
+    return /\blist/i.test(words) || (/[^su]s$/.test(last.replace(/\.json$/, "")) && !/^get an? /i.test(words)) ? "list" : "get";
+  }
+  // Many APIs send everything by POST, so the summary's own verb comes before the method.
+  if (route.method === "DELETE" || /^(delete|remove)|削除$/i.test(route.summary)) return "delete";
+  if (route.method === "PATCH" || /^(update|edit|modify)|更新$/i.test(route.summary)) return "update";
+  return route.method === "PUT" ? "put" : "create";
+}
+
+/** What much of an API hangs from is what people most often mean, and a short path is the plain case of a long one. */
+export function prominenceOf(routes: Route[]): number[] {
+  const under = new Map<string, number>();
+  const paths = routes.map(segmentsOf);
+  for (const segments of paths)
+    for (let length = 1; length <= segments.length; length++) {
+      const prefix = shapeOf(segments.slice(0, length));
+      under.set(prefix, (under.get(prefix) ?? 0) + 1);
+    }
+  const scores = paths.map((segments, at) => {
+    const firstValue = segments.findIndex(isValue);
+    const family = under.get(shapeOf(segments.slice(0, firstValue < 0 ? 1 : firstValue))) ?? 1;
+    const own = under.get(shapeOf(segments.slice(0, segments.findLastIndex((segment) => !isValue(segment)) + 1))) ?? 1;
+    return Math.log(family) * 0.5 + Math.log(own) * 0.5 - namedSegments(routes[at] as Route).length * 0.7;
+  });
+  const lowest = Math.min(...scores);
+  const range = Math.max(...scores) - lowest || 1;
+  return scores.map((score) => Math.round((9 * (score - lowest)) / range));
+}
+
+/** For each operation, those that turn a name into an id of its path: a search for that thing, and the list above it. */
+export function suppliersOf(operations: CompiledOperation[], actions: Action[]): number[][] {
+  const reads = new Map<string, number>();
+  const searches: { at: number; finds: Set<string> }[] = [];
+  for (const [at, { route, operation }] of operations.entries()) {
+    if (route.effect !== "read" || route.deprecated) continue;
+    reads.set(shapeOf(segmentsOf(route)), at);
+    if (actions[at] !== "search" || route.path.includes("{")) continue;
+    const subject = termsOf(namedSegments(route).filter((segment) => segment !== "search").join(" "));
+    // A search with no subject in its path finds whatever its `type` argument offers.
+    const offered = operation.parameters.flatMap(({ schema }) => schema.enum ?? schema.items?.enum ?? []);
+    searches.push({ at, finds: new Set(subject.length > 0 ? subject.slice(-1) : termsOf(offered.join(" "))) });
+  }
+  return operations.map(({ route, operation }, at) => {
+    const segments = segmentsOf(route);
+    const found = segments.flatMap((segment, position) => {
+      if (!isValue(segment) || isValue(segments[position - 1] ?? "{")) return [];
+      const thing = termsOf(segments[position - 1] ?? "").at(-1) ?? "";
+      const lists = [segments.slice(0, position), ["me", segments[position - 1] ?? ""]].map((path) => reads.get(shapeOf(path)));
+      return [searches.find(({ finds }) => finds.has(thing))?.at, lists[0] ?? lists[1]];
+    });
+    const takesIds = operation.parameters.some((each) => each.required && each.in === "query" && /^(id|uri)s?$/.test(each.name));
+    if (takesIds) found.push(searches.find(({ finds }) => finds.size > 1)?.at);
+    return [...new Set(found)].filter((supplier) => supplier !== undefined && supplier !== at) as number[];
+  });
+}

@@ -1,0 +1,28 @@
+import { FIELD, type Postings, type SearchIndex } from "../../catalog/search/index-format.ts";
+import { termsOf } from "../../catalog/search/words.ts";
+import { VOCABULARY } from "./vocabulary.ts";
+
+const CONFIGURED = 0.95;
+const TELLING = ~(FIELD.description | FIELD.reply);
+
+const phraseOf = (text: string) => termsOf(text).join(" ");
+
+/** The general vocabulary and the service's own, cut down to the meanings that its document has. */
+export function compileSynonyms(byTerm: Map<string, Postings>, configured: Record<string, string[]>): SearchIndex["synonyms"] {
+  const synonyms = new Map<string, Map<string, number>>();
+  function occurs(phrase: string): boolean {
+    const lists = phrase.split(" ").map((term) => byTerm.get(term));
+    return [...(lists[0]?.keys() ?? [])].some((at) => lists.reduce((fields, list) => fields & (list?.get(at) ?? 0), TELLING));
+  }
+  function link(said: string[], meant: string[], likelihood: number): void {
+    for (const meaning of meant.map(phraseOf).filter(occurs))
+      for (const phrase of said.map(phraseOf)) {
+        if (!phrase || phrase === meaning) continue;
+        const meanings = synonyms.get(phrase) ?? new Map<string, number>();
+        synonyms.set(phrase, meanings.set(meaning, Math.max(likelihood, meanings.get(meaning) ?? 0)));
+      }
+  }
+  for (const { groups, likelihood } of VOCABULARY) for (const group of groups) link(group, group, likelihood);
+  for (const [word, others] of Object.entries(configured)) link([word, ...others], [word, ...others], CONFIGURED);
+  return Object.fromEntries([...synonyms].map(([phrase, meanings]) => [phrase, Object.fromEntries(meanings)]));
+}
