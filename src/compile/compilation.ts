@@ -3,6 +3,8 @@ import type { Operation, SchemaTable } from "../catalog/operation.ts";
 import type { LoadedConfig } from "./config/load.ts";
 
 export interface CompiledOperation {
+  /** More words for `search`, from the document's `x-monban-keywords`. */
+  keywords?: string[];
   route: Route;
   operation: Operation;
 }
