@@ -1,17 +1,22 @@
 import {
   type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
   type InputRequiredResult,
   inputRequired,
-  type ServerContext,
 } from "@modelcontextprotocol/server";
 import { isRecord } from "../base/json.ts";
 import { errorEnvelope } from "../call/result.ts";
 import { errorResult, type ToolAnswer } from "./call-tool.ts";
 
-function opensUrls(request: ServerContext["mcpReq"]): boolean {
-  const capabilities = (request.envelope as Record<string, unknown> | undefined)?.[
-    "io.modelcontextprotocol/clientCapabilities"
-  ];
+/** What a request says of its client, and of the round before it. */
+export interface Round {
+  envelope?: object;
+  requestState?: unknown;
+  inputResponses?: unknown;
+}
+
+function opensUrls(envelope: unknown): boolean {
+  const capabilities = isRecord(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined;
   return isRecord(capabilities) && isRecord(capabilities.elicitation) && "url" in capabilities.elicitation;
 }
 
@@ -20,18 +25,17 @@ function opensUrls(request: ServerContext["mcpReq"]): boolean {
  * whether or not anyone went there, so its answer proves nothing and the link is offered only once.
  */
 export async function withElicitation(
-  { mcpReq }: ServerContext,
+  round: Round,
   call: () => Promise<ToolAnswer>,
 ): Promise<CallToolResult | InputRequiredResult> {
   // The first round made a draft. Running it again could make a second; the state is only echoed to its sender.
-  const drafted = mcpReq.requestState();
-  if (typeof drafted === "string") return errorResult(drafted);
+  if (typeof round.requestState === "string") return errorResult(round.requestState);
 
   const { result, failure, context } = await call();
-  const approval = failure?.type === "approval_required" ? failure.details.approval : undefined;
-  const url = approval?.url ?? failure?.details.url;
-  if (!failure || !url || mcpReq.inputResponses || !opensUrls(mcpReq)) return result;
-  const message = approval ? "Review this write, then approve or reject it." : failure.message;
+  const url = failure?.details.url;
+  if (!failure || !url || round.inputResponses || !opensUrls(round.envelope)) return result;
+  const message =
+    failure.type === "approval_required" ? "Review this write, then approve or reject it." : failure.message;
   const requestState = context.record.decision === "drafted" ? JSON.stringify(errorEnvelope(failure)) : undefined;
   return inputRequired({ inputRequests: { page: inputRequired.elicitUrl({ message, url }) }, requestState });
 }

@@ -5,6 +5,7 @@ import { log, logError } from "../base/log.ts";
 import type { ServerEntry } from "../catalog/format.ts";
 import type { Gateway } from "../state/gateway.ts";
 import { protocolError, readMessage } from "./message.ts";
+import { answerPlainCall, asPlainCall } from "./plain-call.ts";
 import { createServer } from "./server.ts";
 
 const INTERNAL_ERROR = -32603;
@@ -37,6 +38,8 @@ async function answer(
   const { message } = body;
   if (isRecord(message) && typeof message.method === "string") seen.method = message.method.slice(0, 64);
   const session = { gateway, caller, server };
+  const plain = asPlainCall(request, message);
+  if (plain) return answerPlainCall(session, request, plain);
   return createMcpHandler(() => createServer(session, request, seen.method), options).fetch(request, {
     parsedBody: message,
   });
