@@ -45,10 +45,19 @@ export const FILTERED = [
 /** `since` is inclusive and `until` exclusive; both are ISO times in UTC. */
 export type AuditFilter = Partial<Record<(typeof FILTERED)[number] | "since" | "until", string>>;
 
+/** Newest first. With `until`, it holds every match from that time on, and asking again with it gives the older ones. */
 export interface AuditPage {
   records: AuditRecord[];
-  before?: number;
+  until?: string;
 }
+
+export const newestFirst = (a: AuditRecord, b: AuditRecord): number => Date.parse(b.time) - Date.parse(a.time);
+
+// A draft is the gateway working as configured, so it is no error here.
+const UNTROUBLED = ["ok", "empty", "partial", "approval_required"];
+
+export const isFailedCall = ({ event, outcome = "ok" }: AuditRecord): boolean =>
+  event === "tool_call" && !UNTROUBLED.includes(outcome);
 
 export function matchesFilter(filter: AuditFilter, record: AuditRecord): boolean {
   if ((filter.since && record.time < filter.since) || (filter.until && record.time >= filter.until)) return false;

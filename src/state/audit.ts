@@ -1,20 +1,36 @@
-import { type AuditFilter, type AuditPage, type AuditRecord, matchesFilter } from "../base/audit-record.ts";
+import {
+  type AuditFilter,
+  type AuditPage,
+  type AuditRecord,
+  isFailedCall,
+  matchesFilter,
+  newestFirst,
+} from "../base/audit-record.ts";
 import type { Env } from "./env.ts";
 import { Store } from "./store.ts";
 
-// A row holds a batch, because rows written are what the platform counts. Its id is its time in microseconds.
+// A row holds a batch, because rows written are what the platform counts. Its id is a time in microseconds, no
+// earlier than any of its records.
 const MIGRATIONS = ["CREATE TABLE audit (id INTEGER PRIMARY KEY, records TEXT NOT NULL)"];
 
 const RETENTION_KEY = "audit:retention";
 const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
-const MOST_SCANNED = 20_000;
+const MOST_SCANNED = 50_000;
+// A record bears the time at which its call began, and is stored after the call ends.
+const LONGEST_DELAY_MS = 5 * MINUTE_MS;
 
 export interface AuditBatch {
   records: AuditRecord[];
   retentionMs: number;
   /** The tool calls among them that count against `callsPerMinute`, and the isolate that admitted them. */
   usage?: { isolate: string; calls: number };
+}
+
+/** Tool calls by the interval that they began in. With `from`, older ones were too many to count. */
+export interface Tally {
+  intervals: Record<number, { calls: number; errors: number; totalMs: number }>;
+  from?: string;
 }
 
 export class AuditStore extends Store {
@@ -28,7 +44,8 @@ export class AuditStore extends Store {
   async append({ records, retentionMs, usage }: AuditBatch): Promise<number> {
     const now = Date.now();
     const insert = "INSERT INTO audit VALUES (max(?, coalesce((SELECT max(id) + 1 FROM audit), 0)), ?)";
-    this.sql.exec(insert, now * 1000, JSON.stringify(records));
+    const latest = Math.max(now, ...records.map(({ time }) => Date.parse(time)));
+    this.sql.exec(insert, latest * 1000, JSON.stringify(records));
     const retentionChanged = this.storage.kv.get(RETENTION_KEY) !== retentionMs;
     if (retentionChanged) this.storage.kv.put(RETENTION_KEY, retentionMs);
     await this.sweepBy(retentionChanged ? (this.sweep(now) ?? now) : now + retentionMs);
@@ -38,19 +55,40 @@ export class AuditStore extends Store {
     return this.#usage.reduce((sum, { isolate, calls }) => (isolate === usage?.isolate ? sum : sum + calls), 0);
   }
 
-  /** Newest first, in whole batches, so a page may pass `limit`. With `before` in the answer, more may follow. */
-  list(filter: AuditFilter, limit: number, before = Number.MAX_SAFE_INTEGER): AuditPage {
-    const oldest = filter.since ? Date.parse(filter.since) * 1000 : 0;
-    const query = "SELECT id, records FROM audit WHERE id < ? AND id >= ? ORDER BY id DESC";
+  /** At least `limit` matches where there are as many, unless they lie too far apart for one request. */
+  list(filter: AuditFilter, limit: number): AuditPage {
+    const since = filter.since ? Date.parse(filter.since) : 0;
+    const until = filter.until ? Date.parse(filter.until) : Date.now() + DAY_MS;
+    const query = "SELECT id, records FROM audit WHERE id >= ? AND id < ? ORDER BY id DESC";
+    const rows = this.sql.exec<{ id: number; records: string }>(query, since * 1000, (until + LONGEST_DELAY_MS) * 1000);
     const records: AuditRecord[] = [];
     let scanned = 0;
-    for (const row of this.sql.exec<{ id: number; records: string }>(query, before, oldest)) {
+    for (const row of rows) {
+      const afterRow = Math.floor(row.id / 1000) + 1;
+      if (afterRow < until && (records.length >= limit || scanned >= MOST_SCANNED)) {
+        const boundary = new Date(afterRow).toISOString();
+        const settled = records.filter(({ time }) => time >= boundary);
+        const enough = settled.length >= limit || scanned >= MOST_SCANNED;
+        if (enough) return { records: settled.sort(newestFirst), until: boundary };
+      }
       const batch = (JSON.parse(row.records) as AuditRecord[]).reverse();
       records.push(...batch.filter((record) => matchesFilter(filter, record)));
       scanned += batch.length;
-      if (records.length >= limit || scanned >= MOST_SCANNED) return { records, before: row.id };
     }
-    return { records };
+    return { records: records.sort(newestFirst) };
+  }
+
+  tally(filter: AuditFilter, start: number, intervalMs: number): Tally {
+    const { records, until } = this.list({ ...filter, event: "tool_call" }, Number.POSITIVE_INFINITY);
+    const intervals: Tally["intervals"] = {};
+    for (const record of records) {
+      const index = Math.floor((Date.parse(record.time) - start) / intervalMs);
+      intervals[index] ??= { calls: 0, errors: 0, totalMs: 0 };
+      intervals[index].calls++;
+      intervals[index].errors += Number(isFailedCall(record));
+      intervals[index].totalMs += record.durationMs ?? 0;
+    }
+    return { intervals, from: until };
   }
 
   override sweep(now: number): number | undefined {

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { logError } from "../base/log.ts";
 import { activityPages } from "./activity/routes.ts";
 import { approvalPages } from "./approvals/routes.ts";
 import { authPages } from "./auth/routes.ts";
@@ -7,6 +8,7 @@ import type { PageEnv } from "./context.ts";
 import { filePages } from "./files/routes.ts";
 import { detectLanguage, wording } from "./language.ts";
 import { renderMessage } from "./layout.ts";
+import { logRequest } from "./request-log.ts";
 
 const words = wording(
   {
@@ -24,7 +26,7 @@ const words = wording(
 );
 
 export const pages = new Hono<PageEnv>()
-  .use(detectLanguage)
+  .use(logRequest, detectLanguage)
   .route("/", authPages)
   .route("/", approvalPages)
   .route("/", filePages)
@@ -32,6 +34,6 @@ export const pages = new Hono<PageEnv>()
   .notFound((c) => renderMessage(c, 404, words(c).missing, words(c).check))
   .onError((error, c) => {
     if (error instanceof HTTPException) return error.getResponse();
-    console.error(error);
+    logError(error);
     return renderMessage(c, 500, words(c).failed, words(c).retry);
   });

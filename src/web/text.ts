@@ -17,6 +17,14 @@ export function foreign(text: string): Html {
   return html`<bdi>${pieces}</bdi>`;
 }
 
+/** The same where no element may stand, as in an `<option>`. */
+export function plainForeign(text: string): string {
+  return text
+    .split(UNSEEN)
+    .map((piece, i) => (i % 2 ? `[${codePoint(piece)}]` : piece))
+    .join("");
+}
+
 /** Pages run no script, so they cannot learn the reader's zone and name the one that they use. */
 export function moment(page: { var: { language: string } }, time: string | number): Html {
   const date = new Date(time);
