@@ -1,25 +1,40 @@
 import type { BlobKey } from "./format.ts";
 import type { SearchIndex } from "./search/index-format.ts";
 
+/** An operation by its service and its place in that service's route table. */
+export type OperationRef = [service: string, place: number];
+
 export interface Recipe {
   name: string;
   title: string;
   /** The services that configuration says it is about. */
   services: string[];
-  /** For each operation that it names, every service's operation of that method and path, by `routeKey`. */
-  mentions: { service: string; route: string }[][];
-  /** The search terms of its name and title, and of its text, each between spaces. */
-  titleTerms: string;
-  textTerms: string;
-}
-
-export interface ServiceDiscovery {
-  search: BlobKey<SearchIndex>;
-  /** For each route, the arguments that it takes in one line, so that a skill is written without the shards. */
-  signatures: BlobKey<string[]>;
+  /** For each method and path that it names, the operations that this can mean. */
+  mentions: OperationRef[][];
+  /** The search terms of its name and title, and of its text. */
+  titleTerms: string[];
+  textTerms: string[];
 }
 
 export interface DiscoveryIndex {
-  services: Record<string, ServiceDiscovery>;
+  /** By server. One index spans a server's services, so a search costs the same however many there are. */
+  search: Record<string, BlobKey<SearchIndex>>;
+  /** By service, a line of arguments for each route, so that a skill is written without the shards. */
+  signatures: Record<string, BlobKey<string[]>>;
   recipes?: { list: BlobKey<Recipe[]>; texts: BlobKey<Record<string, string>> };
+}
+
+/** A recipe tells of its operations, so it is offered only to someone who may use them all. */
+export function isOffered(recipe: Recipe, services: string[], allows: (operation: OperationRef) => boolean): boolean {
+  return (
+    services.length > 0 &&
+    recipe.services.every((service) => services.includes(service)) &&
+    recipe.mentions.every((meanings) => meanings.some(allows))
+  );
+}
+
+/** A recipe that names no service or operation is about them all. */
+export function isAbout(services: string[], recipe: Recipe): boolean {
+  const subjects = [...recipe.services, ...recipe.mentions.flat().map(([service]) => service)];
+  return subjects.length === 0 || subjects.some((service) => services.includes(service));
 }

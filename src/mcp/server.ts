@@ -22,6 +22,6 @@ export async function createServer(session: Session, request: Request, method: u
     const round = { ...mcpReq, requestState: mcpReq.requestState() };
     return withElicitation(round, () => callTool(session, request, { ...params, _meta: mcpReq._meta }));
   });
-  if (!calling) await attachSkills(mcp, session);
+  if (!calling) attachSkills(mcp, session, method);
   return mcp;
 }

@@ -1,3 +1,5 @@
+import type { BlobKey } from "../format.ts";
+
 /** Where in an operation a term stands, as bits. */
 export const FIELD = {
   summary: 1,
@@ -6,38 +8,56 @@ export const FIELD = {
   path: 4,
   /** The operation's id and tags. */
   label: 8,
-  keyword: 16,
   /** The first sentence of the description. */
-  lead: 32,
-  description: 64,
-  argument: 128,
-  reply: 256,
+  lead: 16,
+  description: 32,
+  argument: 64,
+  reply: 128,
+  keyword: 256,
 } as const;
+export type Field = keyof typeof FIELD;
 
-export const ACTIONS = ["list", "get", "create", "put", "update", "delete", "search"] as const;
+export const ACTIONS = ["list", "get", "search", "create", "put", "update", "delete"] as const;
 export type Action = (typeof ACTIONS)[number];
 
-/** One service's index. Its lists are in the order of the route table. */
+/** A sorted line per term. It stays one string, searched in place, so that a cold isolate parses next to nothing. */
+export interface TermShard {
+  lines: string;
+}
+
+/** One server's index. Operations are numbered through its services, each in the order of its route table. */
 export interface SearchIndex {
-  /** A sorted line per term. It stays one string, searched in place, so that a cold isolate parses next to nothing. */
-  postings: string;
-  /** For a phrase that people say, the phrases of this document that it may mean, each with its likelihood. */
-  synonyms: Record<string, Record<string, number>>;
-  /** A digit each: an index into `ACTIONS`. */
+  services: { name: string; first: number; count: number }[];
+  /** In the order of their terms. */
+  shards: { from: string; key: BlobKey<TermShard> }[];
+  /** A line per phrase that people say: `phrase=meaning*likelihood,…`. */
+  synonyms: string;
+  /** A digit an operation: an index into `ACTIONS`. */
   actions: string;
+  /** A digit an operation: how much of the API is built around the thing that it acts on. */
+  prominence: string;
+  deprecated: number[];
   /** The summed rarity of the terms of each summary and each path, to tell how much of them a query covers. */
   summaryMass: number[];
   pathMass: number[];
-  /** From 0 to 9: how much of the API is built around the thing that the operation acts on. */
-  prominence: string;
-  /** The operations that find the ids in each one's path. */
+  /** For each operation, those that find the ids it needs. */
   suppliers: number[][];
 }
 
-/** The fields that hold a term, by the operation's place in the route table. */
+/** The fields that hold a term, by operation. */
 export type Postings = Map<number, number>;
 
-export const rarity = (holders: number, total: number): number => Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+const NAMING = FIELD.summary | FIELD.resource | FIELD.path | FIELD.label | FIELD.keyword;
+
+/** BM25's inverse document frequency. A word that an operation only mentions counts as part of a use. */
+export function rarity(postings: Postings, total: number): number {
+  let holders = 0;
+  for (const fields of postings.values()) holders += fields & NAMING ? 1 : 0.4;
+  return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+}
+
+/** The term for two words that follow each other in a summary. */
+export const pairTerm = (first: string, second: string): string => `${first}+${second}`;
 
 // Numbers are written in base 32, in characters that JSON does not escape; the last digit has its own range.
 const LAST_DIGIT = 0x3a;
@@ -49,42 +69,38 @@ function encodeNumber(value: number): string {
   return text;
 }
 
-export function encodePostings(byTerm: Map<string, Postings>): string {
-  const lines = [...byTerm].map(([term, postings]) => {
-    let previous = 0;
-    let line = `\n${term} `;
-    for (const [operation, fields] of postings) {
-      line += encodeNumber(operation - previous) + encodeNumber(fields);
-      previous = operation;
-    }
-    return line;
-  });
-  return `${lines.sort().join("")}\n`;
+/** `postings` must be in the order of its operations. */
+export function postingsLine(term: string, postings: Postings): string {
+  let previous = 0;
+  let line = `\n${term} `;
+  for (const [operation, fields] of postings) {
+    line += encodeNumber(operation - previous) + encodeNumber(fields);
+    previous = operation;
+  }
+  return line;
 }
 
-export function readPostings({ postings }: SearchIndex, term: string): Postings {
+export function readPostings({ lines }: TermShard, term: string): Postings {
   const found: Postings = new Map();
-  const start = postings.indexOf(`\n${term} `);
+  const start = lines.indexOf(`\n${term} `);
   if (start < 0) return found;
   let position = start + term.length + 2;
   function readNumber(): number {
     let value = 0;
-    while (postings.charCodeAt(position) >= DIGIT) value = value * 32 + postings.charCodeAt(position++) - DIGIT;
-    return value * 32 + postings.charCodeAt(position++) - LAST_DIGIT;
+    while (lines.charCodeAt(position) >= DIGIT) value = value * 32 + lines.charCodeAt(position++) - DIGIT;
+    return value * 32 + lines.charCodeAt(position++) - LAST_DIGIT;
   }
-  for (let operation = 0; postings[position] !== "\n"; ) {
+  for (let operation = 0; lines.charCodeAt(position) >= LAST_DIGIT; ) {
     operation += readNumber();
     found.set(operation, readNumber());
   }
   return found;
 }
 
-/** The first few terms that go on from `prefix`. */
-export function completions({ postings }: SearchIndex, prefix: string, count: number): string[] {
-  const terms: string[] = [];
-  for (let at = postings.indexOf(`\n${prefix}`); at >= 0 && terms.length < count; ) {
-    terms.push(postings.slice(at + 1, postings.indexOf(" ", at)));
-    at = postings.indexOf(`\n${prefix}`, at + 1);
+/** Each line that starts with `prefix`, without its line break. */
+export function* linesFrom(lines: string, prefix: string): Generator<string> {
+  for (let at = lines.indexOf(`\n${prefix}`); at >= 0; at = lines.indexOf(`\n${prefix}`, at + 1)) {
+    const end = lines.indexOf("\n", at + 1);
+    yield lines.slice(at + 1, end < 0 ? undefined : end);
   }
-  return terms;
 }

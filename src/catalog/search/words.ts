@@ -6,6 +6,7 @@ export interface Token {
   word: string;
   /** Less than 1 for a character pair, so that a long word does not count as several. */
   weight: number;
+  role?: "verb" | "name";
 }
 
 const FUNCTION_WORDS = new Set(
@@ -18,7 +19,8 @@ const FUNCTION_WORDS = new Set(
 export const isFunctionWord = (word: string): boolean => FUNCTION_WORDS.has(word);
 
 // Japanese has no spaces, but a change of script is nearly always the edge of a word.
-const RUN = /([\p{sc=Han}\p{sc=Hangul}\p{sc=Thai}]+)|([\p{sc=Katakana}ー]+)|(\p{sc=Hiragana}+)|[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Devanagari}\p{M}\d]+/gu;
+const RUN =
+  /([\p{sc=Han}\p{sc=Hangul}\p{sc=Thai}]+)|([\p{sc=Katakana}ー]+)|(\p{sc=Hiragana}+)|[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Devanagari}\p{M}\d]+/gu;
 const CAMEL_EDGE = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/;
 // The kana inside a compound is optional: 取り引き and 取引, 振り込み and 振込.
 const INNER_KANA = /(?<=\p{sc=Han})[りちみきけえ](?=\p{sc=Han})/gu;

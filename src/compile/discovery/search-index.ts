@@ -1,86 +1,70 @@
-import { own } from "../../base/json.ts";
-import type { Schema, SchemaTable } from "../../catalog/operation.ts";
-import { ACTIONS, encodePostings, FIELD, type Postings, rarity, type SearchIndex } from "../../catalog/search/index-format.ts";
-import { termsOf } from "../../catalog/search/words.ts";
-import type { CompiledOperation, CompiledService } from "../compilation.ts";
-import { actionOf, namedSegments, prominenceOf, suppliersOf } from "./structure.ts";
+import {
+  ACTIONS,
+  FIELD,
+  type Postings,
+  postingsLine,
+  rarity,
+  type SearchIndex,
+} from "../../catalog/search/index-format.ts";
+import { SHARD_LENGTH } from "../../catalog/search/terms.ts";
+import type { Compilation, CompiledService } from "../compilation.ts";
+import { termsOfService } from "./operation-terms.ts";
+import { actionOf, prominenceOf, suppliersOf } from "./structure.ts";
 import { compileSynonyms } from "./synonyms.ts";
 
-const DESCRIPTION_LENGTH = 400;
-const MOST_FIELD_WORDS = 40;
-
-const prose = (text = "") => text.replace(/<h\d.*?<\/h\d>|<[^>]*>|\]\([^)]*\)|https?:\/\/\S+/g, " ").trim();
-const firstSentence = (text: string) => (text.split(/\.\s|。|\n\n/, 1)[0] ?? "").slice(0, 160);
-/** A field's description is indexed only as far as it is a label, which in a Japanese document is its real name. */
-const labelOf = (description?: string) => /^[^\p{ASCII}、。（]{2,16}/u.exec(prose(description))?.[0] ?? "";
-
-function fieldWords(schema: Schema | undefined, schemas: SchemaTable, depth: number, hops = 6): string[] {
-  if (!schema || hops === 0) return [];
-  const parts = [schema.$ref ? own(schemas, schema.$ref) : undefined, schema.items, ...(schema.allOf ?? []), ...(schema.oneOf ?? schema.anyOf ?? [])];
-  const properties = depth > 0 ? Object.entries(schema.properties ?? {}) : [];
-  return [
-    ...(schema.enum ?? []).slice(0, 12).filter((value) => typeof value === "string"),
-    ...properties.map(([name, { description }]) => `${name} ${labelOf(description)}`),
-    ...parts.slice(0, 8).flatMap((part) => fieldWords(part, schemas, depth, hops - 1)),
-    ...properties.slice(0, MOST_FIELD_WORDS).flatMap(([, property]) => fieldWords(property, schemas, depth - 1, hops - 1)),
-  ].slice(0, MOST_FIELD_WORDS);
-}
-
-function fieldsOf({ route, operation, keywords = [] }: CompiledOperation, { schemas, tags, entry }: CompiledService) {
-  const segments = namedSegments(route);
-  const description = prose(operation.description).slice(0, DESCRIPTION_LENGTH);
-  const tagLabels = route.tags.map((tag) => labelOf(own(tags, tag)));
-  const parameters = operation.parameters.filter((parameter) => parameter.in === "query");
-  const texts: Record<keyof typeof FIELD, string[]> = {
-    summary: [route.summary],
-    resource: segments.slice(-1),
-    path: segments.slice(0, -1),
-    label: [route.id ?? "", operation.name ?? "", ...route.tags, ...tagLabels],
-    keyword: [...keywords, ...(entry.settings.keywords ?? []), ...(operation.settings?.keywords ?? [])],
-    lead: [firstSentence(description)],
-    description: [description, operation.settings?.notes ?? ""],
-    argument: [
-      ...parameters.flatMap(({ name, description, schema }) => [name, labelOf(description), ...fieldWords(schema, schemas, 0)]),
-      ...fieldWords(operation.body?.schema, schemas, 2),
-    ],
-    reply: route.effect === "read" ? fieldWords(operation.reply, schemas, 2) : [],
-  };
-  return Object.entries(texts) as [keyof typeof FIELD, string[]][];
-}
-
-/** `GitHub` and `re-run` are also typed as one word. */
-const joinedForms = (text: string) => (text.match(/\b[A-Za-z]+-[a-z]+\b|\b[A-Z]+[a-z]*[A-Z][a-z]+\b/g) ?? []).map((word) => word.replace("-", "").toLowerCase());
-
-export function buildSearchIndex(service: CompiledService, synonyms: Record<string, string[]>): SearchIndex {
-  const { operations } = service;
+function invert(operations: Map<string, number>[]): Map<string, Postings> {
   const byTerm = new Map<string, Postings>();
-  const known = new Map<string, string[]>();
-  for (const [at, operation] of operations.entries()) {
-    const fields = fieldsOf(operation, service);
-    fields.push(["label", joinedForms(operation.route.summary)]);
-    for (const [field, texts] of fields)
-      for (const text of texts) {
-        if (!known.has(text)) known.set(text, termsOf(text));
-        for (const term of known.get(text) ?? []) {
-          const postings = byTerm.get(term) ?? new Map();
-          byTerm.set(term, postings.set(at, (postings.get(at) ?? 0) | FIELD[field]));
-        }
-      }
+  for (const [operation, terms] of operations.entries())
+    for (const [term, fields] of terms) byTerm.set(term, (byTerm.get(term) ?? new Map()).set(operation, fields));
+  return byTerm;
+}
+
+function shardTerms(byTerm: Map<string, Postings>, store: Compilation["store"]): SearchIndex["shards"] {
+  const shards: { from: string; lines: string }[] = [];
+  for (const [term, postings] of [...byTerm].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const line = postingsLine(term, postings);
+    const last = shards.at(-1);
+    // A pair stays with its first word, which is loaded anyway.
+    if (last && (last.lines.length < SHARD_LENGTH || term.includes("+"))) last.lines += line;
+    else shards.push({ from: term, lines: line });
   }
-  function massOf(fields: number): number[] {
-    const masses = operations.map(() => 0);
-    for (const postings of byTerm.values())
-      for (const [at, held] of postings) if (held & fields) masses[at] = (masses[at] ?? 0) + rarity(postings.size, operations.length);
-    return masses.map((mass) => Math.round(mass * 10) / 10);
+  return shards.map(({ from, lines }) => ({ from, key: store({ lines }) }));
+}
+
+function massOf(byTerm: Map<string, Postings>, total: number, wanted: number): number[] {
+  const masses = new Array<number>(total).fill(0);
+  for (const postings of byTerm.values()) {
+    const mass = rarity(postings, total);
+    for (const [operation, fields] of postings)
+      if (fields & wanted) masses[operation] = (masses[operation] ?? 0) + mass;
   }
-  const actions = operations.map(actionOf);
+  return masses.map((mass) => Math.round(mass * 10) / 10);
+}
+
+export function buildSearchIndex(services: CompiledService[], { config, store }: Compilation): SearchIndex {
+  const byTerm = invert(services.flatMap(termsOfService));
+  const operations = services.flatMap((service) => service.operations);
+  const total = operations.length;
+  let next = 0;
+  const ranges = services.map(({ entry: { name }, operations: { length: count } }) => {
+    next += count;
+    return { name, first: next - count, count };
+  });
+  const configured = ranges.flatMap(({ name }) => Object.entries(config.services[name]?.synonyms ?? {}));
   return {
-    postings: encodePostings(byTerm),
-    synonyms: compileSynonyms(byTerm, synonyms),
-    actions: actions.map((action) => ACTIONS.indexOf(action)).join(""),
-    summaryMass: massOf(FIELD.summary),
-    pathMass: massOf(FIELD.resource | FIELD.path),
-    prominence: prominenceOf(operations.map(({ route }) => route)).join(""),
-    suppliers: suppliersOf(operations, actions),
+    services: ranges,
+    shards: shardTerms(byTerm, store),
+    synonyms: compileSynonyms(
+      byTerm,
+      configured.map((entry) => entry.flat()),
+    ),
+    actions: operations.map((operation) => ACTIONS.indexOf(actionOf(operation))).join(""),
+    prominence: services.flatMap((service) => prominenceOf(service.operations.map(({ route }) => route))).join(""),
+    deprecated: operations.flatMap(({ route }, at) => (route.deprecated ? [at] : [])),
+    summaryMass: massOf(byTerm, total, FIELD.summary),
+    pathMass: massOf(byTerm, total, FIELD.resource | FIELD.path),
+    suppliers: ranges.flatMap(({ first, count }) =>
+      suppliersOf(operations.slice(first, first + count)).map((places) => places.map((place) => first + place)),
+    ),
   };
 }

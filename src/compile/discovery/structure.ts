@@ -1,3 +1,4 @@
+import { namedSegments } from "../../catalog/contents.ts";
 import type { Route } from "../../catalog/format.ts";
 import type { Action } from "../../catalog/search/index-format.ts";
 import { termsOf } from "../../catalog/search/words.ts";
@@ -7,19 +8,15 @@ const isValue = (segment: string) => segment.startsWith("{");
 const segmentsOf = ({ path }: Route) => path.split("/").filter(Boolean);
 const shapeOf = (segments: string[]) => segments.map((segment) => (isValue(segment) ? "{}" : segment)).join("/");
 
-/** The fixed segments of a path that say something: not `api` or a version. */
-export const namedSegments = (route: Route): string[] =>
-  segmentsOf(route)
-    .map((segment) => segment.replace(/\{[^}]*\}|\.json$/g, " ").trim())
-    .filter((segment) => !/^(api|apis|rest|v?[\d.-]*|v\d\w*)$/i.test(segment));
-
 export function actionOf({ route, operation }: CompiledOperation): Action {
   const words = `${route.summary} ${route.id ?? ""}`;
   if (route.effect === "read") {
     if (/^search|検索/i.test(route.summary) || namedSegments(route).includes("search")) return "search";
     if (/^list|一覧/i.test(route.summary) || operation.reply?.type === "array") return "list";
     const last = segmentsOf(route).at(-1) ?? "";
-    return /\blist/i.test(words) || (/[^su]s$/.test(last.replace(/\.json$/, "")) && !/^get an? /i.test(words)) ? "list" : "get";
+    return /\blist/i.test(words) || (/[^su]s$/.test(last.replace(/\.json$/, "")) && !/^get an? /i.test(words))
+      ? "list"
+      : "get";
   }
   // Many APIs send everything by POST, so the summary's own verb comes before the method.
   if (route.method === "DELETE" || /^(delete|remove)|削除$/i.test(route.summary)) return "delete";
@@ -48,14 +45,19 @@ export function prominenceOf(routes: Route[]): number[] {
 }
 
 /** For each operation, those that turn a name into an id of its path: a search for that thing, and the list above it. */
-export function suppliersOf(operations: CompiledOperation[], actions: Action[]): number[][] {
+export function suppliersOf(operations: CompiledOperation[]): number[][] {
+  const actions = operations.map(actionOf);
   const reads = new Map<string, number>();
   const searches: { at: number; finds: Set<string> }[] = [];
   for (const [at, { route, operation }] of operations.entries()) {
     if (route.effect !== "read" || route.deprecated) continue;
     reads.set(shapeOf(segmentsOf(route)), at);
     if (actions[at] !== "search" || route.path.includes("{")) continue;
-    const subject = termsOf(namedSegments(route).filter((segment) => segment !== "search").join(" "));
+    const subject = termsOf(
+      namedSegments(route)
+        .filter((segment) => segment !== "search")
+        .join(" "),
+    );
     // A search with no subject in its path finds whatever its `type` argument offers.
     const offered = operation.parameters.flatMap(({ schema }) => schema.enum ?? schema.items?.enum ?? []);
     searches.push({ at, finds: new Set(subject.length > 0 ? subject.slice(-1) : termsOf(offered.join(" "))) });
@@ -65,10 +67,14 @@ export function suppliersOf(operations: CompiledOperation[], actions: Action[]):
     const found = segments.flatMap((segment, position) => {
       if (!isValue(segment) || isValue(segments[position - 1] ?? "{")) return [];
       const thing = termsOf(segments[position - 1] ?? "").at(-1) ?? "";
-      const lists = [segments.slice(0, position), ["me", segments[position - 1] ?? ""]].map((path) => reads.get(shapeOf(path)));
+      const lists = [segments.slice(0, position), ["me", segments[position - 1] ?? ""]].map((path) =>
+        reads.get(shapeOf(path)),
+      );
       return [searches.find(({ finds }) => finds.has(thing))?.at, lists[0] ?? lists[1]];
     });
-    const takesIds = operation.parameters.some((each) => each.required && each.in === "query" && /^(id|uri)s?$/.test(each.name));
+    const takesIds = operation.parameters.some(
+      (each) => each.required && each.in === "query" && /^(id|uri)s?$/.test(each.name),
+    );
     if (takesIds) found.push(searches.find(({ finds }) => finds.size > 1)?.at);
     return [...new Set(found)].filter((supplier) => supplier !== undefined && supplier !== at) as number[];
   });

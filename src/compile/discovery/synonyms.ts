@@ -1,4 +1,4 @@
-import { FIELD, type Postings, type SearchIndex } from "../../catalog/search/index-format.ts";
+import { FIELD, type Postings } from "../../catalog/search/index-format.ts";
 import { termsOf } from "../../catalog/search/words.ts";
 import { VOCABULARY } from "./vocabulary.ts";
 
@@ -8,11 +8,13 @@ const TELLING = ~(FIELD.description | FIELD.reply);
 const phraseOf = (text: string) => termsOf(text).join(" ");
 
 /** The general vocabulary and the service's own, cut down to the meanings that its document has. */
-export function compileSynonyms(byTerm: Map<string, Postings>, configured: Record<string, string[]>): SearchIndex["synonyms"] {
+export function compileSynonyms(byTerm: Map<string, Postings>, configured: string[][]): string {
   const synonyms = new Map<string, Map<string, number>>();
   function occurs(phrase: string): boolean {
     const lists = phrase.split(" ").map((term) => byTerm.get(term));
-    return [...(lists[0]?.keys() ?? [])].some((at) => lists.reduce((fields, list) => fields & (list?.get(at) ?? 0), TELLING));
+    return [...(lists[0]?.keys() ?? [])].some((at) =>
+      lists.reduce((fields, list) => fields & (list?.get(at) ?? 0), TELLING),
+    );
   }
   function link(said: string[], meant: string[], likelihood: number): void {
     for (const meaning of meant.map(phraseOf).filter(occurs))
@@ -23,6 +25,8 @@ export function compileSynonyms(byTerm: Map<string, Postings>, configured: Recor
       }
   }
   for (const { groups, likelihood } of VOCABULARY) for (const group of groups) link(group, group, likelihood);
-  for (const [word, others] of Object.entries(configured)) link([word, ...others], [word, ...others], CONFIGURED);
-  return Object.fromEntries([...synonyms].map(([phrase, meanings]) => [phrase, Object.fromEntries(meanings)]));
+  for (const group of configured) link(group, group, CONFIGURED);
+  return [...synonyms]
+    .map(([phrase, meanings]) => `\n${phrase}=${[...meanings].map((each) => each.join("*"))}`)
+    .join("");
 }

@@ -1,0 +1,82 @@
+import { own } from "../../base/json.ts";
+import { namedSegments } from "../../catalog/contents.ts";
+import type { Schema, SchemaTable } from "../../catalog/operation.ts";
+import { FIELD, pairTerm } from "../../catalog/search/index-format.ts";
+import { termsOf } from "../../catalog/search/words.ts";
+import type { CompiledOperation, CompiledService } from "../compilation.ts";
+
+const DESCRIPTION_LENGTH = 400;
+const MOST_FIELD_WORDS = 40;
+
+const prose = (text = "") => text.replace(/<h\d.*?<\/h\d>|<[^>]*>|\]\([^)]*\)|https?:\/\/\S+/g, " ").trim();
+const firstSentence = (text: string) => (text.split(/\.\s|。|\n\n/, 1)[0] ?? "").slice(0, 160);
+/** A field's description is indexed only as far as it is a label, which in a Japanese document is its real name. */
+const labelOf = (description?: string) => /^[^\p{ASCII}、。（]{2,16}/u.exec(prose(description))?.[0] ?? "";
+
+function fieldWords(schema: Schema | undefined, schemas: SchemaTable, depth: number, hops = 6): string[] {
+  if (!schema || hops === 0) return [];
+  const parts = [
+    schema.$ref ? own(schemas, schema.$ref) : undefined,
+    schema.items,
+    ...(schema.allOf ?? []),
+    ...(schema.oneOf ?? schema.anyOf ?? []),
+  ];
+  const properties = depth > 0 ? Object.entries(schema.properties ?? {}) : [];
+  return [
+    ...(schema.enum ?? []).slice(0, 12).filter((value) => typeof value === "string"),
+    ...properties.map(([name, { description }]) => `${name} ${labelOf(description)}`),
+    ...parts.slice(0, 8).flatMap((part) => fieldWords(part, schemas, depth, hops - 1)),
+    ...properties
+      .slice(0, MOST_FIELD_WORDS)
+      .flatMap(([, property]) => fieldWords(property, schemas, depth - 1, hops - 1)),
+  ].slice(0, MOST_FIELD_WORDS);
+}
+
+function fieldsOf({ route, operation, keywords = [] }: CompiledOperation, { schemas, tags, entry }: CompiledService) {
+  const segments = namedSegments(route);
+  const description = prose(operation.description).slice(0, DESCRIPTION_LENGTH);
+  const tagLabels = route.tags.map((tag) => labelOf(own(tags, tag)));
+  const parameters = operation.parameters.filter((parameter) => parameter.in === "query");
+  const texts: Record<keyof typeof FIELD, string[]> = {
+    summary: [route.summary],
+    resource: segments.slice(-1),
+    path: segments.slice(0, -1),
+    label: [route.id ?? "", operation.name ?? "", ...route.tags, ...tagLabels],
+    keyword: [...keywords, ...(entry.settings.keywords ?? []), ...(operation.settings?.keywords ?? [])],
+    lead: [firstSentence(description)],
+    description: [description, operation.settings?.notes ?? ""],
+    argument: [
+      ...parameters.flatMap(({ name, description, schema }) => [
+        name,
+        labelOf(description),
+        ...fieldWords(schema, schemas, 0),
+      ]),
+      ...fieldWords(operation.body?.schema, schemas, 2),
+    ],
+    reply: route.effect === "read" ? fieldWords(operation.reply, schemas, 2) : [],
+  };
+  return Object.entries(texts) as [keyof typeof FIELD, string[]][];
+}
+
+/** `GitHub` and `re-run` are also typed as one word. */
+const joinedForms = (text: string) =>
+  (text.match(/\b[A-Za-z]+-[a-z]+\b|\b[A-Z]+[a-z]*[A-Z][a-z]+\b/g) ?? []).map((word) =>
+    word.replace("-", "").toLowerCase(),
+  );
+
+/** For each operation of a service, its terms with the fields that hold them. */
+export function termsOfService(service: CompiledService): Map<string, number>[] {
+  const known = new Map<string, string[]>();
+  return service.operations.map((operation) => {
+    const found = new Map<string, number>();
+    const { summary } = operation.route;
+    for (const [field, texts] of [...fieldsOf(operation, service), ["label", joinedForms(summary)] as const])
+      for (const text of texts) {
+        if (!known.has(text)) known.set(text, termsOf(text));
+        for (const term of known.get(text) ?? []) found.set(term, (found.get(term) ?? 0) | FIELD[field]);
+      }
+    const words = termsOf(summary);
+    for (const [at, second] of words.slice(1).entries()) found.set(pairTerm(words[at] ?? "", second), 0);
+    return found;
+  });
+}

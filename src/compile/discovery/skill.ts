@@ -1,0 +1,35 @@
+import { own, parseJson } from "../../base/json.ts";
+import { UserError } from "../../base/user-error.ts";
+import { isOffered, type OperationRef } from "../../catalog/discovery.ts";
+import type { BlobKey } from "../../catalog/format.ts";
+import type { Skill } from "../../catalog/skill/offer.ts";
+import { writeSkill } from "../../catalog/skill/skill.ts";
+import type { Compiled } from "../compile.ts";
+
+/** A server's Agent Skill, covering all that the server offers to anyone. */
+export async function skillFiles({ compilation, manifest, blobs }: Compiled, serverName = "default"): Promise<Skill> {
+  const server = own(manifest.servers, serverName);
+  if (!server) {
+    const known = Object.keys(manifest.servers).join(", ");
+    throw new UserError(`There is no server named ${serverName}. Give --server one of: ${known}.`);
+  }
+  const load = <T>(key?: BlobKey<T>) => (key ? (parseJson(blobs.get(key) ?? "") as T) : undefined);
+  function allows([service, place]: OperationRef): boolean {
+    const route = compilation.services[service]?.operations[place]?.route;
+    return route !== undefined && !!server?.services.includes(service) && route.writes !== "deny";
+  }
+  const services = server.services
+    .flatMap((name) => compilation.services[name] ?? [])
+    .map(({ entry, tags, operations }) => {
+      const signatures = load(manifest.discovery.signatures[entry.name]) ?? [];
+      const all = operations.map(({ route }, place) => ({ route, signature: signatures[place] ?? "" }));
+      return { entry, tags, operations: all.filter((_, place) => allows([entry.name, place])) };
+    })
+    .filter(({ operations }) => operations.length > 0);
+  const names = services.map(({ entry }) => entry.name);
+  const texts = load(manifest.discovery.recipes?.texts);
+  const recipes = (load(manifest.discovery.recipes?.list) ?? [])
+    .filter((recipe) => isOffered(recipe, names, allows))
+    .map(({ name, title }) => ({ name, title, text: own(texts, name) ?? "" }));
+  return writeSkill({ server, services, recipes });
+}
