@@ -43,3 +43,38 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 export function parseJson(text: string): unknown {
   return MAY_LOSE_DIGITS.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
 }
+
+export type Numeric = number | ExactNumber;
+
+export const isNumeric = (value: unknown): value is Numeric => typeof value === "number" || isExactNumber(value);
+
+/** A string as it is, and anything else as JSON. */
+export const textOf = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+
+/** -1, 0 or 1. Integers are compared with every digit. */
+export function compareNumbers(a: Numeric, b: Numeric): number {
+  const read = (value: Numeric) =>
+    typeof value === "number" ? value : /^-?\d+$/.test(value.rawJSON) ? BigInt(value.rawJSON) : Number(value.rawJSON);
+  return Number(read(a) > read(b)) - Number(read(a) < read(b));
+}
+
+/** The same text for the same content, whatever the order of its keys. */
+export function canonicalJson(value: unknown): string {
+  const sorted = (_key: string, item: unknown) =>
+    isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
+  return JSON.stringify(value, sorted) ?? "";
+}
+
+export function mapValues<A, B>(table: Record<string, A>, change: (value: A, key: string) => B): Record<string, B> {
+  return Object.fromEntries(Object.entries(table).map(([key, value]) => [key, change(value, key)]));
+}
+
+/** Without the keys that hold undefined. */
+export function defined<T extends object>(value: T): T {
+  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
+}
+
+export function nestsDeeperThan(value: unknown, levels: number): boolean {
+  if (!isRecord(value) && !Array.isArray(value)) return false;
+  return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(item, levels - 1));
+}

@@ -17,7 +17,7 @@ export interface Target {
 
 // Parsed JSON takes a few times its text, and an isolate has 128 MB for everything.
 const memory = new LRUCache<string, object>({ maxSize: 12_000_000 });
-const targets = new WeakMap<Operation, WeakMap<Route, Target>>();
+const targets = new WeakMap<object, Target>();
 
 export class Catalog {
   readonly #read: (key: string) => Promise<string>;
@@ -43,16 +43,16 @@ export class Catalog {
   async target(service: ServiceEntry, route: Route): Promise<Target> {
     const key = (await this.table(service)).shards[route.shard];
     const shard = key === undefined ? undefined : await this.load(key);
-    const operation = shard?.operations[routeKey(route)];
-    if (!shard || !operation)
-      throw new Failure("internal", "The catalog is incomplete. Its owner should deploy again.");
-    const byRoute = targets.get(operation) ?? new WeakMap<Route, Target>();
-    const known = byRoute.get(route);
+    const stored = shard?.operations[routeKey(route)];
+    if (!shard || !stored) throw new Failure("internal", "The catalog is incomplete. Its owner should deploy again.");
+    const known = targets.get(stored);
     // Two services built from one document share their blobs.
     if (known?.service === service) return known;
+    const parameters = stored.parameters.map((at) => shard.common[at]);
+    const operation = { ...stored, parameters, reply: shard.common[stored.reply ?? -1] } as Operation;
     const settings = operationSettings(service.settings, operation.settings);
     const target = { service, route, operation, schemas: shard.schemas, settings };
-    targets.set(operation, byRoute.set(route, target));
+    targets.set(stored, target);
     return target;
   }
 }

@@ -1,7 +1,7 @@
 import type { DiscoveryIndex } from "./discovery.ts";
-import type { RuntimeConfig, ServerEntry, ServiceEntry } from "./format.ts";
+import type { BlobKey, RuntimeConfig, ServerEntry, ServiceEntry } from "./format.ts";
 import type { NarrowTool } from "./narrow-tool.ts";
-import type { OperationToolIndex } from "./operation-tool.ts";
+import type { OperationTool } from "./operation-tool.ts";
 
 /** The root of a catalog. It is compiled into the Worker; everything large hangs off it by hash. */
 export interface Manifest {
@@ -9,6 +9,7 @@ export interface Manifest {
   services: Record<string, ServiceEntry>;
   servers: Record<string, ServerEntry>;
   narrowTools: Record<string, NarrowTool>;
-  operationTools: OperationToolIndex;
+  /** By service, in the order of its route table. Only a tool list loads them. */
+  operationTools: Record<string, BlobKey<OperationTool[]>>;
   discovery: DiscoveryIndex;
 }

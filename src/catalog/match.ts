@@ -2,18 +2,99 @@ import type { Route, RouteTable } from "./format.ts";
 
 export interface Match {
   route: Route;
-  /** Each path value as the caller wrote it, still percent-encoded. */
+  /** Each path value, decoded but for the escapes that would read as a separator. */
   values: Record<string, string>;
 }
 
-export function matchRoute(table: RouteTable, method: string, path: string): Match | undefined {
-  const given = path.split("/");
-  for (const route of table.routes) {
-    const wanted = route.path.split("/");
-    if (route.method !== method || wanted.length !== given.length) continue;
-    if (!wanted.every((segment, i) => segment === given[i] || segment.startsWith("{"))) continue;
-    const values = wanted.flatMap((segment, i) => (segment.startsWith("{") ? [[segment.slice(1, -1), given[i]]] : []));
-    return { route, values: Object.fromEntries(values) };
+interface Node {
+  literals: Map<string, Node>;
+  /** By the text around their values, the most text first. */
+  templates: { pieces: string[]; node: Node }[];
+  /** By method; null where the document has an operation that is not offered. */
+  routes: Map<string, Route | null>;
+}
+
+const VALUE = /\{([^{}]*)\}/g;
+const newNode = (): Node => ({ literals: new Map(), templates: [], routes: new Map() });
+const tries = new WeakMap<RouteTable, Node>();
+const decoder = new TextDecoder("utf-8", { fatal: false, ignoreBOM: true });
+
+const decodeRun = (run: string) =>
+  decoder.decode(Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16)));
+
+/** Unlike `decodeURIComponent`, it takes escapes in any encoding. */
+export const decodeEscapes = (text: string): string => text.replace(/(?:%[\da-f]{2})+/gi, decodeRun);
+
+// An upstream may decode before it routes, so `%3Acancel` must match what `:cancel` does.
+const decodeForMatching = (text: string) => text.replace(/(?:%(?!2[5c]|3[bd])[\da-f]{2})+/gi, decodeRun);
+
+function childFor(node: Node, segment: string): Node {
+  if (!segment.includes("{")) {
+    const literal = decodeEscapes(segment);
+    const child = node.literals.get(literal) ?? newNode();
+    node.literals.set(literal, child);
+    return child;
+  }
+  const pieces = segment.split(/\{[^{}]*\}/);
+  const known = node.templates.find((each) => each.pieces.join("{}") === pieces.join("{}"));
+  if (known) return known.node;
+  const added = { pieces, node: newNode() };
+  node.templates.push(added);
+  node.templates.sort((a, b) => b.pieces.join("").length - a.pieces.join("").length);
+  return added.node;
+}
+
+function trieOf(table: RouteTable): Node {
+  const known = tries.get(table);
+  if (known) return known;
+  const root = newNode();
+  const end = (path: string) => path.split("/").reduce(childFor, root);
+  for (const { method, path } of table.closed ?? []) end(path).routes.set(method, null);
+  for (const route of table.routes) end(route.path).routes.set(route.method, route);
+  tries.set(table, root);
+  return root;
+}
+
+/** From the right, so that in `{name}.{ext}` the name keeps its own dots. */
+function valuesIn(segment: string, pieces: string[]): string[] | undefined {
+  const [first = "", last = ""] = [pieces[0], pieces.at(-1)];
+  if (!segment.startsWith(first) || !segment.endsWith(last)) return undefined;
+  let rest = segment.slice(first.length, segment.length - last.length);
+  const values: string[] = [];
+  for (const piece of pieces.slice(1, -1).reverse()) {
+    const at = rest.lastIndexOf(piece, rest.length - piece.length - 1);
+    if (at < 1) return undefined;
+    values.unshift(rest.slice(at + piece.length));
+    rest = rest.slice(0, at);
+  }
+  return rest === "" ? undefined : [rest, ...values];
+}
+
+function find(node: Node, method: string, segments: string[], values: string[]): [Route | null, string[]] | undefined {
+  const [segment, ...rest] = segments;
+  if (segment === undefined) {
+    const route = node.routes.get(method);
+    return route === undefined ? undefined : [route, values];
+  }
+  const literal = node.literals.get(decodeEscapes(segment));
+  const exact = literal && find(literal, method, rest, values);
+  if (exact) return exact;
+  for (const { pieces, node: child } of node.templates) {
+    const more = valuesIn(decodeForMatching(segment), pieces);
+    const found = more && find(child, method, rest, [...values, ...more]);
+    if (found) return found;
   }
   return undefined;
+}
+
+export const pathNames = (template: string): string[] => Array.from(template.matchAll(VALUE), ([, name = ""]) => name);
+
+export const fillPath = (template: string, fill: (name: string) => string): string =>
+  template.replace(VALUE, (_, name: string) => fill(name));
+
+/** A literal wins over a template, also a literal that is not offered: no template may reach it. */
+export function matchRoute(table: RouteTable, method: string, path: string): Match | undefined {
+  const [route, values = []] = find(trieOf(table), method, path.split("/"), []) ?? [];
+  if (!route) return undefined;
+  return { route, values: Object.fromEntries(pathNames(route.path).map((name, at) => [name, values[at] ?? ""])) };
 }

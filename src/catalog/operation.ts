@@ -1,3 +1,4 @@
+import type { ParameterRule } from "../config/requests.ts";
 import type { Settings } from "../config/settings.ts";
 
 /**
@@ -45,6 +46,8 @@ export interface Schema {
   else?: Schema;
   discriminator?: { propertyName: string; mapping: Record<string, string> };
   readOnly?: true;
+  /** The gateway sets this field or withholds it, so it is no argument. */
+  supplied?: true;
   deprecated?: true;
 }
 
@@ -75,7 +78,12 @@ export interface Parameter {
   allowReserved?: true;
   /** Set for a `content` parameter, whose value is written in this media type. */
   mediaType?: string;
+  /** The gateway sets it or withholds it, so it is no argument. */
+  supplied?: true;
 }
+
+/** Names and types only: `"string"`, `[item]` or `{ field: … }`. */
+export type Shape = string | Shape[] | { [field: string]: Shape };
 
 export interface Encoding {
   contentType?: string;
@@ -105,9 +113,14 @@ export interface Operation {
   /** The media types of its 2xx replies, the preferred one first. */
   produces: string[];
   /** The shape of the first 2xx JSON reply: names and types to a limited depth, never used to refuse anything. */
-  reply?: Schema;
-  /** The lower-case names of the headers declared on its 2xx replies. */
-  replyHeaders?: string[];
+  reply?: Shape;
+  /** What configuration says of its values, by place, such as `query.limit`. */
+  rules?: Record<string, ParameterRule>;
+  /** The places that it declares for the tenant's id. */
+  tenantPlaces?: string[];
+  /** A write that has no argument of its own to name its tenant. */
+  takesTenant?: true;
+
   /** From the matching entries of `operations`, with detected paging; laid over the service's at run time. */
   settings?: Settings;
 }

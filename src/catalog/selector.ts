@@ -1,3 +1,4 @@
+import { own } from "../base/json.ts";
 import type { Route } from "./format.ts";
 
 type Selectable = Pick<Route, "method" | "path" | "id" | "tags">;
@@ -15,6 +16,18 @@ export function matchesGlob(glob: string, text: string): boolean {
     position = found + piece.length;
   }
   return text.length - last.length >= position && text.endsWith(last);
+}
+
+export interface Narrowing {
+  tags?: string[];
+  operations?: string[] | Record<string, string[]>;
+}
+
+/** Whether a server's or a role's `tags` and `operations` take this operation in. With neither, they take all. */
+export function covers({ tags, operations }: Narrowing, service: string, route: Selectable): boolean {
+  const selectors = Array.isArray(operations) ? operations : own(operations, service);
+  if (!tags && !selectors) return true;
+  return route.tags.some((tag) => tags?.includes(tag)) || (selectors ?? []).some((each) => selects(each, route));
 }
 
 /** The one way that configuration names operations: an id, `GET /items/{id}`, `DELETE *`, `/admin/*`, `tag:Items`. */

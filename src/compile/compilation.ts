@@ -1,12 +1,19 @@
-import type { BlobKey, Route, ServerEntry, ServiceEntry } from "../catalog/format.ts";
+import { closest } from "../base/nearest.ts";
+import { type BlobKey, type Route, routeKey, type ServerEntry, type ServiceEntry } from "../catalog/format.ts";
 import type { Operation, SchemaTable } from "../catalog/operation.ts";
+import { selects } from "../catalog/selector.ts";
+import type { KeyPath } from "./config/layer.ts";
 import type { LoadedConfig } from "./config/load.ts";
 
 export interface CompiledOperation {
-  /** More words for `search`, from the document's `x-monban-keywords`. */
-  keywords?: string[];
   route: Route;
   operation: Operation;
+  /** More words for `search`, from the document's `x-monban-keywords`. */
+  keywords?: string[];
+  /** False where the summary was made up from other text. */
+  hasSummary: boolean;
+  /** Its path in the document, with any fragment. */
+  documentPath: string;
 }
 
 /** A service before it is sharded. `operations` is in the order of its route table. */
@@ -26,4 +33,32 @@ export interface Compilation extends LoadedConfig {
   /** Adds a file to the catalog. */
   store<T>(value: T): BlobKey<T>;
   warn(message: string): void;
+}
+
+export function matchesNothing(selector: string, routes: Pick<Route, "method" | "path" | "id">[]): string {
+  const [near] = closest(
+    selector,
+    routes.flatMap((route) => [routeKey(route), route.id ?? []].flat()),
+    1,
+  );
+  return `"${selector}" matches no operation${near ? `. The nearest is "${near}"` : ""}.`;
+}
+
+/** The one operation that a setting names. A preset's may have been left out, which is no mistake of the user's. */
+export function operationNamed(
+  loaded: LoadedConfig,
+  path: KeyPath,
+  selector: string,
+  operations: CompiledOperation[],
+): CompiledOperation | undefined {
+  const found = operations.filter(({ route }) => selects(selector, route));
+  if (found.length > 1) throw loaded.mistake(path, `"${selector}" matches ${found.length} operations. Name one.`);
+  if (found[0] || loaded.locate(path).preset) return found[0];
+  throw loaded.mistake(
+    path,
+    matchesNothing(
+      selector,
+      operations.map(({ route }) => route),
+    ),
+  );
 }

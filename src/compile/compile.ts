@@ -1,24 +1,21 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { parse } from "yaml";
-import { type BlobKey, type Method, type RouteTable, routeKey, type Shard } from "../catalog/format.ts";
+import { mapValues } from "../base/json.ts";
+import { UserError } from "../base/user-error.ts";
+import type { BlobKey } from "../catalog/format.ts";
 import type { Manifest } from "../catalog/manifest.ts";
-import type { Body, Parameter, Schema, SchemaTable } from "../catalog/operation.ts";
-import { selects } from "../catalog/selector.ts";
-import { server } from "../config/access.ts";
-import { mergeSettings } from "../config/merge.ts";
-import type { Compilation, CompiledOperation, CompiledService } from "./compilation.ts";
-import { loadConfig } from "./config/load.ts";
+import type { Service } from "../config/service.ts";
+import type { Compilation } from "./compilation.ts";
+import { isUrl, type LoadedConfig, loadConfig } from "./config/load.ts";
+import { checkAccess, checkNames } from "./cross-check.ts";
 import { compileDiscovery } from "./discovery.ts";
+import { DocumentChanged, Downloads } from "./document/downloads.ts";
+import { loadDocument } from "./document/load.ts";
+import type { Bundle } from "./document/references.ts";
 import { compileNarrowTools } from "./narrow-tools.ts";
 import { compileOperationTools } from "./operation-tools.ts";
-import { checkAccess, compileServers } from "./servers.ts";
-
-export interface ServiceReport {
-  name: string;
-  operations: number;
-  skipped: { method: string; path: string; reason: string }[];
-}
+import { compileServers } from "./servers.ts";
+import { compileService, type ServiceReport } from "./service.ts";
+import { localVariables } from "./variables.ts";
 
 export interface Compiled {
   compilation: Compilation;
@@ -27,103 +24,101 @@ export interface Compiled {
   blobs: Map<string, string>;
   services: ServiceReport[];
   warnings: string[];
+  /** The local files that it was made from. */
+  sources: string[];
+  downloads: Downloads;
 }
 
 export interface CompileOptions {
   progress?(message: string): void;
+  /** Download every document again, whatever the lock file says. */
+  update?: boolean;
 }
 
-interface Source {
-  operationId?: string;
-  summary?: string;
-  tags?: string[];
-  parameters?: Parameter[];
-  requestBody?: { required?: true; content: Record<string, { schema: Schema }> };
+interface Reading {
+  loaded: LoadedConfig;
+  downloads: Downloads;
+  sources: Set<string>;
+  warn(message: string): void;
+}
+
+/** Nothing, with a warning, for an optional service whose document cannot be read. */
+async function readDocument(
+  { loaded, downloads, sources, warn }: Reading,
+  name: string,
+  service: Service,
+): Promise<Bundle | undefined> {
+  const path = ["services", name];
+  const spec = loaded.resolvePath([...path, "spec"], service.spec);
+  const overlays = service.overlays.map((file, at) => loaded.resolvePath([...path, "overlays", at], file));
+  const headers = () =>
+    mapValues(service.specHeaders, ({ env }) => {
+      const value = localVariables(loaded.folder)[env];
+      if (!value)
+        throw new UserError(`${env} is not set, and the document needs it. Set it in the environment or .dev.vars.`);
+      return value;
+    });
+  try {
+    return await loadDocument(spec, overlays, {
+      download: (url) =>
+        downloads.read(url, isUrl(spec) && new URL(url).origin === new URL(spec).origin ? headers : () => ({})),
+      used: (source, bytes) => (isUrl(source) ? downloads.keep(source, bytes) : sources.add(source)),
+      warn,
+    });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    if (!service.optional || error instanceof DocumentChanged) throw loaded.mistake([...path, "spec"], error.message);
+    warn(`The optional service ${name} is left out: ${error.message}`);
+    return undefined;
+  }
 }
 
 /** Compiles a configuration in memory. */
-export async function compile(configFile: string, _options: CompileOptions = {}): Promise<Compiled> {
+export async function compile(
+  configFile: string,
+  { progress, update = false }: CompileOptions = {},
+): Promise<Compiled> {
   const loaded = loadConfig(configFile);
-  const { extends: _, services: configured, servers: declared, narrowTools: _tools, ...config } = loaded.config;
-  if (Object.keys(declared).length === 0) declared.default = server.parse({});
+  checkNames(loaded);
   const blobs = new Map<string, string>();
+  const warnings: string[] = [];
   function store<T>(value: T): BlobKey<T> {
     const text = JSON.stringify(value);
     const key = createHash("sha256").update(text).digest("hex").slice(0, 32);
     blobs.set(key, text);
     return key;
   }
-  const services: Record<string, CompiledService> = {};
-  for (const [name, { spec, baseUrl, credential, tenancy, operations: overrides, ...settings }] of Object.entries(
-    configured,
-  )) {
-    const document = parse(readFileSync(loaded.resolvePath([], spec), "utf8").replaceAll("#/components/schemas/", ""));
-    const schemas: SchemaTable = document.components?.schemas ?? {};
-    const operations = Object.entries<Record<string, Source>>(document.paths).flatMap(([path, item]) =>
-      Object.entries(item).map(([verb, source]): CompiledOperation => {
-        const basics = {
-          method: verb.toUpperCase() as Method,
-          path,
-          id: source.operationId,
-          summary: source.summary ?? "",
-          tags: source.tags ?? [],
-        };
-        const own = Object.entries(overrides)
-          .filter(([key]) => selects(key, basics))
-          .map(([, value]) => value)
-          .reduce(mergeSettings, {});
-        const effect = verb === "get" ? "read" : "write";
-        const writes = effect === "write" ? (own.writes ?? settings.writes ?? "approve") : undefined;
-        const schema = source.requestBody?.content["application/json"]?.schema;
-        const body: Body | undefined = schema && { kind: "json", mediaType: "application/json", schema };
-        return {
-          route: { ...basics, effect, writes, shard: 0 },
-          operation: { parameters: source.parameters ?? [], body, produces: [], settings: own },
-        };
-      }),
-    );
-    const shard = store<Shard>({
-      schemas,
-      operations: Object.fromEntries(operations.map(({ route, operation }) => [routeKey(route), operation])),
-    });
-    const table = store<RouteTable>({ routes: operations.map(({ route }) => route), shards: [shard], tags: {} });
-    const kinds = Object.fromEntries(
-      operations.map(({ route }) => [[route.method, route.effect, route.writes].join(" ").trim(), 1]),
-    );
-    const entry = {
-      name,
-      title: name,
-      baseUrl: baseUrl ?? document.servers[0].url,
-      credential,
-      tenancy,
-      settings,
-      table,
-      kinds,
-    };
-    services[name] = { entry, operations, schemas, tags: {} };
+  const warn = (message: string) => void warnings.push(message);
+  const downloads = new Downloads(loaded.folder, loaded.config.origins, update);
+  const sources = new Set(loaded.files);
+  const stage = { ...loaded, store, warn, services: {} as Compilation["services"], leftOut: new Set(loaded.dropped) };
+  const reports: ServiceReport[] = [];
+  for (const [name, service] of Object.entries(loaded.config.services)) {
+    progress?.(`${name}: reading ${service.spec}`);
+    const bundle = await readDocument({ loaded, downloads, sources, warn }, name, service);
+    if (!bundle) {
+      stage.leftOut.add(name);
+      continue;
+    }
+    const { report, ...compiled } = compileService(stage, name, service, bundle);
+    progress?.(`${name}: ${report.operations} operations, ${report.skipped.length} skipped`);
+    stage.services[name] = compiled;
+    reports.push(report);
   }
-  const warnings: string[] = [];
-  const early = {
-    ...loaded,
-    services,
-    leftOut: new Set<string>(),
-    store,
-    warn: (message: string) => void warnings.push(message),
-  };
-  const compilation = { ...early, servers: compileServers(early) };
+
+  const narrowTools = compileNarrowTools(stage);
+  const compilation = { ...stage, servers: compileServers(stage, narrowTools) };
+  checkAccess(compilation);
+  const { extends: _, services: __, servers: ___, narrowTools: ____, recipes, ...config } = loaded.config;
+  for (const [name, recipe] of Object.entries(recipes))
+    if (recipe) sources.add(loaded.resolvePath(["recipes", name], typeof recipe === "string" ? recipe : recipe.file));
   const manifest: Manifest = {
     config,
-    services: Object.fromEntries(Object.entries(services).map(([name, { entry }]) => [name, entry])),
+    services: mapValues(stage.services, ({ entry }) => entry),
     servers: compilation.servers,
-    narrowTools: compileNarrowTools(compilation),
+    narrowTools,
     operationTools: compileOperationTools(compilation),
     discovery: compileDiscovery(compilation),
   };
-  checkAccess(compilation, manifest);
-  const reports = Object.entries(services).map(([name, { operations }]) => ({
-    name,
-    operations: operations.length,
-    skipped: [],
-  }));
-  return { compilation, manifest, blobs, services: reports, warnings };
+  return { compilation, manifest, blobs, services: reports, warnings, sources: [...sources], downloads };
 }

@@ -1,6 +1,70 @@
+import { mapValues } from "../base/json.ts";
 import type { NarrowTool } from "../catalog/narrow-tool.ts";
-import type { Compilation } from "./compilation.ts";
+import type { Operation, SchemaTable } from "../catalog/operation.ts";
+import { placeOf, schemaOfPlace } from "../catalog/places.ts";
+import type { NarrowToolConfig } from "../config/narrow-tools.ts";
+import { clientSchema } from "./client-schema.ts";
+import { type Compilation, operationNamed } from "./compilation.ts";
+import { Bundle } from "./document/references.ts";
+import { SchemaCompiler } from "./operation/schemas.ts";
 
-export function compileNarrowTools(_compilation: Compilation): Record<string, NarrowTool> {
-  return {};
+type Stage = Omit<Compilation, "servers">;
+
+/** An argument goes to the parameter or body field of its own name, unless `bind` fills that. */
+function bindingsOf(tool: NarrowToolConfig, operation: Operation, schemas: SchemaTable): NarrowToolConfig["bind"] {
+  const sameName = Object.keys(tool.arguments).flatMap((name) => {
+    const places = operation.parameters.filter((each) => each.name === name && !each.supplied).map(placeOf);
+    if (!("body" in tool.bind) && schemaOfPlace(operation, schemas, `body.${name}`)) places.push(`body.${name}`);
+    return places.map((place) => [place, name]);
+  });
+  return { ...Object.fromEntries(sameName), ...tool.bind };
+}
+
+function compileTool(stage: Stage, name: string, tool: NarrowToolConfig): NarrowTool | undefined {
+  const path = ["narrowTools", name];
+  const service = stage.services[tool.service];
+  const target = service && operationNamed(stage, [...path, "operation"], tool.operation, service.operations);
+  if (!service || !target) return undefined;
+  const { route, operation } = target;
+  const bind = bindingsOf(tool, operation, service.schemas);
+  const stray = Object.keys(bind).find(
+    (place) => !/^(body|headers\.accept$)/i.test(place) && !schemaOfPlace(operation, service.schemas, place),
+  );
+  if (stray) throw stage.mistake([...path, "bind", stray], "the operation has no such parameter.");
+  const filled = [...Object.keys(bind), ...(operation.tenantPlaces ?? [])];
+  const unbound = operation.parameters.find(
+    (each) => each.required && !each.supplied && !filled.includes(placeOf(each)),
+  );
+  if (unbound)
+    throw stage.mistake(
+      [...path, "bind"],
+      `the operation requires ${placeOf(unbound)}. Bind it, or add an argument of that name.`,
+    );
+  const reserved = ["cursor", "tenant"].find((key) => key in tool.arguments);
+  if (reserved) throw stage.mistake([...path, "arguments", reserved], "monban uses this name. Choose another.");
+
+  const compiler = new SchemaCompiler(new Bundle("about:blank", {}));
+  const properties = mapValues(tool.arguments, (schema) => compiler.convert(schema));
+  if (compiler.unchecked.size > 0 || JSON.stringify(properties).includes('"$ref":'))
+    throw stage.mistake([...path, "arguments"], "write schemas without $ref, and patterns without look-arounds.");
+  const required = Object.entries(tool.arguments).flatMap(([key, { optional, default: given }]) =>
+    optional || given !== undefined ? [] : [key],
+  );
+  const input = { type: "object" as const, properties, required, additionalProperties: false };
+  const namesTenant = (operation.tenantPlaces ?? []).some((place) => place in bind);
+  const takesTenant = route.effect === "write" && operation.tenantPlaces !== undefined && !namesTenant;
+  const { arguments: _, operation: __, ...rest } = tool;
+  return {
+    ...rest,
+    bind,
+    route,
+    input,
+    inputSchema: { ...clientSchema(input, {}).schema, additionalProperties: false },
+    takesTenant,
+  };
+}
+
+export function compileNarrowTools(stage: Stage): Record<string, NarrowTool> {
+  const tools = Object.entries(stage.config.narrowTools).map(([name, tool]) => [name, compileTool(stage, name, tool)]);
+  return Object.fromEntries(tools.filter(([, tool]) => tool));
 }

@@ -1,4 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import type { Manifest } from "../catalog/manifest.ts";
@@ -43,8 +53,17 @@ function replaceFile(file: string, text: string): void {
   renameSync(temporary, file);
 }
 
+/** wrangler watches a fixed list of paths, so one folder there holds a link to each file that the build read. */
+function linkSources(folder: string, sources: string[]): void {
+  const wanted = new Map(sources.map((file) => [createHash("sha256").update(file).digest("hex").slice(0, 16), file]));
+  mkdirSync(folder, { recursive: true });
+  const present = readdirSync(folder);
+  for (const name of present) if (!wanted.has(name)) rmSync(join(folder, name));
+  for (const [name, file] of wanted) if (!present.includes(name)) symlinkSync(file, join(folder, name));
+}
+
 /** Writes `.monban/` beside the configuration. The Worker names its catalog, so it goes in after it. */
-export async function writeOutput({ compilation, manifest, blobs }: Compiled): Promise<Output> {
+export async function writeOutput({ compilation, manifest, blobs, downloads, sources }: Compiled): Promise<Output> {
   const folder = join(compilation.folder, ".monban");
   const output = { worker: join(folder, "worker.js"), catalog: join(folder, "catalog") };
   const bundle = await bundleWorker(manifest);
@@ -52,5 +71,7 @@ export async function writeOutput({ compilation, manifest, blobs }: Compiled): P
   for (const [key, text] of blobs) replaceFile(join(output.catalog, key), text);
   replaceFile(output.worker, bundle);
   for (const key of readdirSync(output.catalog)) if (!blobs.has(key)) rmSync(join(output.catalog, key));
+  downloads.saveLock();
+  if (process.env.WRANGLER_COMMAND === "dev") linkSources(join(folder, "sources"), sources);
   return output;
 }

@@ -1,14 +1,97 @@
-import type { ServerEntry } from "../catalog/format.ts";
-import type { Manifest } from "../catalog/manifest.ts";
+import { mapValues } from "../base/json.ts";
+import { routeKey, type ServerEntry, toolName } from "../catalog/format.ts";
+import type { NarrowTool } from "../catalog/narrow-tool.ts";
+import { covers } from "../catalog/selector.ts";
+import type { Server } from "../config/access.ts";
 import type { Compilation } from "./compilation.ts";
+import { FIXED_TOOLS } from "./tool-names.ts";
 
-export function compileServers({ config, services }: Omit<Compilation, "servers">): Record<string, ServerEntry> {
-  const entries = Object.entries(config.servers).map(([name, server]) => {
-    const path = name === "default" ? "/mcp" : `/mcp/${name}`;
-    return [name, { ...server, name, path, services: server.services ?? Object.keys(services) }];
-  });
-  return Object.fromEntries(entries);
+type Stage = Omit<Compilation, "servers">;
+
+const MOST_TOOLS = 80;
+
+export function offeredBy(server: ServerEntry, { services }: Stage) {
+  return server.services.flatMap((service) =>
+    (services[service]?.operations ?? [])
+      .filter(
+        ({ route }) => covers(server, service, route) && route.writes !== "deny" && !(server.readOnly && route.writes),
+      )
+      .map(({ route }) => ({ service, route })),
+  );
 }
 
-/** The last stage: roles, tenancies and tool names are checked against everything that was compiled. */
-export function checkAccess(_compilation: Compilation, _manifest: Manifest): void {}
+function entryFor(stage: Stage, name: string, server: Server, tools: Record<string, NarrowTool>): ServerEntry {
+  const services = (server.services ?? (server.narrowTools ? [] : Object.keys(stage.services))).filter(
+    (each) => stage.services[each],
+  );
+  const keys = Object.keys(tools).filter((key) => {
+    const { service, route } = tools[key] as NarrowTool;
+    return server.narrowTools?.includes(key) ?? (services.includes(service) && covers(server, service, route));
+  });
+  // A tool that is already named for this prefix does not get it twice.
+  const unprefixed = (key: string) =>
+    server.prefix && key.startsWith(`${server.prefix}_`) ? key.slice(server.prefix.length + 1) : key;
+  const narrowTools = Object.fromEntries(keys.map((key) => [unprefixed(key), key]));
+  if (Object.keys(narrowTools).length < keys.length)
+    throw stage.mistake(["servers", name], "two narrow tools have one name here. Rename one.");
+  const reach = [...new Set([...services, ...keys.flatMap((key) => tools[key]?.service ?? [])])];
+  return { ...server, name, path: name === "default" ? "/mcp" : `/mcp/${name}`, services, narrowTools, reach };
+}
+
+function checkToolNames(stage: Stage, server: ServerEntry): void {
+  const tenancies = new Set(server.reach.flatMap((name) => stage.services[name]?.entry.tenancy ?? []));
+  const perOperation = server.tools === "operations" ? offeredBy(server, stage) : [];
+  const named = [
+    ...FIXED_TOOLS.map((tool) => [tool, "a tool of monban's own"]),
+    ...[...tenancies].flatMap((name) => {
+      const { list, current, set } = stage.config.tenants[name]?.tools ?? {};
+      return [list, current, set].map((tool) => [tool, `tenants.${name}`]);
+    }),
+    ...Object.entries(server.narrowTools).map(([tool, key]) => [tool, `narrowTools.${key}`]),
+    ...perOperation.map(({ service, route }) => [route.tool, `${routeKey(route)} of ${service}`]),
+  ];
+  const holders = new Map<string, string>();
+  for (const [tool = "", holder = ""] of named) {
+    const path = ["servers", server.name];
+    if (holders.has(tool))
+      throw stage.mistake(
+        path,
+        `the tool name ${tool} belongs to both ${holders.get(tool)} and ${holder}. Rename one.`,
+      );
+    if (toolName(server, tool).length > 64)
+      throw stage.mistake(path, `${toolName(server, tool)} is over 64 characters. Shorten it or the prefix.`);
+    holders.set(tool, holder);
+  }
+  if (perOperation.length > MOST_TOOLS)
+    stage.warn(
+      `${server.path} has ${perOperation.length} tools, and some clients accept only ${MOST_TOOLS}. Narrow it, or use tools: generic.`,
+    );
+}
+
+function warnOfWiderServers(stage: Stage, servers: ServerEntry[]): void {
+  const isNarrow = (server: ServerEntry, service: string) =>
+    server.readOnly ||
+    server.tags !== undefined ||
+    server.operations !== undefined ||
+    !server.services.includes(service);
+  const guarded = (service: string) =>
+    Object.values(stage.config.roles).some(({ services }) => services.includes(service));
+  for (const narrow of servers)
+    for (const service of narrow.reach.filter((each) => isNarrow(narrow, each))) {
+      const wide = servers.find((other) => other.reach.includes(service) && !isNarrow(other, service));
+      if (!wide) continue;
+      const advice = guarded(service)
+        ? "Only roles keep its users out"
+        : `Drop it with servers: { ${wide.name}: false }`;
+      stage.warn(`${wide.path} offers all of ${service}, so it reaches around the narrower ${narrow.path}. ${advice}.`);
+    }
+}
+
+export function compileServers(stage: Stage, narrowTools: Record<string, NarrowTool>): Record<string, ServerEntry> {
+  const servers = mapValues(stage.config.servers, (server, name) => entryFor(stage, name, server, narrowTools));
+  if (Object.keys(servers).length === 0)
+    throw stage.mistake(["servers"], "no server is left. Declare one, such as default: {}.");
+  for (const server of Object.values(servers)) checkToolNames(stage, server);
+  warnOfWiderServers(stage, Object.values(servers));
+  return servers;
+}

@@ -31,7 +31,10 @@ const VERBS: Record<Exclude<Intent, "change">, ReturnType<typeof verbs>> = {
     "update edit change modify set rename patch replace move correct adjust",
     "更新|変更|修正|編集|訂正|設定し|直[しす]|変え",
   ),
-  delete: verbs("delete remove destroy erase drop discard purge revoke rid", "削除|消去|破棄|解除|取り?消|取り?下げ|消[しす]|外[しす]"),
+  delete: verbs(
+    "delete remove destroy erase drop discard purge revoke rid",
+    "削除|消去|破棄|解除|取り?消|取り?下げ|消[しす]|外[しす]",
+  ),
 };
 
 /** How well each kind of operation serves each intent. */
@@ -45,12 +48,21 @@ const FIT: Record<Intent, Partial<Record<Action, number>>> = {
   delete: { delete: 1, put: 0.15, update: 0.15, create: 0.15 },
   change: { create: 1, put: 1, update: 1, delete: 0.6, get: 0.5, list: 0.5, search: 0.5 },
 };
-const UNSTATED_FIT: Record<Action, number> = { list: 1, get: 0.95, search: 0.9, create: 0.9, put: 0.85, update: 0.8, delete: 0.55 };
+const UNSTATED_FIT: Record<Action, number> = {
+  list: 1,
+  get: 0.95,
+  search: 0.9,
+  create: 0.9,
+  put: 0.85,
+  update: 0.8,
+  delete: 0.55,
+};
 
 export const fit = ({ intents }: Query, action: Action): number =>
   intents.length === 0 ? UNSTATED_FIT[action] : Math.max(...intents.map((intent) => FIT[intent][action] ?? 0));
 
-const QUESTION = /^(what|which|who|whose|when|where|why|how (many|much|long|often)|is|are|was|were|has|have|did|does|do|any)\b|^give me\b|(いくら|いくつ|どれ|どの|何|誰|いつ).*[?か]|[^て]\?$/;
+const QUESTION =
+  /^(what|which|who|whose|when|where|why|how (many|much|long|often)|is|are|was|were|has|have|did|does|do|any)\b|^give me\b|(いくら|いくつ|どれ|どの|何|誰|いつ).*[?か]|[^て]\?$/;
 const POLITE = /^(please |(can|could|would|will) you |how (do|can) (i|we) |(i|we)('d| would)? (want|need|like) to )+/;
 const CLAUSE_EDGE = /[,;.] |\b(?:and|then)\b/;
 
@@ -59,7 +71,13 @@ function intentsIn(text: string, sentence: boolean): Intent[] {
   const request = lower.replace(POLITE, "");
   // In a sentence only the start of a clause is a verb: "new" and "list" are as often an adjective and a noun.
   const words = sentence
-    ? request.split(CLAUSE_EDGE).flatMap((clause) => clause.match(/[a-z]+/g)?.slice(0, /^ *get rid/.test(clause) ? 2 : 1).slice(-1) ?? [])
+    ? request.split(CLAUSE_EDGE).flatMap(
+        (clause) =>
+          clause
+            .match(/[a-z]+/g)
+            ?.slice(0, /^ *get rid/.test(clause) ? 2 : 1)
+            .slice(-1) ?? [],
+      )
     : tokenize(text).map(({ word }) => word);
   const kinds = Object.keys(VERBS) as (keyof typeof VERBS)[];
   const english = words.flatMap((word) => kinds.filter((kind) => VERBS[kind].english.has(word)));
@@ -72,7 +90,12 @@ function intentsIn(text: string, sentence: boolean): Intent[] {
   const listed = japanese.includes("list") && japanese[0] === "get" ? (["list"] as const) : japanese.slice(0, 1);
   const stated: Intent[] = [...(sentence ? english : english.slice(0, 1)), ...listed];
   if (!sentence) return stated;
-  if (stated.length === 0) return QUESTION.test(request === lower ? lower : request.replace(/\?$/, "")) ? ["read"] : /^[a-z]/.test(request) ? ["change"] : [];
+  if (stated.length === 0)
+    return QUESTION.test(request === lower ? lower : request.replace(/\?$/, ""))
+      ? ["read"]
+      : /^[a-z]/.test(request)
+        ? ["change"]
+        : [];
   return stated.map((intent) => (intent === "get" || intent === "search" ? "read" : intent));
 }
 

@@ -1,6 +1,6 @@
 import { own } from "../../base/json.ts";
 import { namedSegments } from "../../catalog/contents.ts";
-import type { Schema, SchemaTable } from "../../catalog/operation.ts";
+import type { Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
 import { FIELD, pairTerm } from "../../catalog/search/index-format.ts";
 import { termsOf } from "../../catalog/search/words.ts";
 import type { CompiledOperation, CompiledService } from "../compilation.ts";
@@ -32,6 +32,13 @@ function fieldWords(schema: Schema | undefined, schemas: SchemaTable, depth: num
   ].slice(0, MOST_FIELD_WORDS);
 }
 
+function replyWords(shape: Shape | undefined, depth: number): string[] {
+  if (Array.isArray(shape)) return replyWords(shape[0], depth);
+  if (typeof shape !== "object" || depth === 0) return [];
+  const inner = Object.values(shape).flatMap((field) => replyWords(field, depth - 1));
+  return [...Object.keys(shape), ...inner].slice(0, MOST_FIELD_WORDS);
+}
+
 function fieldsOf({ route, operation, keywords = [] }: CompiledOperation, { schemas, tags, entry }: CompiledService) {
   const segments = namedSegments(route);
   const description = prose(operation.description).slice(0, DESCRIPTION_LENGTH);
@@ -53,7 +60,7 @@ function fieldsOf({ route, operation, keywords = [] }: CompiledOperation, { sche
       ]),
       ...fieldWords(operation.body?.schema, schemas, 2),
     ],
-    reply: route.effect === "read" ? fieldWords(operation.reply, schemas, 2) : [],
+    reply: route.effect === "read" ? replyWords(operation.reply, 2) : [],
   };
   return Object.entries(texts) as [keyof typeof FIELD, string[]][];
 }

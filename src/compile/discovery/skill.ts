@@ -1,7 +1,8 @@
 import { own, parseJson } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
 import { isOffered, type OperationRef } from "../../catalog/discovery.ts";
-import type { BlobKey } from "../../catalog/format.ts";
+import { type BlobKey, toolOf } from "../../catalog/format.ts";
+import { covers } from "../../catalog/selector.ts";
 import type { Skill } from "../../catalog/skill/offer.ts";
 import { writeSkill } from "../../catalog/skill/skill.ts";
 import type { Compiled } from "../compile.ts";
@@ -16,13 +17,23 @@ export async function skillFiles({ compilation, manifest, blobs }: Compiled, ser
   const load = <T>(key?: BlobKey<T>) => (key ? (parseJson(blobs.get(key) ?? "") as T) : undefined);
   function allows([service, place]: OperationRef): boolean {
     const route = compilation.services[service]?.operations[place]?.route;
-    return route !== undefined && !!server?.services.includes(service) && route.writes !== "deny";
+    return (
+      route !== undefined &&
+      !!server?.services.includes(service) &&
+      covers(server, service, route) &&
+      route.writes !== "deny" &&
+      !(server.readOnly && route.writes)
+    );
   }
   const services = server.services
     .flatMap((name) => compilation.services[name] ?? [])
     .map(({ entry, tags, operations }) => {
       const signatures = load(manifest.discovery.signatures[entry.name]) ?? [];
-      const all = operations.map(({ route }, place) => ({ route, signature: signatures[place] ?? "" }));
+      const all = operations.map(({ route }, place) => ({
+        route,
+        signature: signatures[place] ?? "",
+        tool: toolOf(server, route),
+      }));
       return { entry, tags, operations: all.filter((_, place) => allows([entry.name, place])) };
     })
     .filter(({ operations }) => operations.length > 0);

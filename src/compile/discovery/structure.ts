@@ -12,7 +12,7 @@ export function actionOf({ route, operation }: CompiledOperation): Action {
   const words = `${route.summary} ${route.id ?? ""}`;
   if (route.effect === "read") {
     if (/^search|検索/i.test(route.summary) || namedSegments(route).includes("search")) return "search";
-    if (/^list|一覧/i.test(route.summary) || operation.reply?.type === "array") return "list";
+    if (/^list|一覧/i.test(route.summary) || Array.isArray(operation.reply)) return "list";
     const last = segmentsOf(route).at(-1) ?? "";
     return /\blist/i.test(words) || (/[^su]s$/.test(last.replace(/\.json$/, "")) && !/^get an? /i.test(words))
       ? "list"

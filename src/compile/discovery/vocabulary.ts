@@ -47,7 +47,11 @@ salary, pay, wage, payroll; holiday, vacation, leave, time off; meeting, event, 
 商品, 製品, 品目; 支払, 決済; 売上, 収入; 費用, 経費, 支出; 明細, 履歴; 集計, 合計, サマリ; 自分, ログインユーザー; 案件, プロジェクト
 `;
 
-const groups = (text: string) => text.trim().split(/[;\n]/).map((group) => group.split(","));
+const groups = (text: string) =>
+  text
+    .trim()
+    .split(/[;\n]/)
+    .map((group) => group.split(","));
 
 export const VOCABULARY = [
   { groups: groups(SAME), likelihood: 0.95 },

@@ -1,0 +1,25 @@
+import type { ServerEntry } from "./format.ts";
+
+/** A server as a client is told of it. */
+export interface Endpoint {
+  name: string;
+  url: string;
+}
+
+export function endpointOf(origin: string, { name, path }: Pick<ServerEntry, "name" | "path">): Endpoint {
+  return { name: name === "default" ? "monban" : name, url: `${origin}${path}` };
+}
+
+// A host name may hold characters that a shell reads.
+const quoted = (url: string) => (/^[\w:/.-]+$/.test(url) ? url : `'${url.replaceAll("'", "'\\''")}'`);
+
+export const claudeCodeLine = ({ name, url }: Endpoint): string =>
+  `claude mcp add --transport http ${name} ${quoted(url)}`;
+
+export const codexLines = ({ name, url }: Endpoint): string =>
+  `codex mcp add ${name} --url ${quoted(url)}\ncodex mcp login ${name}`;
+
+export function mcpJson(endpoints: Endpoint[]): string {
+  const mcpServers = Object.fromEntries(endpoints.map(({ name, url }) => [name, { type: "http", url }]));
+  return JSON.stringify({ mcpServers }, null, 2);
+}

@@ -1,0 +1,30 @@
+import type { Operation, Parameter, Schema, SchemaTable } from "./operation.ts";
+import { schemaAt, view } from "./schema-view.ts";
+
+export type Part = "path" | "query" | "headers" | "cookies" | "body";
+
+export const PART_OF = { path: "path", query: "query", header: "headers", cookie: "cookies" } as const;
+
+/** `query.page.size` is one parameter's name; `body.page.size` is two keys. */
+export function keysOfPlace(place: string): [Part, ...string[]] {
+  const [part, ...rest] = place.split(".") as [Part, ...string[]];
+  return part === "body" ? [part, ...rest] : [part, rest.join(".")];
+}
+
+export const placeOf = (parameter: Parameter): string => `${PART_OF[parameter.in]}.${parameter.name}`;
+
+export function parameterAt({ parameters }: Operation, place: string): Parameter | undefined {
+  const fold = (text: string) => (place.startsWith("headers.") ? text.toLowerCase() : text);
+  return parameters.find((parameter) => fold(placeOf(parameter)) === fold(place));
+}
+
+/** The schema that the operation declares for a place, if it has that place. */
+export function schemaOfPlace(operation: Operation, schemas: SchemaTable, place: string): Schema | undefined {
+  const [part, ...keys] = keysOfPlace(place);
+  const schema =
+    part === "body" ? schemaAt(operation.body?.schema, keys, schemas) : parameterAt(operation, place)?.schema;
+  return schema && !schema.readOnly ? view(schema, schemas) : undefined;
+}
+
+/** A setting's bare name means the query. */
+export const placeNamed = (name: string): string => (name.startsWith("body.") ? name : `query.${name}`);

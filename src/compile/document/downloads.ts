@@ -1,0 +1,120 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { UserError } from "../../base/user-error.ts";
+import { VERSION } from "../../base/version.ts";
+import { isSecure, swapOrigin } from "../../config/origins.ts";
+
+export const MOST_DOCUMENT_BYTES = 64_000_000;
+const PATIENCE_MS = 60_000;
+const MOST_REDIRECTS = 5;
+
+const lockFormat = z.object({
+  version: z.literal(1),
+  documents: z.record(z.string(), z.string().regex(/^[\da-f]{64}$/)),
+});
+const hashOf = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
+
+/** Fails even an optional service: a changed document must be looked at, not silently left out. */
+export class DocumentChanged extends UserError {}
+
+async function readCapped(response: Response, url: string): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > MOST_DOCUMENT_BYTES) throw new UserError(`${url} is over 64 MB. Save a smaller part of it as a file.`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function download(url: string, origins: Record<string, string>, secretHeaders: Record<string, string>) {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  let at = new URL(url);
+  try {
+    for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+      const target = swapOrigin(origins, at);
+      if (!isSecure(target))
+        throw new UserError(`${at} is not https. Use an https URL, or save the document as a file.`);
+      const headers = { "user-agent": `monban/${VERSION}`, ...(at.origin === new URL(url).origin && secretHeaders) };
+      const response = await fetch(target, { headers, signal, redirect: "manual" });
+      if (response.ok) return await readCapped(response, url);
+      await response.body?.cancel();
+      const location = response.headers.get("location");
+      const advice = [401, 403].includes(response.status) ? "A private document needs `specHeaders`" : "Check the URL";
+      if (!location) throw new UserError(`${url} answered HTTP ${response.status}. ${advice}.`);
+      at = new URL(location, at);
+    }
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    // An invalid header is quoted in fetch's own message, and may be a secret.
+    const { name, cause } = error as Error & { cause?: { code?: string } };
+    throw new UserError(`${url} could not be downloaded (${cause?.code ?? name}). Check the URL and your connection.`);
+  }
+  throw new UserError(`${url} redirects more than ${MOST_REDIRECTS} times. Give the final URL.`);
+}
+
+/** Downloaded documents, pinned by hash in `monban.lock` and kept in `.monban/downloads`. */
+export class Downloads {
+  readonly #lockFile: string;
+  readonly #cache: string;
+  readonly #origins: Record<string, string>;
+  readonly #update: boolean;
+  readonly #pinned: Record<string, string> = {};
+  readonly #fetched = new Map<string, Promise<Uint8Array>>();
+  readonly #used: Record<string, string> = {};
+
+  constructor(folder: string, origins: Record<string, string>, update: boolean) {
+    this.#lockFile = join(folder, "monban.lock");
+    this.#cache = join(folder, ".monban", "downloads");
+    this.#origins = origins;
+    this.#update = update;
+    if (!existsSync(this.#lockFile)) return;
+    try {
+      this.#pinned = lockFormat.parse(JSON.parse(new TextDecoder().decode(readFileSync(this.#lockFile)))).documents;
+    } catch {
+      throw new UserError(
+        `${this.#lockFile} cannot be read. Restore it from version control, or delete it to pin anew.`,
+      );
+    }
+  }
+
+  async #load(url: string, headers: () => Record<string, string>): Promise<Uint8Array> {
+    const pinned = this.#update ? undefined : this.#pinned[url];
+    const cached =
+      pinned && existsSync(join(this.#cache, pinned)) ? readFileSync(join(this.#cache, pinned)) : undefined;
+    if (cached && hashOf(cached) === pinned) return cached;
+    const bytes = await download(url, this.#origins, headers());
+    if (pinned && hashOf(bytes) !== pinned)
+      throw new DocumentChanged(
+        `${url} has changed since monban.lock pinned it. Run "monban update" to review and accept that.`,
+      );
+    return bytes;
+  }
+
+  read(url: string, headers: () => Record<string, string>): Promise<Uint8Array> {
+    const loading = this.#fetched.get(url) ?? this.#load(url, headers);
+    this.#fetched.set(url, loading);
+    return loading;
+  }
+
+  /** Pins a download once it has proved to be a document. */
+  keep(url: string, bytes: Uint8Array): void {
+    const hash = hashOf(bytes);
+    this.#used[url] = hash;
+    mkdirSync(this.#cache, { recursive: true });
+    writeFileSync(join(this.#cache, hash), bytes);
+  }
+
+  /** A pin outlives a download that failed, so that a document cannot come back changed and unseen. */
+  saveLock(): void {
+    const kept = Object.entries(this.#pinned).filter(([url]) => this.#fetched.has(url));
+    const entries = Object.entries({ ...Object.fromEntries(kept), ...this.#used }).sort(([a], [b]) => (a < b ? -1 : 1));
+    if (entries.length === 0 && !existsSync(this.#lockFile)) return;
+    const text = `${JSON.stringify({ version: 1, documents: Object.fromEntries(entries) }, null, 2)}\n`;
+    if (!existsSync(this.#lockFile) || readFileSync(this.#lockFile, "utf8") !== text)
+      writeFileSync(this.#lockFile, text);
+  }
+}

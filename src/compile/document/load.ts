@@ -1,0 +1,103 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { parseJson } from "../../base/json.ts";
+import { UserError } from "../../base/user-error.ts";
+import { isUrl } from "../config/load.ts";
+import { DocumentChanged, MOST_DOCUMENT_BYTES } from "./downloads.ts";
+import { applyOverlay } from "./overlay.ts";
+import { parseData, recordOf } from "./parse.ts";
+import { anchorReferences, Bundle } from "./references.ts";
+
+export interface Reader {
+  download(url: string): Promise<Uint8Array>;
+  /** Told of each file or URL that turned out to be a part of the document. */
+  used(source: string, bytes: Uint8Array): void;
+  warn(message: string): void;
+}
+
+const ROOT_NAMES = ["openapi", "swagger", "index", "api"].flatMap((stem) =>
+  ["yaml", "yml", "json"].map((end) => `${stem}.${end}`),
+);
+const MOST_FILES = 5000;
+
+function readFile(file: string): Uint8Array {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new UserError(`${file} does not exist, or is no file. Correct its path.`);
+  if (stats.size > MOST_DOCUMENT_BYTES) throw new UserError(`${file} is over 64 MB. Split it, or leave parts out.`);
+  return readFileSync(file);
+}
+
+function rootIn(source: string): string {
+  if (isUrl(source) || !statSync(source, { throwIfNoEntry: false })?.isDirectory()) return source;
+  const found = ROOT_NAMES.map((name) => join(source, name)).find(existsSync);
+  if (!found) throw new UserError(`${source} holds no openapi.yaml or openapi.json. Name the main file.`);
+  return found;
+}
+
+async function read(source: string, reader: Reader, check: (data: unknown) => void = () => {}): Promise<unknown> {
+  const bytes = isUrl(source) ? await reader.download(source) : readFile(source);
+  const warnings: string[] = [];
+  const data = parseData(bytes, source, (warning) => warnings.push(warning));
+  check(data);
+  for (const warning of warnings) reader.warn(warning);
+  reader.used(source, bytes);
+  return data;
+}
+
+async function gather(bundle: Bundle, reader: Reader): Promise<void> {
+  const home = new URL(bundle.url);
+  const wanted = anchorReferences(bundle.root, bundle.url, true);
+  for (const url of wanted) {
+    if (bundle.files.has(url)) continue;
+    if (bundle.files.size > MOST_FILES)
+      throw new UserError(`It refers to over ${MOST_FILES} files. Bundle it into one.`);
+    const target = URL.parse(url);
+    try {
+      if (target?.protocol !== home.protocol || target.host !== home.host)
+        throw new UserError("it leaves the document's own origin");
+      const data = await read(isUrl(url) ? url : fileURLToPath(url), reader);
+      bundle.files.set(url, { data });
+      for (const more of anchorReferences(data, url, false)) wanted.add(more);
+    } catch (error) {
+      if (!(error instanceof UserError) || error instanceof DocumentChanged) throw error;
+      bundle.files.set(url, { problem: error.message });
+    }
+  }
+}
+
+/** An overlay sees only the main file, so path items and operations are brought into it. */
+function inlinePaths(bundle: Bundle): void {
+  const inlined = (value: unknown) => {
+    const followed = recordOf(value).$ref ? bundle.tryFollow(value) : {};
+    return Object.keys(followed).length > 0 ? parseJson(JSON.stringify(followed)) : value;
+  };
+  bundle.root.paths = inlined(bundle.root.paths);
+  const paths = recordOf(bundle.root.paths);
+  for (const path of Object.keys(paths)) {
+    paths[path] = inlined(paths[path]);
+    const item = recordOf(paths[path]);
+    for (const key of Object.keys(item)) item[key] = inlined(item[key]);
+  }
+}
+
+function checkVersion(data: unknown, source: string): void {
+  const { openapi, swagger } = recordOf(data);
+  if (/^3(\.[0-2](\D|$)|$)/.test(String(openapi)) || /^2(\.0)?$/.test(String(swagger))) return;
+  const found = openapi ?? swagger;
+  const problem =
+    found === undefined ? 'has no "openapi" or "swagger" key, so it is no OpenAPI document' : `is of version ${found}`;
+  throw new UserError(`${source} ${problem}. Give a Swagger 2.0 or OpenAPI 3.0 to 3.2 document.`);
+}
+
+/** `source` and `overlays` are absolute paths or URLs. */
+export async function loadDocument(source: string, overlays: string[], reader: Reader): Promise<Bundle> {
+  const main = rootIn(source);
+  const root = recordOf(await read(main, reader, (data) => checkVersion(data, main)));
+  const bundle = new Bundle(isUrl(main) ? new URL(main).href : pathToFileURL(main).href, root);
+  await gather(bundle, reader);
+  inlinePaths(bundle);
+  for (const overlay of overlays) applyOverlay(root, await read(overlay, reader), overlay, reader.warn);
+  if (overlays.length > 0) await gather(bundle, reader);
+  return bundle;
+}

@@ -1,0 +1,71 @@
+import { LineCounter, parseDocument, visit } from "yaml";
+import { exactNumber, isRecord, nestsDeeperThan, parseJson } from "../../base/json.ts";
+import { UserError } from "../../base/user-error.ts";
+import { decodeFile } from "../config/layer.ts";
+
+export type Json = Record<string, unknown>;
+
+const MOST_LEVELS = 200;
+const MOST_VALUES = 5_000_000;
+const MOST_RECOVERED = 50;
+
+export const recordOf = (value: unknown): Json => (isRecord(value) ? value : {});
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const stringOf = (value: unknown): string | undefined =>
+  typeof value === "string" && value.trim() !== "" ? value : undefined;
+
+function parseYaml(text: string, name: string, warn: (message: string) => void): unknown {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    uniqueKeys: false,
+    intAsBigInt: true,
+    prettyErrors: false,
+  });
+  const problems = document.errors.map(({ pos, message }) => `${name}:${lineCounter.linePos(pos[0]).line}: ${message}`);
+  if (problems.length > MOST_RECOVERED) throw new UserError(`${problems[0]}. This is neither YAML nor JSON.`);
+  for (const problem of problems) warn(`${problem}. The text there may be misread; an overlay can correct it.`);
+  let aliases = 0;
+  visit(document, { Alias: () => void aliases++ });
+  let left = MOST_VALUES;
+  // Aliases share one object, which an overlay would change everywhere at once.
+  function copy(value: unknown, level: number): unknown {
+    if (level > MOST_LEVELS || --left < 0) throw new RangeError();
+    if (typeof value === "bigint")
+      return Number.isSafeInteger(Number(value)) ? Number(value) : exactNumber(String(value));
+    if (value instanceof Date) return value.toISOString().replace("T00:00:00.000Z", "");
+    if (Array.isArray(value)) return value.map((item) => copy(item, level + 1));
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, level + 1)]));
+  }
+  return copy(document.toJS({ maxAliasCount: 10_000 + aliases * 100 }), 0);
+}
+
+function parseText(text: string, name: string, warn: (message: string) => void): unknown {
+  if (/^\s*</.test(text))
+    throw new UserError(`${name} is an HTML or XML page. Give the OpenAPI file itself, often at /openapi.json.`);
+  if (!/^\s*\{\s*"/.test(text)) return parseYaml(text, name, warn);
+  try {
+    return parseJson(text);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new UserError(`${name} is not valid JSON: ${error.message}. Correct it, or download it again.`);
+  }
+}
+
+/** A JSON or YAML file as plain data. */
+export function parseData(bytes: Uint8Array, name: string, warn: (message: string) => void): unknown {
+  try {
+    const data = parseText(decodeFile(bytes, name), name, warn);
+    if (nestsDeeperThan(data, MOST_LEVELS)) throw new RangeError();
+    return data;
+  } catch (error) {
+    if (error instanceof RangeError)
+      throw new UserError(
+        `${name} nests over ${MOST_LEVELS} levels, or its aliases loop or expand too far. Use $ref instead.`,
+      );
+    if (error instanceof UserError) throw error;
+    throw new UserError(`${name} cannot be read as YAML: ${(error as Error).message}. Check its aliases.`);
+  }
+}

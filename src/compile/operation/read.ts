@@ -1,0 +1,157 @@
+import { defined, isRecord, own } from "../../base/json.ts";
+import type { Method, Route } from "../../catalog/format.ts";
+import type { Operation } from "../../catalog/operation.ts";
+import { clip } from "../../catalog/prose.ts";
+import { type Json, listOf, recordOf, stringOf } from "../document/parse.ts";
+import { type Bundle, Flaw } from "../document/references.ts";
+import { upgradeOperation } from "../document/swagger.ts";
+import { replyOf } from "./reply.ts";
+import { bodyOf, declaredParameters, parametersOf } from "./request.ts";
+import { type SchemaCompiler, shortText } from "./schemas.ts";
+
+const CALLABLE = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
+const METHODS = [...CALLABLE, "OPTIONS", "TRACE", "QUERY"].map((method) => method.toLowerCase());
+const LONGEST_SUMMARY = 120;
+const LONGEST_DESCRIPTION = 1200;
+
+/** One path and method of a document, before anything that can fail. */
+export interface Entry extends Pick<Route, "path" | "id" | "tags"> {
+  method: Method;
+  item: Json;
+  source: unknown;
+  /** The `x-mcp` extension, of the operation or its path. */
+  marked?: boolean;
+}
+
+export interface Skipped {
+  method: string;
+  path: string;
+  reason: string;
+  location?: string;
+}
+
+export const locationOf = ({ path, method }: Pick<Skipped, "path" | "method">): string =>
+  `#/paths/${path.replaceAll("~", "~0").replaceAll("/", "~1")}/${method.toLowerCase()}`;
+
+function methodsOf(item: Json): [string, unknown][] {
+  const usual = Object.entries(item).filter(([key]) => METHODS.includes(key));
+  return [...usual, ...Object.entries(recordOf(item.additionalOperations))];
+}
+
+function markOf(mark: unknown): boolean | undefined {
+  if (!isRecord(mark)) return typeof mark === "boolean" ? mark : undefined;
+  return !(mark.enabled === false || mark.disabled === true || mark.exclude === true);
+}
+
+export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[] } {
+  const broken: Skipped[] = [];
+  const paths = Object.entries(recordOf(bundle.root.paths)).filter(([path]) => !path.startsWith("x-"));
+  const entries = paths.flatMap(([path, given]) => {
+    try {
+      const item = bundle.follow(given);
+      return methodsOf(item).map(([verb, source]): Entry => {
+        const { operationId, tags, "x-mcp": mark } = recordOf(source);
+        const marked = markOf(mark ?? item["x-mcp"]);
+        return {
+          method: verb.toUpperCase() as Method,
+          path,
+          id: stringOf(operationId),
+          tags: listOf(tags).map(String),
+          item,
+          source,
+          marked,
+        };
+      });
+    } catch (error) {
+      if (!(error instanceof Flaw)) throw error;
+      broken.push({ method: "*", path, reason: error.message });
+      return [];
+    }
+  });
+  return { entries, broken };
+}
+
+/** Requests that the API makes of others, which no tool can be. */
+export function inboundOf(bundle: Bundle, entries: Entry[]): { kind: string; name: string; method: string }[] {
+  const listed = (kind: string, name: string, item: unknown) =>
+    methodsOf(bundle.tryFollow(item)).map(([method]) => ({ kind, name, method: method.toUpperCase() }));
+  const webhooks = Object.entries(recordOf(bundle.root.webhooks ?? bundle.root["x-webhooks"]));
+  const callbacks = entries.flatMap(({ source }) => Object.entries(recordOf(recordOf(source).callbacks)));
+  return [
+    ...webhooks.flatMap(([name, item]) => listed("webhook", name, item)),
+    ...callbacks.flatMap(([name, urls]) =>
+      Object.values(bundle.tryFollow(urls)).flatMap((item) => listed("callback", name, item)),
+    ),
+  ];
+}
+
+export const securitySchemes = (root: Json): Json =>
+  recordOf(root.securityDefinitions ?? recordOf(root.components).securitySchemes);
+
+function scopesOf(bundle: Bundle, security: unknown): string[][] | undefined {
+  const schemes = securitySchemes(bundle.root);
+  const isOAuth = (name: string) => /^(oauth2|openIdConnect)$/.test(String(bundle.tryFollow(own(schemes, name)).type));
+  const choices = listOf(security).map((choice) => Object.entries(recordOf(choice)));
+  if (choices.some((choice) => choice.length === 0)) return undefined;
+  // A way in by API key says nothing about what an OAuth token may do.
+  const sets = choices
+    .filter((choice) => choice.some(([name]) => isOAuth(name)))
+    .map((choice) => choice.flatMap(([name, scopes]) => (isOAuth(name) ? listOf(scopes).map(String) : [])));
+  return sets.length > 0 && sets.every(({ length }) => length > 0) ? sets : undefined;
+}
+
+export interface ReadOperation {
+  route: Route;
+  operation: Operation;
+  servers: unknown[];
+  replyHeaders: string[];
+  keywords: string[];
+  hasSummary: boolean;
+}
+
+/** Throws a `Flaw` for an operation that cannot work. `path` is the one to call, which has no fragment. */
+export function readOperation(compiler: SchemaCompiler, entry: Entry, path: string): ReadOperation {
+  const { bundle } = compiler;
+  const { method, item, id, tags } = entry;
+  if (!CALLABLE.includes(method)) throw new Flaw(`${method} is not among the methods that tools send`);
+  if (!isRecord(entry.source)) throw new Flaw("it is not an operation object");
+  if (!/^\/(?:[^{}\\]|\{[^{}/]+\})*$/.test(path) || /\/\.\.?(\/|$)|^\/\//.test(path))
+    throw new Flaw("its path is not a valid template");
+  const given = bundle.follow(entry.source);
+  const declared = declaredParameters(bundle, item, given);
+  const source = bundle.root.swagger ? upgradeOperation(bundle, given, declared) : { ...given, parameters: declared };
+  const reads = method === "GET" || method === "HEAD";
+  const { requestBody, summary: ownSummary, description: ownDescription, security, servers } = source as Json;
+  if (reads && bundle.tryFollow(requestBody).required === true)
+    throw new Flaw(`it requires a body, which a ${method} cannot carry`);
+  const reply = replyOf(bundle, source);
+  const parameters = parametersOf(compiler, source.parameters as Json[], path);
+  const body = reads ? undefined : bodyOf(compiler, requestBody);
+  compiler.closure(parameters.map(({ schema }) => schema));
+  const description = shortText(ownDescription ?? item.description, LONGEST_DESCRIPTION);
+  const summary = shortText(ownSummary ?? item.summary, LONGEST_SUMMARY);
+  return {
+    route: defined({
+      method,
+      path,
+      id,
+      summary: summary ?? (description ? clip(description, LONGEST_SUMMARY) : `${method} ${path}`),
+      tags,
+      effect: reads ? "read" : "write",
+      deprecated: given.deprecated === true || undefined,
+      scopes: scopesOf(bundle, security ?? bundle.root.security),
+      shard: 0,
+    }),
+    operation: defined({
+      description: description === summary ? undefined : description,
+      parameters,
+      body,
+      produces: reply.produces,
+      reply: reply.shape,
+    }),
+    servers: [servers, item.servers].map(listOf).find(({ length }) => length > 0) ?? [],
+    replyHeaders: reply.headers,
+    keywords: listOf(given["x-monban-keywords"]).map(String),
+    hasSummary: summary !== undefined,
+  };
+}

@@ -1,0 +1,178 @@
+import { defined } from "../base/json.ts";
+import { isFileSchema } from "../catalog/file-schema.ts";
+import type { RouteTable, ServiceEntry } from "../catalog/format.ts";
+import { fillPath } from "../catalog/match.ts";
+import { isSecure, swapOrigin } from "../config/origins.ts";
+import type { Service } from "../config/service.ts";
+import { type Settings, settings as settingsSchema } from "../config/settings.ts";
+import type { CompiledOperation, CompiledService } from "./compilation.ts";
+import { type Curation, checkSelectors, curate, isIncluded, linkLookUps } from "./curate.ts";
+import { listOf, recordOf } from "./document/parse.ts";
+import { type Bundle, Flaw } from "./document/references.ts";
+import { documentServers, serverUrl } from "./document/servers.ts";
+import { type Entry, entriesOf, inboundOf, locationOf, readOperation, type Skipped } from "./operation/read.ts";
+import { SchemaCompiler, shortText } from "./operation/schemas.ts";
+import { packShards } from "./shards.ts";
+import { nameTools } from "./tool-names.ts";
+
+export interface ServiceReport {
+  name: string;
+  operations: number;
+  skipped: Skipped[];
+  excluded: number;
+  webhooks: ReturnType<typeof inboundOf>;
+}
+
+function contactUrl({ loaded }: Curation, url: string | undefined): string | undefined {
+  const swapped = url === undefined ? undefined : swapOrigin(loaded.config.origins, url);
+  return swapped && isSecure(swapped) ? `${swapped.origin}${swapped.pathname}`.replace(/\/+$/, "") : undefined;
+}
+
+function baseUrlOf(curation: Curation, bundle: Bundle): string {
+  const { loaded, name, service } = curation;
+  const wanted = service.baseUrl ?? serverUrl(bundle, documentServers(bundle.root), service.serverVariables);
+  const { search, hash, username } = new URL(service.baseUrl ?? "https://example.com");
+  if (search || hash || username)
+    throw loaded.mistake(["services", name, "baseUrl"], "remove its query, fragment or user name.");
+  const url = contactUrl(curation, wanted);
+  if (url) return url;
+  const problem = wanted
+    ? `${wanted} is not https, which only loopback may do without`
+    : "the document names no server";
+  throw loaded.mistake(["services", name, "baseUrl"], `${problem}. Set baseUrl to the API's https address.`);
+}
+
+const callPath = ({ path }: Entry) => path.replace(/#.*/, "");
+const wireShape = (entry: Entry) => `${entry.method} ${fillPath(callPath(entry), () => "{}")}`;
+
+function compileOperations(curation: Curation, entries: Entry[], baseUrl: string) {
+  const { service, compiler } = curation;
+  // Of operations that are one on the wire, the first without a fragment is the one that is called.
+  const owners = new Map<string, Entry>();
+  for (const entry of entries.toSorted((a, b) => Number(a.path.includes("#")) - Number(b.path.includes("#"))))
+    if (!owners.has(wireShape(entry))) owners.set(wireShape(entry), entry);
+  const skipped: Skipped[] = [];
+  const operations = entries.flatMap((entry) => {
+    try {
+      const owner = owners.get(wireShape(entry));
+      if (owner !== entry) throw new Flaw(`on the wire it is the same as ${entry.method} ${owner?.path}`);
+      if (callPath(entry).includes("?"))
+        throw new Flaw("its path holds a query; an overlay can turn that into parameters");
+      const read = readOperation(compiler, entry, callPath(entry));
+      if (read.servers.length > 0 && !service.baseUrl) {
+        const own = serverUrl(compiler.bundle, read.servers, service.serverVariables);
+        const relative = String(recordOf(read.servers[0]).url);
+        const url = contactUrl(
+          curation,
+          own ?? (/^\/[^{}]*$/.test(relative) ? new URL(relative, baseUrl).href : undefined),
+        );
+        if (!url) throw new Flaw("its own server is not an https URL");
+        if (url !== baseUrl) read.operation.baseUrl = url;
+      }
+      return [curate(curation, entry, read)];
+    } catch (error) {
+      if (!(error instanceof Flaw)) throw error;
+      skipped.push({ method: entry.method, path: entry.path, reason: error.message, location: locationOf(entry) });
+      return [];
+    }
+  });
+  return { operations, skipped };
+}
+
+function takesFile(value: unknown): boolean {
+  return typeof value === "object" && value !== null && (isFileSchema(value) || Object.values(value).some(takesFile));
+}
+
+function featuresOf(operations: CompiledOperation[], { compiler, settings }: Curation): Pick<ServiceEntry, "kinds"> {
+  const kinds: Record<string, number> = {};
+  for (const { route } of operations) {
+    const kind = [route.method, route.effect, route.writes].join(" ").trim();
+    kinds[kind] = (kinds[kind] ?? 0) + 1;
+  }
+  const bodies = operations.map(({ operation }) => operation.body?.schema);
+  const caches =
+    settings.cache !== false && (settings.cache || operations.some(({ operation }) => operation.settings?.cache));
+  return defined({
+    kinds,
+    uploads: takesFile([bodies, [...compiler.closure(bodies)].map((key) => compiler.table[key])]) || undefined,
+    caches: caches ? true : undefined,
+    takesTenant: operations.some(({ operation }) => operation.takesTenant) || undefined,
+  });
+}
+
+function warnOfGaps({ loaded, name, service, compiler, usedRules }: Curation, entries: Entry[]): void {
+  const secured = entries.some(
+    ({ source }) => listOf(recordOf(source).security ?? compiler.bundle.root.security).length > 0,
+  );
+  if (secured && !service.credential)
+    loaded.warn(
+      `${name}: the document wants a credential, and calls will carry none. Set services.${name}.credential.`,
+    );
+  if (compiler.unchecked.size > 0)
+    loaded.warn(
+      `${name}: ${compiler.unchecked.size} of its patterns cannot run in linear time, and are left to the upstream.`,
+    );
+  const holders = [
+    [[], service],
+    ...Object.entries(service.operations).map(([key, each]) => [["operations", key], each]),
+  ];
+  for (const [keys, { parameters = {} }] of holders as [string[], Settings][])
+    for (const rule of Object.keys(parameters).filter((each) => !usedRules.has(each))) {
+      const path = ["services", name, ...keys, "parameters", rule];
+      if (!loaded.locate(path).preset)
+        throw loaded.mistake(path, "no operation has this parameter. Correct it, or declare it in an overlay.");
+    }
+}
+
+export function compileService(
+  loaded: Curation["loaded"],
+  name: string,
+  service: Service,
+  bundle: Bundle,
+): CompiledService & { report: ServiceReport } {
+  const settings: Settings = Object.fromEntries(Object.entries(service).filter(([key]) => key in settingsSchema.shape));
+  const compiler = new SchemaCompiler(bundle);
+  const curation = { loaded, name, service, settings, compiler, usedRules: new Set<string>() };
+  const { entries, broken } = entriesOf(bundle);
+  const included = entries.filter((entry) => isIncluded(service, entry));
+  checkSelectors(curation, entries);
+  const baseUrl = baseUrlOf(curation, bundle);
+  const { operations, skipped } = compileOperations(curation, included, baseUrl);
+  linkLookUps(curation, operations);
+  nameTools(loaded, name, operations);
+  warnOfGaps(curation, included);
+
+  const offered = new Set(operations.map(({ route, documentPath }) => `${route.method} ${documentPath}`));
+  const closed = entries.filter((entry) => !offered.has(`${entry.method} ${entry.path}`) && !/[#?]/.test(entry.path));
+  const described = listOf(bundle.root.tags)
+    .map(recordOf)
+    .map((tag) => [String(tag.name), shortText(tag.description, 200) ?? ""]);
+  const tags = Object.fromEntries(described.filter(([, text]) => text));
+  const shards = packShards(operations, compiler, loaded.store);
+  const routes = operations.map(({ route }) => route);
+  const info = recordOf(bundle.root.info);
+  const entry: ServiceEntry = {
+    name,
+    title: service.title ?? shortText(info.title, 80) ?? name,
+    baseUrl,
+    credential: service.credential,
+    tenancy: service.tenancy,
+    // Both were fitted to each operation.
+    settings: { ...settings, parameters: undefined, paging: undefined },
+    table: loaded.store<RouteTable>({
+      routes,
+      closed: closed.map(({ method, path }) => ({ method, path })),
+      shards,
+      tags,
+    }),
+    ...featuresOf(operations, curation),
+  };
+  const report = {
+    name,
+    operations: operations.length,
+    skipped: [...broken, ...skipped],
+    excluded: entries.length - included.length,
+    webhooks: inboundOf(bundle, entries),
+  };
+  return { entry, operations, schemas: compiler.table, tags, report };
+}

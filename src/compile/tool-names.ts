@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+import { type Route, routeKey } from "../catalog/format.ts";
+import { fillPath } from "../catalog/match.ts";
+import type { CompiledOperation } from "./compilation.ts";
+import type { Curation } from "./curate.ts";
+
+// One client drops a tool whose name reaches 60 characters with the server's.
+const LONGEST_NAME = 48;
+
+export const FIXED_TOOLS = [
+  ...["search", "describe", "api_list_paths", "api_get", "api_post", "api_put", "api_patch", "api_delete"],
+  ...["commit", "drafts", "upload_link", "current_user", "auth_status", "authenticate", "clear_auth", "server_info"],
+];
+
+const snakeCase = (text: string) =>
+  text
+    .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, "$1$3_$2$4")
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, "_")
+    .replace(/^_|_$/g, "");
+
+/** Marked by the operation's own method and path, so that no other operation can change it. */
+function marked(name: string, route: Route, length: number): string {
+  const mark = createHash("sha256").update(routeKey(route)).digest("hex").slice(0, 6);
+  return `${name.slice(0, length - mark.length - 1).replace(/_$/, "")}_${mark}`;
+}
+
+function wantedName(route: Route, length: number): string {
+  const source = /[a-z]/i.test(route.id ?? "")
+    ? (route.id ?? "")
+    : `${route.method} ${fillPath(route.path, (name) => `by_${name}`)}`;
+  const name = snakeCase(source);
+  const lossy = /[^ -~]/.test(source) || name.length > length || FIXED_TOOLS.includes(name);
+  return lossy ? marked(name, route, length) : name;
+}
+
+/** Sets `route.tool`, where a server offers this service as one tool for each operation. */
+export function nameTools(
+  { config, warn, mistake }: Curation["loaded"],
+  service: string,
+  operations: CompiledOperation[],
+): void {
+  const servers = Object.values(config.servers).filter(
+    (each) => each.tools === "operations" && (each.services?.includes(service) ?? true),
+  );
+  if (servers.length === 0) return;
+  const length = LONGEST_NAME - Math.max(...servers.map(({ prefix }) => (prefix ? prefix.length + 1 : 0)));
+  const holders = new Map<string, Route>();
+  // Of two that want one name, the one with the better claim keeps it; then the earlier.
+  const claim = ({ route, operation }: CompiledOperation) => (operation.name ? 0 : route.id ? 1 : 2);
+  for (const { route, operation } of operations.toSorted((a, b) => claim(a) - claim(b))) {
+    const wanted = operation.name ?? wantedName(route, length);
+    const holder = holders.get(wanted);
+    const both = holder && `${routeKey(holder)} and ${routeKey(route)} both want the tool name ${wanted}`;
+    if (both && operation.name) throw mistake(["services", service, "operations"], `${both}. Give each its own.`);
+    route.tool = holder ? marked(wanted, route, length) : wanted;
+    if (both) warn(`${service}: ${both}, so the second is ${route.tool}. Set \`name\` on each to fix their names.`);
+    holders.set(route.tool, route);
+  }
+}
