@@ -1,42 +1,59 @@
-import { verify } from "hono/jwt";
+import { sha256 } from "../base/bytes.ts";
 import type { ServerEntry } from "../catalog/format.ts";
 import type { Gateway } from "../state/gateway.ts";
-import type { Caller, Scope } from "./caller.ts";
+import { type Caller, SCOPES } from "./caller.ts";
+import { AGENT_TOKEN } from "./connections.ts";
+import { authorizationServer, type GrantProps, RESOURCE_METADATA } from "./oauth-server.ts";
+import { loadCaller } from "./people.ts";
+import { beforeReading, Recent } from "./recent.ts";
+
+const LONGEST_TOKEN = 300;
+
+const callers = new Recent<Caller>();
+
+function challenge({ origin }: Gateway, { path }: ServerEntry, hadToken: boolean): Response {
+  const parts = [`resource_metadata="${origin}${RESOURCE_METADATA}${path}"`, `scope="${SCOPES.join(" ")}"`];
+  const header = `Bearer ${[...(hadToken ? ['error="invalid_token"'] : []), ...parts].join(", ")}`;
+  const description = hadToken
+    ? "This token is unknown, expired, revoked or for another server."
+    : "Sign in, or send an agent token.";
+  return Response.json(
+    { error: "invalid_token", error_description: description },
+    { status: 401, headers: { "www-authenticate": header } },
+  );
+}
+
+async function callerOf(gateway: Gateway, token: string, server: ServerEntry): Promise<Caller | undefined> {
+  const [, userId, connectionId] = AGENT_TOKEN.exec(token) ?? [];
+  if (userId && connectionId) return loadCaller(gateway, userId, connectionId, await sha256(token));
+  const valid = await authorizationServer(gateway).validateToken<GrantProps>(
+    `${gateway.origin}${server.path}`,
+    token,
+    gateway.env,
+  );
+  const caller = valid && (await loadCaller(gateway, valid.userId, valid.props.connectionId, null));
+  if (!valid || !caller) return undefined;
+  return {
+    ...caller,
+    scopes: caller.scopes.filter((scope) => valid.scope.includes(scope)),
+    expiresAt: valid.expiresAt * 1000,
+  };
+}
 
 /** Who sent this request to `server`, or the challenge to answer it with. */
 export async function authenticate(
   gateway: Gateway,
   request: Request,
-  _server: ServerEntry,
+  server: ServerEntry,
 ): Promise<Caller | Response> {
-  const token = request.headers.get("authorization")?.slice("Bearer ".length) ?? "";
-  const claims = await verify(token, gateway.env.MONBAN_SECRET, "HS256").catch(() => undefined);
-  if (!claims) return new Response(null, { status: 401 });
-  const {
-    id,
-    user,
-    scopes,
-    roles = [],
-    tenant,
-  } = claims as { id: string; user: string; scopes: Scope[]; roles?: string[]; tenant?: string };
-  const person = {
-    userId: `service-${user}`,
-    name: user,
-    provider: "service",
-    subject: user,
-    groups: [],
-    claims: {},
-    owner: false,
-  };
-  return {
-    ...person,
-    roles,
-    sponsorId: "owner",
-    connectionId: id,
-    client: user,
-    scopes,
-    tenant,
-    everyService: roles.length === 0,
-    grantedScopes: {},
-  };
+  const header = request.headers.get("authorization") ?? "";
+  const key = `${gateway.origin}${server.path} ${header}`;
+  const known = callers.get(key);
+  if (known) return known;
+  const token = header.length <= LONGEST_TOKEN ? /^bearer +(\S+)$/i.exec(header)?.[1] : undefined;
+  const readAt = beforeReading();
+  const caller = token === undefined ? undefined : await callerOf(gateway, token, server);
+  if (!caller || !(caller.servers?.includes(server.name) ?? true)) return challenge(gateway, server, header !== "");
+  callers.set(key, caller.userId, caller, readAt, caller.expiresAt);
+  return caller;
 }

@@ -1,35 +1,30 @@
-export type Scope = "mcp:read" | "mcp:write";
+import type { Profile } from "../state/account.ts";
+import type { Link } from "../state/links.ts";
+
+export const SCOPES = ["mcp:read", "mcp:write"] as const;
+export type Scope = (typeof SCOPES)[number];
 
 /** A person or a service identity, with the roles that today's configuration gives them. */
-export interface Person {
+export interface Person extends Profile {
   /** Opaque; names their Durable Object. */
   userId: string;
-  /** For people to read. Never used to decide anything. */
-  name: string;
-  provider: string;
-  subject: string;
-  /** Only a verified address. */
-  email?: string;
-  groups: string[];
-  claims: Record<string, unknown>;
   owner: boolean;
   roles: string[];
-  /** Set on a service identity: the person who answers for it and approves its drafts. */
-  sponsorId?: string;
+  links: Link[];
 }
 
-/** A person as they come through one connection: an OAuth grant or an agent token. */
+/** A person as they come through one connection: an OAuth grant or an agent token. `links` are those it may use. */
 export interface Caller extends Person {
   connectionId: string;
   /** What the client calls itself, or the agent token's label. */
   client: string;
-  scopes: Scope[];
+  scopes: string[];
+  servers?: string[];
+  expiresAt: number;
   /** The owner, and a service identity's token that names no role. */
   everyService: boolean;
   /** An agent token's `--tenant`. */
   tenant?: string;
   /** The upstream's OAuth scopes that an agent token is limited to. */
   apiScopes?: string[];
-  /** By credential, the scopes that the upstream granted to this person's link, where it said. */
-  grantedScopes: Record<string, string[]>;
 }

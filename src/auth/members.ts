@@ -1,6 +1,4 @@
-import type { Person } from "./caller.ts";
-
-type Member = Pick<Person, "provider" | "subject" | "email" | "groups" | "sponsorId">;
+import type { Profile as Member } from "../state/account.ts";
 
 // Unicode case folding would let "K" (the Kelvin sign) pass for "k".
 const fold = (address: string) => address.replace(/[A-Z]/g, (letter) => letter.toLowerCase());

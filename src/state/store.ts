@@ -38,6 +38,14 @@ export abstract class Store extends RpcTarget {
     if (planned === null || time < planned) await this.storage.setAlarm(time);
   }
 
+  /** Deletes a table's expired rows, and returns when its next one expires. */
+  protected expire(table: string, now: number): number | undefined {
+    this.sql.exec(`DELETE FROM ${table} WHERE expires_at <= ?`, now);
+    return (
+      this.sql.exec<{ next: number | null }>(`SELECT min(expires_at) AS next FROM ${table}`).one().next ?? undefined
+    );
+  }
+
   /** Removes what has expired, and returns when the next thing will. */
   sweep(_now: number): number | undefined {
     return undefined;

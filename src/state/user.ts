@@ -1,27 +1,43 @@
 import { DurableObject } from "cloudflare:workers";
-import { AccountStore } from "./account.ts";
+import { AccountStore, type Profile } from "./account.ts";
 import { AuditStore } from "./audit.ts";
-import { ConnectionStore } from "./connections.ts";
+import { type Connection, ConnectionStore } from "./connections.ts";
 import { DraftStore } from "./drafts.ts";
 import type { Env } from "./env.ts";
 import { FileStore } from "./files.ts";
-import { LinkStore } from "./links.ts";
+import { type Link, LinkStore } from "./links.ts";
 import { ReplyStore } from "./replies.ts";
 import { sweepAll } from "./store.ts";
 import { TenantStore } from "./tenants.ts";
 
+export interface Standing {
+  profile: Profile;
+  epoch: string;
+  links: Link[];
+  connection?: Connection;
+}
+
+function openStores(state: DurableObjectState, env: Env) {
+  return {
+    account: new AccountStore(state, env),
+    links: new LinkStore(state, env),
+    connections: new ConnectionStore(state, env),
+    tenants: new TenantStore(state, env),
+    drafts: new DraftStore(state, env),
+    files: new FileStore(state, env),
+    replies: new ReplyStore(state, env),
+    audit: new AuditStore(state, env),
+  };
+}
+
 /** Everything that belongs to one person or service identity. */
 export class UserState extends DurableObject<Env> {
-  readonly #stores = {
-    account: new AccountStore(this.ctx, this.env),
-    links: new LinkStore(this.ctx, this.env),
-    connections: new ConnectionStore(this.ctx, this.env),
-    tenants: new TenantStore(this.ctx, this.env),
-    drafts: new DraftStore(this.ctx, this.env),
-    files: new FileStore(this.ctx, this.env),
-    replies: new ReplyStore(this.ctx, this.env),
-    audit: new AuditStore(this.ctx, this.env),
-  };
+  #opened: ReturnType<typeof openStores> | undefined;
+
+  get #stores(): ReturnType<typeof openStores> {
+    this.#opened ??= openStores(this.ctx, this.env);
+    return this.#opened;
+  }
 
   get account(): AccountStore {
     return this.#stores.account;
@@ -55,14 +71,36 @@ export class UserState extends DurableObject<Env> {
     return this.#stores.audit;
   }
 
+  #tables(): string[] {
+    const query =
+      "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'";
+    return this.ctx.storage.sql
+      .exec<{ name: string }>(query)
+      .toArray()
+      .map(({ name }) => name);
+  }
+
+  /**
+   * The first thing to ask of an id that a stranger supplied: for an unknown one it stores nothing. With `hash` (null
+   * for an OAuth grant), the connection must have it, and its use is noted.
+   */
+  standing(connectionId?: string, hash?: string | null): Standing | undefined {
+    const account = this.#opened || this.#tables().length > 0 ? this.account.get() : undefined;
+    if (!account) return undefined;
+    const { connections } = this;
+    const connection =
+      connectionId === undefined
+        ? undefined
+        : hash === undefined
+          ? connections.get(connectionId)
+          : connections.use(connectionId, hash);
+    return { ...account, links: this.links.list(), connection };
+  }
+
   /** Deletes everything but the audit trail, which stays for its retention. */
   erase(): void {
-    const ours =
-      "type = 'table' AND name NOT IN ('audit', 'formats') AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'";
-    const { sql } = this.ctx.storage;
-    for (const { name } of sql.exec<{ name: string }>(`SELECT name FROM sqlite_master WHERE ${ours}`).toArray()) {
-      sql.exec(`DELETE FROM "${name}"`);
-    }
+    for (const name of this.#tables())
+      if (name !== "audit" && name !== "formats") this.ctx.storage.sql.exec(`DELETE FROM "${name}"`);
   }
 
   override alarm(): Promise<void> {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { utf8 } from "../base/bytes.ts";
-import { type Env, readSecret } from "../state/env.ts";
+import { type Env, readSecret } from "./env.ts";
 
 const FORMAT = "1.";
 const NONCE_BYTES = 12;
