@@ -1,4 +1,5 @@
 import type { Target } from "../catalog/catalog.ts";
+import type { Tenant } from "../state/tenants.ts";
 
 /** What a tool surface asks of the pipeline. Plain data, so a draft can store it. Nothing in it is trusted. */
 export interface CallRequest {
@@ -15,10 +16,12 @@ export interface CallRequest {
   select?: string;
   pages?: number;
   cursor?: string;
+  /** Cookie parameters, from a surface that tells them apart from headers. */
+  cookies?: Record<string, unknown>;
   /** For a write that has no other place to name its tenant. */
   tenant?: unknown;
-  /** The narrow tool that made this request, and the arguments that it was given. */
-  narrow?: { name: string; arguments: Record<string, unknown> };
+  /** The narrow tool that made this request, by its key in the manifest, and the arguments that it was given. */
+  narrow?: { key: string; arguments: Record<string, unknown> };
 }
 
 /** A call's values by their declared names. Path values are decoded. */
@@ -30,15 +33,14 @@ export interface Input {
   body?: unknown;
 }
 
-export interface Tenant {
-  id: string | number;
-  label?: string;
-}
+export type { Tenant };
 
 /** A request matched to its operation. Each step returns a new one and changes none. */
 export interface Call extends Target {
   request: CallRequest;
   input: Input;
+  /** The path as it goes on the wire. */
+  path: string;
   tenant?: Tenant;
   /** What the steps so far must tell the agent, such as a clamped value. */
   warnings: string[];

@@ -1,10 +1,35 @@
 import { Failure } from "../base/failure.ts";
-import type { Call, CallRequest, Tenant } from "./call.ts";
+import type { Target } from "../catalog/catalog.ts";
+import { routeKey } from "../catalog/format.ts";
+import { PART_OF } from "../catalog/places.ts";
+import type { LookUp } from "../config/common.ts";
+import type { Call, Input, Tenant } from "./call.ts";
 import type { CallContext } from "./context.ts";
+import { bound, NO_INPUT, requestFor, withPlace } from "./request/from-values.ts";
 import { resolveIn } from "./request/resolve.ts";
 import { validate } from "./request/validate.ts";
-import { placeTenant } from "./tenant/places.ts";
+import { checkTenant, placeTenant } from "./tenant/places.ts";
+import { checkReplyTenant } from "./tenant/reply.ts";
 import { type Answer, exchange } from "./transport/exchange.ts";
+
+interface Occasion {
+  /** The request that the look-up is about. Its bindings read this. */
+  base: Input;
+  variables?: Record<string, unknown>;
+  tenant?: Tenant;
+  /** The reach of the link to use, where no tenant chooses it. */
+  link?: string;
+}
+
+/** The values that the read cannot do without, and that `base` has under the same name. */
+function carriedOver({ operation }: Target, base: Input): Input {
+  return operation.parameters
+    .filter(({ required }) => required)
+    .reduce((input, { name, in: place }) => {
+      const value = base[PART_OF[place]][name] ?? base.path[name] ?? (base.body as Input["query"] | undefined)?.[name];
+      return value === undefined ? input : withPlace(input, `${PART_OF[place]}.${name}`, value);
+    }, NO_INPUT);
+}
 
 /**
  * A read that the gateway makes for itself with the caller's credential: membership, the record that a draft would
@@ -12,19 +37,27 @@ import { type Answer, exchange } from "./transport/exchange.ts";
  */
 export async function lookUp(
   context: CallContext,
-  request: CallRequest & { service: string },
-  tenant?: Tenant,
+  serviceName: string,
+  { operation, bind }: LookUp,
+  occasion: Occasion,
 ): Promise<{ call: Call; answer: Answer }> {
-  const service = context.gateway.manifest.services[request.service];
-  if (!service)
-    throw new Failure("not_configured", `The service ${request.service} is not deployed. Tell the gateway's owner.`);
-  const resolved = await resolveIn(context, service, request);
-  if (resolved.route.effect !== "read") {
-    throw new Failure(
-      "not_configured",
-      `A look-up must be a read, and ${request.method} ${resolved.route.path} is not. Tell the gateway's owner.`,
-    );
-  }
-  const call = validate(tenant ? placeTenant(context, resolved, tenant) : resolved);
-  return { call, answer: await exchange(context, call, { fresh: true }) };
+  const { catalog, manifest } = context.gateway;
+  const service = manifest.services[serviceName];
+  const route =
+    service &&
+    (await catalog.table(service)).routes.find((each) => each.effect === "read" && routeKey(each) === operation);
+  if (!service || !route)
+    throw new Failure("not_configured", "A read that this call depends on is not deployed. Tell the gateway's owner.");
+  const target = await catalog.target(service, route);
+  const { base, variables, tenant, link } = occasion;
+  const resolved = await resolveIn(
+    context,
+    service,
+    requestFor(target, bound(carriedOver(target, base), bind, base, variables)),
+  );
+  const call = validate(context, tenant ? placeTenant(resolved, tenant) : resolved);
+  checkTenant(context, call);
+  const answer = await exchange(context, call, { fresh: true, link });
+  checkReplyTenant(context, call, answer.data);
+  return { call, answer };
 }

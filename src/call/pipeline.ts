@@ -1,9 +1,10 @@
 import { routeKey } from "../catalog/format.ts";
-import { authorize, authorizeArguments } from "./access/authorize.ts";
+import { authorizeArguments } from "./access/arguments.ts";
+import { authorize } from "./access/authorize.ts";
 import { draftWrite } from "./approvals/draft.ts";
 import type { Call, CallRequest, Continuation } from "./call.ts";
 import type { CallContext } from "./context.ts";
-import { withinNarrowTool } from "./narrow/boundary.ts";
+import { withinNarrowTool } from "./narrow/output.ts";
 import { auditedFields } from "./record/fields.ts";
 import { read } from "./reply/read.ts";
 import { checkShaping } from "./reply/select.ts";
@@ -11,6 +12,7 @@ import { resolve } from "./request/resolve.ts";
 import { validate } from "./request/validate.ts";
 import type { Result } from "./result.ts";
 import { bindTenant, rebindTenant } from "./tenant/bind.ts";
+import { checkTenant } from "./tenant/places.ts";
 import { write } from "./write.ts";
 
 interface Admission {
@@ -28,7 +30,9 @@ export async function admit(context: CallContext, request: CallRequest, { tenant
     ? bindTenant(context, resolved)
     : rebindTenant(context, resolved, tenantId));
   context.record.tenant = bound.tenant && String(bound.tenant.id);
-  const call = validate(bound);
+  const call = validate(context, bound);
+  // Validation unwraps and converts values, so the guards look again at what will really be sent.
+  checkTenant(context, call);
   authorizeArguments(context, call);
   checkShaping(call);
   context.record.fields = auditedFields(call);

@@ -5,14 +5,16 @@ import type { CallContext } from "./context.ts";
 import { recordSending } from "./record/audit.ts";
 import { shapeWrite } from "./reply/shape-write.ts";
 import type { Result } from "./result.ts";
+import { forgetReplies } from "./transport/cache.ts";
 import { type ExchangeOptions, exchange } from "./transport/exchange.ts";
 
 /** Sends an admitted write, once. Its audit record is durable before it leaves. */
 export async function write(context: CallContext, call: Call, options: ExchangeOptions = {}): Promise<Result> {
   let left = false;
   async function beforeSend() {
-    await recordSending(context);
+    await forgetReplies(context, call);
     await options.beforeSend?.();
+    await recordSending(context);
     left = true;
   }
   try {
@@ -24,5 +26,8 @@ export async function write(context: CallContext, call: Call, options: ExchangeO
       "outcome_unknown",
       "The gateway failed after sending this write. Check whether it took effect before trying again.",
     );
+  } finally {
+    // A read that ran beside the write may have stored the old data again.
+    if (left) await forgetReplies(context, call).catch(logError);
   }
 }

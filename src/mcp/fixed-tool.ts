@@ -46,6 +46,18 @@ function refuseArguments(error: z.ZodError, known: string[]): never {
   });
 }
 
+export function parseArguments<Schema extends z.ZodObject>(
+  schema: Schema,
+  args: Record<string, unknown>,
+): z.output<Schema> {
+  // Some clients write null for an argument that they leave out; only a body can mean it.
+  const given = Object.entries(args).filter(
+    ([key, value]) => value !== null || key === "body" || !Object.hasOwn(schema.shape, key),
+  );
+  const parsed = schema.safeParse(Object.fromEntries(given));
+  return parsed.success ? parsed.data : refuseArguments(parsed.error, Object.keys(schema.shape));
+}
+
 function propertiesOf(schema: z.ZodObject): { properties: Properties; required?: string[] } {
   const { properties = {}, required } = z.toJSONSchema(schema, {
     io: "input",
@@ -63,7 +75,7 @@ function propertiesOf(schema: z.ZodObject): { properties: Properties; required?:
 export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions<Shape>): FixedTool {
   const { name, title, description, annotations, exists = () => true, listed = () => true } = options;
   const schema = z.strictObject(options.input);
-  const known = Object.keys(options.input);
+
   let advertised: ReturnType<typeof propertiesOf> | undefined;
   return {
     name,
@@ -80,14 +92,7 @@ export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions
         annotations,
       };
     },
-    async run(context, args) {
-      // Some clients write null for an argument that they leave out; only a body can mean it.
-      const given = Object.entries(args).filter(
-        ([key, value]) => value !== null || key === "body" || !known.includes(key),
-      );
-      const parsed = schema.safeParse(Object.fromEntries(given));
-      return options.run(context, parsed.success ? parsed.data : refuseArguments(parsed.error, known));
-    },
+    run: async (context, args) => options.run(context, parseArguments(schema, args)),
   };
 }
 

@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure.ts";
 import { closest } from "../base/nearest.ts";
-import { mayUseTool } from "../call/access/authorize.ts";
+
 import type { Session } from "../call/context.ts";
 import { toolName } from "../catalog/format.ts";
 import { accountTools } from "./tools/account.ts";
@@ -26,9 +26,7 @@ const TOOLSETS: Toolset[] = [
 
 export async function listTools(session: Session): Promise<ToolDefinition[]> {
   const tools = (await Promise.all(TOOLSETS.map((toolset) => toolset.list(session)))).flat();
-  return tools
-    .filter(({ name }) => mayUseTool(session, name))
-    .map((tool) => ({ ...tool, name: toolName(session.server, tool.name) }));
+  return tools.map((tool) => ({ ...tool, name: toolName(session.server, tool.name) }));
 }
 
 export async function findTool(session: Session, fullName: string): Promise<Runnable> {
@@ -36,9 +34,7 @@ export async function findTool(session: Session, fullName: string): Promise<Runn
   const name = fullName.slice(prefix.length);
   for (const toolset of fullName.startsWith(prefix) ? TOOLSETS : []) {
     const tool = await toolset.find(session, name);
-    if (!tool) continue;
-    if (mayUseTool(session, name)) return tool;
-    throw new Failure("forbidden", `Your roles do not include ${fullName}. Ask the gateway's owner for one that does.`);
+    if (tool) return tool;
   }
   const suggestions = closest(
     fullName,

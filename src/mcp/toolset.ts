@@ -1,5 +1,6 @@
 import type { CallContext, Session } from "../call/context.ts";
 import type { Result } from "../call/result.ts";
+import type { Route } from "../catalog/format.ts";
 
 export interface Annotations {
   readOnlyHint: boolean;
@@ -39,6 +40,9 @@ export const LOCAL_READ: Annotations = {
 };
 export const LOCAL_CHANGE: Annotations = { ...LOCAL_READ, readOnlyHint: false };
 export const UPSTREAM_READ: Annotations = { ...LOCAL_READ, openWorldHint: true };
+
+export const annotationsOf = ({ effect, method }: Route): Annotations =>
+  effect === "read" ? UPSTREAM_READ : upstreamWrite(method);
 
 export function upstreamWrite(method: string): Annotations {
   return {

@@ -1,26 +1,70 @@
+import { linkUrl } from "../../auth/links.ts";
 import { Failure } from "../../base/failure.ts";
-import type { Route, ServiceEntry } from "../../catalog/format.ts";
+import type { Effect, Route, ServiceEntry } from "../../catalog/format.ts";
+import { covers } from "../../catalog/selector.ts";
 import type { Call } from "../call.ts";
 import type { Session } from "../context.ts";
+import { allowsTool, grantsFor, linkScopes, rolesFor, satisfies } from "./grants.ts";
+
+export const mayHaveEffect = ({ caller, server }: Session, effect: Effect): boolean =>
+  caller.scopes.includes(`mcp:${effect}`) && !(effect === "write" && server.readOnly);
 
 /** The services of this server in which the caller may use something through generic or per-operation tools. */
-export function visibleServices({ gateway, server }: Session): ServiceEntry[] {
-  return server.services.flatMap((name) => gateway.manifest.services[name] ?? []);
+export function visibleServices(session: Session): ServiceEntry[] {
+  const { gateway, server } = session;
+  const narrowOnly = (tools?: string[]) =>
+    tools?.every((name) => name in server.narrowTools || name in gateway.manifest.narrowTools);
+  const services = server.services.flatMap((name) => gateway.manifest.services[name] ?? []);
+  return services.filter((service) => rolesFor(session, service).some(({ tools }) => !narrowOnly(tools)));
+}
+
+/** The effects that the caller can have through the generic tool of this method. */
+export function effectsOfMethod(session: Session, method: string): Effect[] {
+  const methods = method === "GET" ? ["GET", "HEAD"] : [method];
+  const tool = `api_${method.toLowerCase()}`;
+  const offers = (service: ServiceEntry, effect: Effect) =>
+    Object.keys(service.kinds).some(
+      (kind) => !kind.endsWith("deny") && methods.some((each) => kind.startsWith(`${each} ${effect}`)),
+    ) && rolesFor(session, service).some((role) => role.effects.includes(effect) && allowsTool(role, tool));
+  const services = visibleServices(session);
+  return (["read", "write"] as const).filter(
+    (effect) => mayHaveEffect(session, effect) && services.some((service) => offers(service, effect)),
+  );
+}
+
+/** Why the caller may not make this call; nothing where they may. It is a function because listings never need the words. */
+function obstacle(
+  session: Session,
+  service: ServiceEntry,
+  route: Route,
+  narrowKey?: string,
+): (() => string) | undefined {
+  const { server, caller } = session;
+  const offered = narrowKey
+    ? Object.values(server.narrowTools).includes(narrowKey)
+    : server.services.includes(service.name) && covers(server, service.name, route);
+  if (!offered) return () => "this server does not offer this operation";
+  if (route.writes === "deny") return () => "the gateway's configuration denies this write";
+  if (route.effect === "write" && server.readOnly) return () => "this server is read-only";
+  if (!mayHaveEffect(session, route.effect))
+    return () => `this connection lacks the scope mcp:${route.effect}. Connect again and grant it`;
+  if (grantsFor(session, service, route, narrowKey).length === 0)
+    return () => "none of your roles allows this operation. Ask the gateway's owner for one that does";
+  const needed = () => route.scopes?.map((scopes) => scopes.join(" and ")).join(", or ");
+  if (!satisfies(caller.apiScopes, route)) return () => `this token lacks the API scope ${needed()}`;
+  if (satisfies(linkScopes(caller, service), route)) return undefined;
+  return () =>
+    `the linked account was not granted ${needed()}. Link it again at ${linkUrl(session.gateway, caller, service.credential ?? "")} and grant that`;
 }
 
 /** For listings, search and suggestions. A call is checked again by `authorize`. */
-export function mayCall({ caller }: Session, _service: ServiceEntry, route: Route): boolean {
-  return route.writes !== "deny" && caller.scopes.includes(route.effect === "read" ? "mcp:read" : "mcp:write");
-}
+export const mayCall = (session: Session, service: ServiceEntry, route: Route, narrowKey?: string): boolean =>
+  obstacle(session, service, route, narrowKey) === undefined;
 
-export function authorize(session: Session, call: Call): void {
-  if (!mayCall(session, call.service, call.route)) throw new Failure("forbidden", "This token may not make this call.");
-}
-
-/** Restrictions on values, checked once they are validated. */
-export function authorizeArguments(_session: Session, _call: Call): void {}
-
-/** Whether roles let the caller use the tool of this unprefixed name. */
-export function mayUseTool(_session: Session, _name: string): boolean {
-  return true;
+export function authorize(
+  session: Session,
+  { service, route, request }: Pick<Call, "service" | "route"> & { request: Pick<Call["request"], "narrow"> },
+): void {
+  const reason = obstacle(session, service, route, request.narrow?.key);
+  if (reason) throw new Failure("forbidden", `Nothing was sent: ${reason()}.`);
 }

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { toolOf } from "../../catalog/format.ts";
 import type { Skill } from "../../catalog/skill/offer.ts";
 import { writeSkill } from "../../catalog/skill/skill.ts";
 import { visibleServices } from "../access/authorize.ts";
@@ -10,13 +11,20 @@ const written = new LRUCache<string, Skill>({
   sizeCalculation: ({ files }, key) => Object.values(files).reduce((sum, text) => sum + text.length, key.length),
 });
 
-async function offered({ gateway: { catalog, manifest } }: Session, { entry, tags, operations }: VisibleService) {
+async function offered(
+  { gateway: { catalog, manifest }, server }: Session,
+  { entry, tags, operations }: VisibleService,
+) {
   const key = manifest.discovery.signatures[entry.name];
   const signatures = key ? await catalog.load(key) : [];
   return {
     entry,
     tags,
-    operations: operations.map(({ route, place }) => ({ route, signature: signatures[place] ?? "" })),
+    operations: operations.map(({ route, place }) => ({
+      route,
+      signature: signatures[place] ?? "",
+      tool: toolOf(server, route),
+    })),
   };
 }
 

@@ -1,35 +1,18 @@
 import { isRecord } from "../../base/json.ts";
-import type { Schema } from "../../catalog/operation.ts";
+import { FILE_REFERENCE_HINT } from "../../catalog/file-schema.ts";
 
-export interface InlineFile {
+/** What an agent writes in place of a file. It has one of `handle`, `base64` and `text`. */
+export interface FileReference {
+  handle?: string;
   name?: string;
   mediaType?: string;
   base64?: string;
   text?: string;
 }
 
-/** What an agent writes in place of a file. */
-export type FileReference = { handle: string; name?: string; mediaType?: string } | InlineFile;
-
-export const FILE_REFERENCE_HINT =
-  "a file: {handle} from upload_link, or for a small one {name, mediaType, base64} or {name, mediaType, text}";
-
-/** For tool definitions. `fileReferenceProblem` decides what is accepted. */
-export const FILE_REFERENCE_SCHEMA: Schema = {
-  type: "object",
-  description: "A file. Give one of handle (from upload_link), base64 or text.",
-  properties: {
-    handle: { type: "string" },
-    name: { type: "string" },
-    mediaType: { type: "string" },
-    base64: { type: "string" },
-    text: { type: "string" },
-  },
-  additionalProperties: false,
-};
-
-/** The build gives the fields named by `fileFields` the format `byte`, so the schema alone tells. */
-export const isFileSchema = (schema: Schema): boolean => schema.format === "binary" || schema.format === "byte";
+/** Validation marks each reference with how its file is sent. No argument can hold a symbol. */
+export const FILE = Symbol("file");
+export type MarkedFile = FileReference & { [FILE]: "bytes" | "base64" };
 
 export const isMediaType = (text: string): boolean => /^[\w.+-]{1,100}\/[\w.+-]{1,100}(;[ -~]{0,100})?$/.test(text);
 
@@ -37,8 +20,9 @@ const SOURCES = ["handle", "base64", "text"];
 const KEYS = [...SOURCES, "name", "mediaType"];
 
 function isBase64(text: string): boolean {
-  const digits = text.replace(/\s+/g, "").replace(/={1,2}$/, "");
-  return !/[^\w+/-]/.test(digits) && digits.length % 4 !== 1;
+  const padded = text.replace(/\s+/g, "");
+  const digits = padded.replace(/={1,2}$/, "");
+  return !/[^\w+/-]/.test(digits) && digits.length % 4 !== 1 && (digits === padded || padded.length % 4 === 0);
 }
 
 /** What `value` should have been, or undefined where it is a file reference. */
@@ -46,11 +30,9 @@ export function fileReferenceProblem(value: unknown): string | undefined {
   if (!isRecord(value)) return FILE_REFERENCE_HINT;
   const wellFormed = Object.entries(value).every(([key, item]) => KEYS.includes(key) && typeof item === "string");
   if (!wellFormed || SOURCES.filter((key) => key in value).length !== 1) return FILE_REFERENCE_HINT;
-  const { name, mediaType, base64 } = value as InlineFile;
+  const { name, mediaType, base64 } = value as FileReference;
   if (name !== undefined && !/^[^\p{Cc}/\\]{1,255}$/u.test(name)) return "a file name without a folder";
   if (mediaType !== undefined && !isMediaType(mediaType)) return "a mediaType such as application/pdf";
   if (base64 !== undefined && !isBase64(base64)) return "valid base64, without a data: prefix";
   return undefined;
 }
-
-export const isFileReference = (value: unknown): value is FileReference => fileReferenceProblem(value) === undefined;

@@ -1,7 +1,43 @@
-import type { Call } from "../call.ts";
-import type { CallContext } from "../context.ts";
+import { evaluate, holds, probe } from "../../base/expression.ts";
+import { Failure } from "../../base/failure.ts";
+import { dropPaths, keepPaths } from "../../base/paths.ts";
+import type { NarrowTool } from "../../catalog/narrow-tool.ts";
+import type { Call, CallRequest } from "../call.ts";
+import type { Session } from "../context.ts";
+import type { Result } from "../result.ts";
+
+export const narrowToolOf = ({ gateway }: Session, { request }: Call): NarrowTool | undefined =>
+  request.narrow && gateway.manifest.narrowTools[request.narrow.key];
+
+/** What is left of a reply after the configured keep and drop. */
+export function visibleFields({ settings: { keep, drop } }: Call, data: unknown): unknown {
+  const kept = keep ? keepPaths(data, keep) : data;
+  return drop ? dropPaths(kept, drop) : kept;
+}
 
 /** What a narrow tool shows of the merged reply; any other call's data passes unchanged. Throws where its check fails. */
-export function narrowOutput(_context: CallContext, _call: Call, data: unknown): unknown {
-  return data;
+export function narrowOutput(session: Session, call: Call, data: unknown, whole: unknown): unknown {
+  const tool = narrowToolOf(session, call);
+  if (!tool) return data;
+  const variables = { arguments: call.request.narrow?.arguments, tenant: call.tenant };
+  const unexpected = new Failure(
+    "upstream_failure",
+    "The upstream's reply is not what this tool expects, and was withheld. Tell the gateway's owner.",
+  );
+  if (tool.check && !holds(probe(tool.check, whole, variables))) throw unexpected;
+  if (Array.isArray(tool.output)) return keepPaths(data, tool.output);
+  try {
+    return evaluate(tool.output, data, variables);
+  } catch {
+    throw unexpected;
+  }
+}
+
+/** Keeps the upstream's words out of a narrow tool's errors. */
+export function withinNarrowTool(request: CallRequest, run: () => Promise<Result>): Promise<Result> {
+  if (!request.narrow) return run();
+  return run().catch((error) => {
+    if (!(error instanceof Failure)) throw error;
+    throw new Failure(error.type, error.message, { ...error.details, upstream: undefined });
+  });
 }

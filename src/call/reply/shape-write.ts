@@ -1,11 +1,53 @@
+import { Failure } from "../../base/failure.ts";
+import { logError } from "../../base/log.ts";
 import type { Call } from "../call.ts";
 import type { CallContext } from "../context.ts";
-import type { Result } from "../result.ts";
+import { deliverFile } from "../files/download.ts";
+import { narrowOutput, visibleFields } from "../narrow/output.ts";
+import type { Envelope, Result } from "../result.ts";
+import { checkReplyTenant } from "../tenant/reply.ts";
 import type { Answer } from "../transport/exchange.ts";
+import { cut, sizeOf } from "./cut.ts";
+import { fits } from "./read.ts";
+import { applySelect } from "./select.ts";
+import { sourceOf } from "./source.ts";
+
+const CUT = "The write succeeded. Its reply was cut to fit; read the record to see all of it.";
 
 /** Never throws: the write has happened, so trouble with its reply is a warning. */
-export async function shapeWrite(_context: CallContext, call: Call, { data, reply }: Answer): Promise<Result> {
-  return {
-    envelope: { outcome: "ok", data, tenant: call.tenant, source: { url: reply.url, retrievedAt: reply.retrievedAt } },
+export async function shapeWrite(context: CallContext, call: Call, answer: Answer): Promise<Result> {
+  const { select } = call.request;
+  const warnings = [...call.warnings, ...answer.warnings];
+  const envelope: Envelope = {
+    outcome: "ok",
+    data: undefined,
+    warnings,
+    tenant: call.tenant,
+    source: sourceOf(call, answer.reply, undefined),
   };
+  context.record.upstreamRequestId = answer.requestId;
+  let blocks: Result["blocks"];
+  try {
+    checkReplyTenant(context, call, answer.data);
+    envelope.source = sourceOf(call, answer.reply, answer.data);
+    const file = answer.file && (await deliverFile(context, call, answer));
+    const reply = file ? file.data : visibleFields(call, answer.data);
+    envelope.data = reply === undefined ? undefined : narrowOutput(context, call, reply, answer.data);
+    blocks = call.request.narrow ? undefined : file?.blocks;
+    const selected = select && envelope.data !== undefined ? applySelect(select, envelope.data) : undefined;
+    // Unlike a read, it cannot be run again with a better expression.
+    if (selected?.warning) warnings.push(`${selected.warning}. The whole reply is shown.`);
+    else if (selected) envelope.data = selected.data;
+  } catch (error) {
+    if (!(error instanceof Failure)) logError(error, { correlationId: context.correlationId });
+    warnings.push(
+      `The write succeeded, but its reply could not be shaped. ${error instanceof Failure ? error.message : ""}`.trim(),
+    );
+  }
+  const limit = context.gateway.manifest.config.limits.resultBytes;
+  if (!fits(JSON.stringify(envelope), limit)) {
+    warnings.push(CUT);
+    envelope.data = cut(envelope.data, [], limit - sizeOf({ ...envelope, data: null }))?.value;
+  }
+  return { envelope: { ...envelope, warnings: warnings.length > 0 ? warnings : undefined }, blocks };
 }

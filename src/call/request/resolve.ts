@@ -1,35 +1,153 @@
 import { Failure } from "../../base/failure.ts";
-import type { ServiceEntry } from "../../catalog/format.ts";
-import { matchRoute } from "../../catalog/match.ts";
+import { isRecord, nestsDeeperThan, own, parseJson } from "../../base/json.ts";
+import { closest } from "../../base/nearest.ts";
+import type { Target } from "../../catalog/catalog.ts";
+import { type RouteTable, routeKey, type ServiceEntry, toolName } from "../../catalog/format.ts";
+import { fillPath, matchRoute } from "../../catalog/match.ts";
+import { branchesOf, typesOf, view } from "../../catalog/schema-view.ts";
+import { mayCall, visibleServices } from "../access/authorize.ts";
 import type { Call, CallRequest, Input } from "../call.ts";
 import type { Session } from "../context.ts";
+import { refuseClimbing, wirePath } from "./path.ts";
+import { pathValue } from "./styles.ts";
+
+export const MOST_LEVELS = 64;
 
 /** The service that a tool's `service` argument means on this server. */
-export function chooseService({ gateway, server }: Session, name: string | undefined): ServiceEntry {
-  const chosen = name ?? (server.services.length === 1 ? server.services[0] : undefined);
-  const service = chosen && server.services.includes(chosen) ? gateway.manifest.services[chosen] : undefined;
-  if (!service) throw new Failure("unknown_operation", "Name a service of this server.");
-  return service;
+export function chooseService(session: Session, name: string | undefined): ServiceEntry {
+  const { gateway, server } = session;
+  if (name !== undefined && server.services.includes(name)) return gateway.manifest.services[name] as ServiceEntry;
+  const visible = visibleServices(session);
+  const only =
+    server.services.length === 1
+      ? gateway.manifest.services[server.services[0] ?? ""]
+      : visible.length === 1
+        ? visible[0]
+        : undefined;
+  if (name === undefined && only) return only;
+  const suggestions = visible.map((each) => each.name);
+  const message = `${name === undefined ? "Name a" : "There is no such"} \`service\`. This server has: ${suggestions.join(", ") || "none for you"}.`;
+  throw new Failure(name === undefined ? "schema_validation" : "unknown_operation", message, { suggestions });
 }
 
-export async function resolveIn(session: Session, service: ServiceEntry, request: CallRequest): Promise<Call> {
-  const { catalog } = session.gateway;
-  const match = matchRoute(await catalog.table(service), request.method, request.path);
-  if (!match) throw new Failure("unknown_operation", "There is no such operation.");
-  const path = Object.fromEntries(
-    Object.entries(match.values).map(([name, value]) => [name, decodeURIComponent(value)]),
+export function unknownOperation(
+  session: Session,
+  service: ServiceEntry,
+  table: RouteTable,
+  method: string,
+  path: string,
+): Failure {
+  const relative = path.replace(new URL(service.baseUrl).pathname.replace(/^\/$/, "//"), "");
+  const given = relative.split("/");
+  // With the caller's own values in place, only the fixed words count as distance.
+  const filled = (template: string) =>
+    template
+      .split("/")
+      .map((segment, at) => (segment.includes("{") ? (given[at] ?? fillPath(segment, () => "x")) : segment))
+      .join("/");
+  const usable = table.routes.filter((route) => mayCall(session, service, route));
+  const candidates = new Map(usable.toReversed().map((route) => [`${filled(route.path)} ${route.method}`, route]));
+  const suggestions = closest(`${relative} ${method}`, candidates.keys(), 3)
+    .flatMap((key) => candidates.get(key) ?? [])
+    .map(routeKey);
+  const search = session.server.tools === "generic" ? ` ${toolName(session.server, "search")} finds others.` : "";
+  const nearest = suggestions.length > 0 ? ` The nearest: ${suggestions.join(", ")}.` : "";
+  return new Failure(
+    "unknown_operation",
+    `Nothing was sent: ${service.name} offers no ${method} at this path.${nearest}${search}`,
+    { suggestions },
   );
-  const input = {
-    path,
-    query: request.query ?? {},
-    headers: request.headers ?? {},
-    cookies: {},
+}
+
+function refuseNesting(value: unknown, name: string): void {
+  if (nestsDeeperThan(value, MOST_LEVELS))
+    throw new Failure("too_large", `Nothing was sent: \`${name}\` nests over ${MOST_LEVELS} levels. Flatten it.`);
+}
+
+/** What JSON text stands for, or undefined for any other text. */
+export function parsedText(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function objectFrom(given: unknown, name: string): Record<string, unknown> {
+  const value = typeof given === "string" ? given.trim() && parsedText(given) : (given ?? "");
+  refuseNesting(value, name);
+  if (value === "" || isRecord(value)) return value || {};
+  throw new Failure("schema_validation", `Nothing was sent: \`${name}\` must be an object of names and values.`, {
+    issues: [{ path: name, code: "type", expected: "object" }],
+  });
+}
+
+function bodyFrom(given: unknown, { operation: { body }, schemas }: Target): unknown {
+  const flat = view(body?.schema ?? {}, schemas);
+  const types = [flat, ...branchesOf(flat).map((branch) => view(branch, schemas))].flatMap(typesOf);
+  const wantsText = types.includes("string") && body?.kind !== "binary";
+  const unwraps = typeof given === "string" && !wantsText && (types.length > 0 || /^\s*[[{]/.test(given));
+  const value = unwraps ? (parsedText(given) ?? given) : given;
+  refuseNesting(value, "body");
+  // Clients fill an argument that they have no use for with null or an empty object.
+  if (value === null && !types.includes("null")) return undefined;
+  return !body && (value === "" || (isRecord(value) && Object.keys(value).length === 0)) ? undefined : value;
+}
+
+function inputOf(target: Target, request: CallRequest, values: Record<string, string>): Input {
+  const { parameters } = target.operation;
+  const path = parameters
+    .filter((each) => each.in === "path")
+    .map((each) => {
+      const text = own(values, each.name) ?? "";
+      // In `{name}.{ext}` a value can be a dot segment although its segment is none.
+      refuseClimbing(text);
+      return [each.name, pathValue(each, view(each.schema, target.schemas), text)];
+    });
+  const [headers, cookies]: [[string, unknown][], [string, unknown][]] = [[], Object.entries(request.cookies ?? {})];
+  for (const [name, value] of Object.entries(request.headers as Record<string, unknown>)) {
+    const header = parameters.find((each) => each.in === "header" && each.name.toLowerCase() === name.toLowerCase());
+    const isCookie = !header && parameters.some((each) => each.in === "cookie" && each.name === name);
+    const key = header?.name ?? (isCookie ? name : name.toLowerCase());
+    if (headers.some(([other]) => other === key))
+      throw new Failure("schema_validation", `Nothing was sent: give the header ${key} once.`);
+    (isCookie ? cookies : headers).push([key, value]);
+  }
+  const query = request.query as Input["query"];
+  return {
+    path: Object.fromEntries(path),
+    query,
+    headers: Object.fromEntries(headers),
+    cookies: Object.fromEntries(cookies),
     body: request.body,
-  } as Input;
-  return { ...(await catalog.target(service, match.route)), request, input, warnings: [] };
+  };
+}
+
+export async function resolveIn(session: Session, service: ServiceEntry, given: CallRequest): Promise<Call> {
+  const { catalog } = session.gateway;
+  const path = wirePath(given.path);
+  const table = await catalog.table(service);
+  const match =
+    matchRoute(table, given.method, path) ??
+    (given.method === "GET" && !given.template ? matchRoute(table, "HEAD", path) : undefined);
+  if (given.template !== undefined && match?.route.path !== given.template)
+    throw new Failure(
+      "schema_validation",
+      "Nothing was sent: a path value is empty, or would name another operation. Correct it.",
+    );
+  if (!match) throw unknownOperation(session, service, table, given.method, path);
+  const target = await catalog.target(service, match.route);
+  const request = {
+    ...given,
+    query: objectFrom(given.query, "query"),
+    headers: objectFrom(given.headers, "headers"),
+    body: bodyFrom(given.body, target),
+  };
+  return { ...target, request, path, input: inputOf(target, request, match.values), warnings: [] };
 }
 
 /** Matches the operation and unwraps JSON text, so that later steps see every value where it stands. */
 export function resolve(session: Session, request: CallRequest): Promise<Call> {
-  return resolveIn(session, chooseService(session, request.service), request);
+  const narrow = request.narrow && own(session.gateway.manifest.services, request.service ?? "");
+  return resolveIn(session, narrow ?? chooseService(session, request.service), request);
 }

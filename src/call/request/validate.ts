@@ -1,6 +1,175 @@
-import type { Call } from "../call.ts";
+import { Failure, type Issue } from "../../base/failure.ts";
+import { isRecord, own, textOf } from "../../base/json.ts";
+import { nearest } from "../../base/nearest.ts";
+import { toolName } from "../../catalog/format.ts";
+import { fillPath } from "../../catalog/match.ts";
+import type { Parameter } from "../../catalog/operation.ts";
+import { PART_OF, placeOf } from "../../catalog/places.ts";
+import { typesOf, view } from "../../catalog/schema-view.ts";
+import type { Call, Input } from "../call.ts";
+import type { Session } from "../context.ts";
+import { Checker } from "../schema/checker.ts";
+import { parsedText } from "./resolve.ts";
+import { applyRules, ruleIssues } from "./rules.ts";
+import { asContent, DELIMITERS, explodes, headerText, pathText } from "./styles.ts";
+
+const MOST_ISSUES = 30;
+
+interface Validation {
+  call: Call;
+  checker: Checker;
+  issues: Issue[];
+  warnings: string[];
+}
+
+export function invalid(issues: Issue[], help = ""): Failure {
+  const places = [...new Set(issues.map(({ path }) => path))];
+  const more =
+    issues.length > MOST_ISSUES ? ` Only the first ${MOST_ISSUES} of ${issues.length} problems are listed.` : "";
+  const message = `Nothing was sent. Correct ${places.slice(0, 8).join(", ")} and call again.${more}${help}`;
+  return new Failure("schema_validation", message, { issues: issues.slice(0, MOST_ISSUES) });
+}
+
+/** One value for a list is that list, and where the wire joins a list with commas, so may the agent. */
+function asDeclared({ schemas }: Call, parameter: Parameter, value: unknown): unknown {
+  const types = typesOf(view(parameter.schema, schemas));
+  if (Array.isArray(value) || !types.includes("array") || types.includes("string")) return value;
+  if (typeof value !== "string") return [value];
+  const parsed = value.startsWith("[") ? parsedText(value) : undefined;
+  const joined = parameter.in === "header" || !explodes(parameter);
+  return parsed ?? (joined ? value.split(DELIMITERS[parameter.style ?? "form"] ?? ",") : [value]);
+}
+
+function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): Issue | undefined {
+  const path = placeOf(parameter);
+  if (parameter.in === "header" && /[^ -~\t]/.test(headerText(parameter, asContent(parameter, value))))
+    return { path, code: "format", expected: "printable ASCII, which is all that a header can carry" };
+  const spread =
+    isRecord(value) &&
+    parameter.in !== "path" &&
+    parameter.in !== "header" &&
+    !parameter.mediaType &&
+    parameter.style !== "deepObject" &&
+    explodes(parameter);
+  const clash =
+    spread &&
+    operation.parameters.find(
+      (other) => other !== parameter && other.in === parameter.in && Object.hasOwn(value, other.name),
+    );
+  return clash ? { path: `${path}.${clash.name}`, code: "undeclared", expected: `it in ${placeOf(clash)}` } : undefined;
+}
+
+function undeclaredIssue(
+  { call }: Validation,
+  place: Parameter["in"],
+  name: string,
+  value: unknown,
+): Issue | undefined {
+  const { operation, settings } = call;
+  const path = `${PART_OF[place]}.${name}`;
+  if (place === "header" && name === "accept") {
+    // Another format would bring back the fields that configuration withholds.
+    const offered = settings.keep || settings.drop ? operation.produces.slice(0, 1) : operation.produces;
+    const wanted = textOf(value);
+    const fits = (type: string) =>
+      type === wanted ||
+      (type.endsWith("/*") && /^[\w.+-]+\/[\w.+-]+$/.test(wanted) && wanted.startsWith(type.replace(/\*.*/, "")));
+    const allowed = offered.length > 0 ? offered : ["application/json"];
+    return allowed.some(fits) ? undefined : { path, code: "enum", expected: allowed, got: wanted.slice(0, 100) };
+  }
+  // A nested value would be written as names of its own, which no guard has seen.
+  if (place === "query" && settings.relax?.includes("undeclared") && !isRecord(value)) return undefined;
+  const names = operation.parameters.filter((each) => each.in === place && !each.supplied).map((each) => each.name);
+  return { path, code: "undeclared", nearest: nearest(name, names), expected: names.length <= 30 ? names : undefined };
+}
+
+function checkPart(
+  validation: Validation,
+  place: Parameter["in"],
+  values: Record<string, unknown>,
+): Record<string, unknown> {
+  const { call, checker, issues, warnings } = validation;
+  const declared = call.operation.parameters.filter((each) => each.in === place);
+  const entries = Object.entries(values).flatMap(([name, given]) => {
+    const parameter = declared.find((each) => each.name === name);
+    if (parameter && name === call.settings.approval?.idempotencyHeader && parameter.supplied) {
+      warnings.push(`${name} was left out: the draft's own id is sent in its place.`);
+      return [];
+    }
+    const found =
+      parameter && given !== undefined
+        ? checker.check(
+            parameter.schema,
+            given === null ? given : asDeclared(call, parameter, given),
+            placeOf(parameter),
+          )
+        : undefined;
+    const value = found ? found.value : given;
+    const issue = parameter
+      ? value !== undefined && wireIssue(call, parameter, value)
+      : undeclaredIssue(validation, place, name, given);
+    issues.push(...(found?.issues ?? []), ...(issue ? [issue] : []));
+    return value === null || value === undefined ? [] : [[name, value]];
+  });
+  const checked = Object.fromEntries(entries);
+  for (const parameter of declared.filter(({ required }) => required && !call.settings.relax?.includes("required"))) {
+    const value = own(checked, parameter.name);
+    if (value === undefined || (Array.isArray(value) && value.length === 0))
+      issues.push({ path: placeOf(parameter), code: "required", expected: view(parameter.schema, call.schemas).type });
+  }
+  return checked;
+}
+
+function checkBody({ call, checker, issues }: Validation, given: unknown): unknown {
+  const { body } = call.operation;
+  if (!body) {
+    if (given !== undefined)
+      issues.push({ path: "body", code: "undeclared", expected: "no body: this operation takes none" });
+    return undefined;
+  }
+  if (given === undefined) {
+    if (body.required)
+      issues.push({ path: "body", code: "required", expected: view(body.schema, call.schemas).required });
+    return undefined;
+  }
+  const { value, issues: found } = checker.check(body.schema, given, "body", body.kind);
+  const fields = body.kind === "form" || body.kind === "multipart";
+  issues.push(
+    ...(found.length === 0 && fields && !isRecord(value)
+      ? [{ path: "body", code: "type", expected: "object" }]
+      : found.slice(0, 1000)),
+  );
+  return value;
+}
+
+/** The agent's own spelling of the path stays, unless a rule changed one of its values. */
+export function pathWith({ route, operation }: Call, values: Input["path"]): string {
+  return fillPath(route.path, (name) => {
+    const parameter = operation.parameters.find((each) => each.in === "path" && each.name === name);
+    return parameter ? pathText(parameter, values[name]) : "";
+  });
+}
 
 /** Applies the configured rules and the document's schemas. Throws `schema_validation` with every problem at once. */
-export function validate(call: Call): Call {
-  return call;
+export function validate({ server }: Session, call: Call): Call {
+  const [issues, warnings]: [Issue[], string[]] = [[], [...call.warnings]];
+  const validation = { call, checker: new Checker(call.schemas, call.settings.relax), issues, warnings };
+  const ruled = applyRules(call, issues, warnings);
+  const input: Input = {
+    path: checkPart(validation, "path", ruled.path),
+    query: checkPart(validation, "query", ruled.query),
+    headers: checkPart(validation, "header", ruled.headers),
+    cookies: checkPart(validation, "cookie", ruled.cookies),
+    body: checkBody(validation, ruled.body),
+  };
+  const known = new Set(issues.map(({ path }) => path));
+  issues.push(
+    ...ruleIssues(call, input).filter(({ path, code }) => !known.has(path) && (code !== "check" || known.size === 0)),
+  );
+  if (issues.length > 0)
+    throw invalid(
+      issues,
+      call.request.narrow ? "" : ` ${toolName(server, "describe")} shows what the operation takes.`,
+    );
+  return { ...call, input, warnings, path: ruled.path === call.input.path ? call.path : pathWith(call, input.path) };
 }

@@ -1,11 +1,71 @@
+import { Failure } from "../../base/failure.ts";
+import { textOf } from "../../base/json.ts";
+import { toolName } from "../../catalog/format.ts";
+import type { Tenancy } from "../../config/tenants.ts";
 import type { Call } from "../call.ts";
 import type { CallContext } from "../context.ts";
+import { findTenant, type Reach, reachOf, tenantText } from "./membership.ts";
+import { namedTenants, placeTenant, refuseOthers, tenancyOfCall } from "./places.ts";
 
-export async function bindTenant(_context: CallContext, call: Call): Promise<Call> {
-  return call;
+const MOST_LISTED = 10;
+
+function noneCurrent({ server }: CallContext, { tools, list }: Tenancy, { tenants }: Reach): Failure {
+  if (tenants.length === 0) {
+    const source =
+      list.length > 0
+        ? "The upstream lists none for your account"
+        : "Sign in with an account that has one, or use a token made with --tenant";
+    return new Failure("tenant_mismatch", `Nothing was sent: you belong to no tenant. ${source}.`);
+  }
+  const some = tenants.slice(0, MOST_LISTED).map(tenantText).join(", ");
+  const more = tenants.length > MOST_LISTED ? `; ${toolName(server, tools.list)} lists all ${tenants.length}` : "";
+  return new Failure(
+    "tenant_mismatch",
+    `Nothing was sent: no tenant is current. Choose one with ${toolName(server, tools.set)}: ${some}${more}.`,
+  );
 }
 
-/** For `commit` and pages: binds the draft's own tenant, whichever is current, after a fresh look at membership. */
-export async function rebindTenant(_context: CallContext, call: Call, _tenantId: string | number): Promise<Call> {
-  return call;
+function unnamed({ operation, request }: Call, { tools }: Tenancy, current: string): Failure {
+  const [own = "tenant"] = operation.takesTenant ? [] : (operation.tenantPlaces ?? []);
+  const place = request.narrow ? `\`${tools.argument}\` or \`tenant\`, whichever this tool has` : own;
+  const message = `Nothing was sent: you can reach several tenants, so a write must name its own in ${place}. The current one is ${current}.`;
+  return new Failure("tenant_mismatch", message, { issues: [{ path: own, code: "required" }] });
+}
+
+export async function bindTenant(context: CallContext, call: Call): Promise<Call> {
+  const tenancy = tenancyOfCall(context, call);
+  if (!tenancy) return call;
+  const name = call.service.tenancy ?? "";
+  const named = namedTenants(tenancy, call);
+  const writes = call.route.effect === "write";
+  // This isolate's copy may predate a switch, so it serves only where no switch could change the answer.
+  const known = writes ? undefined : await reachOf(context, name, "recent");
+  const agrees =
+    known?.current &&
+    (known.tenants.length === 1 || named.length > 0) &&
+    named.every(({ id }) => textOf(id) === String(known.current?.id));
+  const reach = known && agrees ? known : await reachOf(context, name, "stored");
+  if (!reach.current) throw noneCurrent(context, tenancy, reach);
+  const several = reach.tenants.length > 1;
+  refuseOthers(
+    named,
+    reach.current,
+    several ? ` If the user means to work there, switch with ${toolName(context.server, tenancy.tools.set)}.` : "",
+  );
+  if (writes && several && named.length === 0) throw unnamed(call, tenancy, tenantText(reach.current));
+  return placeTenant(call, reach.current);
+}
+
+/** For `commit` and download links: binds a stored request's own tenant, whichever is current, after a fresh look at membership. */
+export async function rebindTenant(context: CallContext, call: Call, tenantId: string | number): Promise<Call> {
+  const tenancy = tenancyOfCall(context, call);
+  const reach = tenancy && (await reachOf(context, call.service.tenancy ?? "", "upstream", String(tenantId)));
+  const tenant = reach && findTenant(reach.tenants, tenantId);
+  if (!tenancy || !tenant)
+    throw new Failure(
+      "tenant_mismatch",
+      `Nothing was sent: this connection can no longer reach the tenant ${tenantId}.`,
+    );
+  refuseOthers(namedTenants(tenancy, call), tenant);
+  return placeTenant(call, tenant);
 }

@@ -1,5 +1,18 @@
+import { probe } from "../../base/expression.ts";
+import { Failure } from "../../base/failure.ts";
+import { textOf } from "../../base/json.ts";
 import type { Call } from "../call.ts";
 import type { Session } from "../context.ts";
+import { tenancyOfCall } from "./places.ts";
 
 /** Throws `tenant_mismatch` where a reply belongs to another tenant and configuration withholds those. */
-export function checkReplyTenant(_session: Session, _call: Call, _data: unknown): void {}
+export function checkReplyTenant(session: Session, call: Call, data: unknown): void {
+  const expression = call.tenant && tenancyOfCall(session, call)?.reply;
+  if (!expression) return;
+  const ids = [probe(expression, data)].flat(4);
+  if (ids.some((id) => id !== null && id !== call.tenant?.id && textOf(id) !== String(call.tenant?.id)))
+    throw new Failure(
+      "tenant_mismatch",
+      "The upstream answered with another tenant's data, which was withheld. Check the id, or tell the gateway's owner.",
+    );
+}

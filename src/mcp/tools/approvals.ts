@@ -1,3 +1,98 @@
-import { fixedToolset } from "../fixed-tool.ts";
+import { z } from "zod";
+import { Failure } from "../../base/failure.ts";
+import { mayHaveEffect } from "../../call/access/authorize.ts";
+import { commitMany } from "../../call/approvals/batch.ts";
+import { commit } from "../../call/approvals/commit.ts";
+import { approvalOf, draftsOf } from "../../call/approvals/draft.ts";
+import type { CallContext, Session } from "../../call/context.ts";
+import { sizeOf } from "../../call/reply/cut.ts";
+import type { Result } from "../../call/result.ts";
+import type { ServiceEntry } from "../../catalog/format.ts";
+import { fixedTool, fixedToolset } from "../fixed-tool.ts";
+import { LOCAL_READ } from "../toolset.ts";
+import { usableNarrowTools } from "./narrow.ts";
+import { writableServices } from "./usable.ts";
 
-export const approvalTools = fixedToolset([]);
+const MOST_IDS = 200;
+const PAGE = 100;
+
+const needsApproval = (service?: ServiceEntry) =>
+  Object.keys(service?.kinds ?? {}).some((kind) => kind.endsWith(" approve"));
+const exists = ({ gateway, server }: Session) =>
+  server.reach.some((name) => needsApproval(gateway.manifest.services[name]));
+const listed = (session: Session) =>
+  writableServices(session).some(needsApproval) ||
+  usableNarrowTools(session).some(([, { route }]) => route.writes === "approve");
+
+function requireWriting(session: Session): void {
+  if (!mayHaveEffect(session, "write"))
+    throw new Failure("forbidden", "Nothing was sent: this connection may not write here.");
+}
+
+async function listDrafts(context: CallContext, { cursor }: { cursor?: string }): Promise<Result> {
+  requireWriting(context);
+  const { server, caller, gateway } = context;
+  const page = await draftsOf(context).list(PAGE + 1, cursor);
+  const data: object[] = [];
+  let [room, last] = [gateway.manifest.config.limits.resultBytes - 300, undefined as string | undefined];
+  for (const draft of page.slice(0, PAGE)) {
+    const { id, state, service, operation, summary, tenant, createdAt, decision } = draft;
+    const open = state === "waiting" || state === "outcome_unknown";
+    const shown = {
+      id,
+      state,
+      service,
+      operation,
+      summary,
+      tenant,
+      createdAt: new Date(createdAt).toISOString(),
+      reason: decision?.reason,
+      ...(open && approvalOf(context, draft)),
+    };
+    const mine =
+      draft.server === server.name && (caller.tenant === undefined || !tenant || String(tenant.id) === caller.tenant);
+    room -= mine ? sizeOf(shown) + 1 : 0;
+    if (room < 0 && data.length > 0) break;
+    if (mine) data.push(shown);
+    last = id;
+  }
+  if (page.at(-1)?.id === last) return { envelope: { outcome: data.length > 0 ? "ok" : "empty", data } };
+  return {
+    envelope: {
+      outcome: "partial",
+      data,
+      next: { cursor: last },
+      warnings: ["Older drafts follow: call again with `next`."],
+    },
+  };
+}
+
+export const approvalTools = fixedToolset([
+  fixedTool({
+    name: "commit",
+    title: "Send approved drafts",
+    description:
+      "Sends a draft that a person has approved, once. Repeating it returns the stored result. Give `id`, or `ids` for many.",
+    annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true },
+    input: { id: z.string().max(100).optional(), ids: z.array(z.string().max(100)).min(1).max(MOST_IDS).optional() },
+    advertise: () => ({ id: { type: "string" }, ids: { type: "array", items: { type: "string" } } }),
+    exists,
+    listed,
+    run(context, { id, ids }) {
+      requireWriting(context);
+      if ((id === undefined) === (ids === undefined))
+        throw new Failure("schema_validation", "Give either `id` or `ids`.");
+      return ids ? commitMany(context, ids) : commit(context, id as string);
+    },
+  }),
+  fixedTool({
+    name: "drafts",
+    title: "List drafts",
+    description: "Lists your drafts with their states, newest first.",
+    annotations: LOCAL_READ,
+    input: { cursor: z.string().optional() },
+    exists,
+    listed,
+    run: listDrafts,
+  }),
+]);

@@ -1,0 +1,46 @@
+import { Failure } from "../../base/failure.ts";
+import { own, textOf } from "../../base/json.ts";
+import { schemaOfPlace } from "../../catalog/places.ts";
+import type { Role } from "../../config/access.ts";
+import type { Call } from "../call.ts";
+import type { Session } from "../context.ts";
+import { grantsFor } from "./grants.ts";
+import { fieldsNamed, occurrences } from "./occurrences.ts";
+
+const PARTS = ["path", "query", "headers", "cookies", "body"];
+
+function breach(
+  { caller, gateway }: Session,
+  call: Call,
+  name: string,
+  allowed: Role["arguments"][string],
+): string | undefined {
+  const { input, operation, schemas, request } = call;
+  const identity: Record<string, string[]> = {
+    subject: [caller.subject],
+    email: caller.email ? [caller.email] : [],
+    groups: caller.groups,
+  };
+  const permitted = Array.isArray(allowed)
+    ? allowed.map(textOf)
+    : (own(caller.claims, allowed.claim) ?? own(identity, allowed.claim) ?? []);
+  const isPlace = PARTS.includes(name.split(".")[0] ?? "") && name.includes(".");
+  const values = isPlace ? occurrences(input, name) : fieldsNamed([input, request.narrow?.arguments], name);
+  const places = isPlace ? [name] : PARTS.map((part) => `${part}.${name}`);
+  const tool = gateway.manifest.narrowTools[request.narrow?.key ?? ""];
+  // Left out, a filter would show every value's data.
+  const declared =
+    own(tool?.input.properties, name) || places.some((place) => schemaOfPlace(operation, schemas, place));
+  const fine = values.length > 0 ? values.every((value) => permitted.includes(textOf(value))) : !declared;
+  return fine ? undefined : `your role needs ${name} to be given as one of: ${permitted.join(", ") || "(none)"}`;
+}
+
+/** Restrictions on values, checked once they are validated. One role must allow the whole call. */
+export function authorizeArguments(session: Session, call: Call): void {
+  const breaches = grantsFor(session, call.service, call.route, call.request.narrow?.key).map((role) =>
+    Object.entries(role.arguments)
+      .map(([name, allowed]) => breach(session, call, name, allowed))
+      .find(Boolean),
+  );
+  if (!breaches.includes(undefined)) throw new Failure("forbidden", `Nothing was sent: ${breaches[0]}.`);
+}

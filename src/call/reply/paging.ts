@@ -1,0 +1,117 @@
+import { isBlank, probe } from "../../base/expression.ts";
+import { isNumeric, isRecord, textOf } from "../../base/json.ts";
+import { keysOf, valueAt } from "../../base/paths.ts";
+import { keysOfPlace, placeNamed } from "../../catalog/places.ts";
+import type { Paging } from "../../config/results.ts";
+import type { Call } from "../call.ts";
+import type { Answer } from "../transport/exchange.ts";
+import { REDACTED, redact } from "./secrets.ts";
+
+/** The values that lead to another page, by place. */
+export type Position = Record<string, unknown>;
+
+export interface Page {
+  /** Where the rows stand and what they are; absent where the reply is not known to be a list. */
+  rows?: { keys: string[]; items: unknown[] };
+  /** `maybe` where only a full page suggests it. */
+  more: boolean | "maybe";
+  /** Absent although there is more, where the way on is not known. */
+  next?: Position;
+  total?: number;
+  /** How many rows lie beyond this page, where that can be known. */
+  left?: number;
+}
+
+function numberFrom(value: unknown): number | undefined {
+  const number =
+    isNumeric(value) || (typeof value === "string" && value.trim() !== "") ? Number(textOf(value)) : Number.NaN;
+  return Number.isFinite(number) ? number : undefined;
+}
+
+function rowsOf({ settings }: Call, data: unknown, paged: boolean): Page["rows"] {
+  if (Array.isArray(data)) return { keys: [], items: data };
+  if (!isRecord(data)) return undefined;
+  const lists = Object.keys(data).filter((key) => Array.isArray(data[key]));
+  if (settings.rows) {
+    const value = valueAt(data, keysOf(settings.rows));
+    // XML, and JSON that was made from it, writes a list of one as that one. Other lists show a reply of another shape.
+    if (value !== undefined || lists.length === 0)
+      return { keys: keysOf(settings.rows), items: isBlank(value) ? [] : [value].flat() };
+  }
+  const [only] = lists.length === 1 && (paged || Object.keys(data).length === 1) ? lists : [];
+  return only === undefined ? undefined : { keys: [only], items: data[only] as unknown[] };
+}
+
+function linkedPosition(target: string, { reply, secrets }: Answer): Position | undefined {
+  const [from, to] = [new URL(reply.url), URL.parse(redact(target, secrets), reply.url)];
+  // Only its query is used, on our own origin and path.
+  const changed = [...new Set(to?.searchParams.keys())].flatMap((name) => {
+    const values = to?.searchParams.getAll(name) ?? [];
+    const same = JSON.stringify(values) === JSON.stringify(from.searchParams.getAll(name));
+    return same || values.some((value) => value.includes(REDACTED))
+      ? []
+      : [[`query.${name}`, values.length === 1 ? values[0] : values]];
+  });
+  return changed.length > 0 ? Object.fromEntries(changed) : undefined;
+}
+
+function nextLink(headers: Headers): string | undefined {
+  const links = [...(headers.get("link") ?? "").matchAll(/<([^<>]*)>([^<]*)/g)];
+  return links.find(([, , rest = ""]) => /;\s*rel\s*=\s*"?(?:[\w-]+ )*next\b(?!-)/i.test(rest))?.[1];
+}
+
+function counted(call: Call, paging: Paging, page: Omit<Page, "more">, data: unknown, firstCount?: number): Page {
+  const given = (name?: string) => (name ? numberFrom(valueAt(call.input, keysOfPlace(placeNamed(name)))) : undefined);
+  const { style, parameter = "", first = style === "page" ? 1 : 0 } = paging;
+  const count = page.rows?.items.length;
+  const size = given(paging.size) ?? paging.defaultSize ?? firstCount;
+  const at = given(parameter) ?? first;
+  const pages = paging.pageCount ? numberFrom(probe(paging.pageCount, data)) : undefined;
+  // An upstream may give less than was asked for, so earlier pages are counted as no longer than this one shows them to be.
+  const before =
+    style === "page" ? (at - first) * Math.min(size ?? count ?? 0, firstCount ?? Number.POSITIVE_INFINITY) : at - first;
+  const left = page.total === undefined || count === undefined ? undefined : Math.max(0, page.total - before - count);
+  const full =
+    count === undefined ? false : count > 0 && count >= (size ?? 0) && (style !== undefined || size !== undefined);
+  const doubtful =
+    style === "page" &&
+    at > first &&
+    firstCount === undefined &&
+    count &&
+    page.total &&
+    page.total > (at - first + 1) * count &&
+    page.total !== before + count;
+  const byTotal =
+    left === undefined
+      ? full && "maybe"
+      : left > 0
+        ? !(count === 0 && style === "page" && size === undefined)
+        : Boolean(doubtful) && "maybe";
+  const more = pages === undefined ? byTotal : at - first + 1 < pages;
+  const next =
+    style && (count || pages) ? { [placeNamed(parameter)]: style === "page" ? at + 1 : at + (count ?? 0) } : undefined;
+  return { ...page, more, next, left: pages === undefined ? left : undefined };
+}
+
+/** What one reply says of the pages after it. `firstCount` is the length of the first page of this call. */
+export function pageOf(call: Call, answer: Answer, firstCount?: number): Page {
+  const { data, reply } = answer;
+  const { paging } = call.settings;
+  const header = paging === false ? undefined : nextLink(reply.headers);
+  const rows = rowsOf(call, data, Boolean(paging || header));
+  if (answer.outcome === "empty" || !(paging || header)) return { rows, more: false };
+  const { style, next: nextAt, more: moreAt, total: totalAt, parameter = "" } = paging || {};
+  const total = numberFrom(totalAt ? probe(totalAt, data) : reply.headers.get("x-total-count"));
+  const flag = moreAt ? probe(moreAt, data) : null;
+  const stated = typeof flag === "boolean" ? flag : undefined;
+  const value = nextAt ? probe(nextAt, data) : undefined;
+  const target = style === "link" && nextAt ? value : style === "link" || !style ? header : undefined;
+  if (typeof target === "string" && target) return { rows, total, more: true, next: linkedPosition(target, answer) };
+  if (style === "link") return { rows, total, more: stated ?? false };
+  if (style === "cursor") {
+    const next = isBlank(value) || value === false ? undefined : { [placeNamed(parameter)]: value };
+    return { rows, total, more: stated ?? next !== undefined, next };
+  }
+  const page = counted(call, paging || {}, { rows, total }, data, firstCount);
+  return { ...page, more: stated ?? (header ? true : page.more) };
+}

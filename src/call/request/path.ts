@@ -1,0 +1,39 @@
+import { Failure } from "../../base/failure.ts";
+import { decodeEscapes } from "../../catalog/match.ts";
+
+const LONGEST_PATH = 4000;
+const MOST_DECODINGS = 4;
+
+function refuse(problem: string): never {
+  const issues = [{ path: "path", code: "path", expected: "a path relative to the service's base URL" }];
+  throw new Failure("schema_validation", `Nothing was sent: the path ${problem}.`, { issues });
+}
+
+/** A proxy in front of the upstream may decode once more than the upstream does. */
+function climbs(path: string): boolean {
+  let text = path;
+  for (let round = 0; round < MOST_DECODINGS; round++) {
+    const decoded = decodeEscapes(text);
+    if (/\\|\0|(^|\/)\.\.?([/;]|$)/.test(decoded)) return true;
+    if (decoded === text) return false;
+    text = decoded;
+  }
+  return true;
+}
+
+export function refuseClimbing(path: string): void {
+  if (climbs(path)) refuse("holds a dot segment, a backslash or a null character, even if escaped. Remove it");
+}
+
+/** The path as it will stand on the wire: its escapes unchanged, and whatever a URL cannot hold escaped. */
+export function wirePath(given: string): string {
+  if (given.length > LONGEST_PATH) refuse(`is over ${LONGEST_PATH} characters. Shorten it`);
+  if (/^([a-z][a-z\d+.-]*:)?\/\//i.test(given)) refuse("names a host. Give only the part after the service's base URL");
+  if (/[?#]/.test(given)) refuse("holds ? or #. Put parameters in `query`, and write these in a value as %3F and %23");
+  if (/%(?![\da-f]{2})/i.test(given)) refuse("holds a bare %. Write it as %25");
+  if (/\{[\w.-]+\}/.test(given)) refuse("still holds a {placeholder}. Put the value in its place");
+  if (!given.isWellFormed()) refuse("holds a broken character. Write it again");
+  refuseClimbing(given);
+  const path = given.replace(/[^\w\-.~!$&'()*+,;=:@/%]+/g, encodeURIComponent);
+  return path.startsWith("/") ? path : `/${path}`;
+}

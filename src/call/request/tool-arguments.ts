@@ -1,0 +1,49 @@
+import { Failure, type Issue } from "../../base/failure.ts";
+import { own } from "../../base/json.ts";
+import { nearest } from "../../base/nearest.ts";
+import { valueAt } from "../../base/paths.ts";
+import type { Operation } from "../../catalog/operation.ts";
+import { toolArguments } from "../../catalog/operation-tool.ts";
+import { keysOfPlace, placeOf } from "../../catalog/places.ts";
+import type { Input } from "../call.ts";
+import { NO_INPUT, withPlace } from "./from-values.ts";
+import { invalid } from "./validate.ts";
+
+const OURS = ["body", "accept", "select", "pages", "cursor", "tenant"];
+
+/** A per-operation tool's arguments under their declared names. */
+export function operationInput(operation: Operation, args: Record<string, unknown>): Input {
+  const names = toolArguments(operation);
+  const known = [...names.keys(), ...OURS];
+  const issues: Issue[] = Object.keys(args)
+    .filter((key) => !known.includes(key))
+    .map((key) => ({ path: key, code: "undeclared", nearest: nearest(key, known) }));
+  if (issues.length > 0) throw invalid(issues);
+  const base = { ...NO_INPUT, headers: args.accept ? { accept: args.accept } : {}, body: args.body };
+  return [...names].reduce<Input>(
+    (input, [key, parameter]) =>
+      (own(args, key) ?? null) === null ? input : withPlace(input, placeOf(parameter), args[key]),
+    base,
+  );
+}
+
+/** The other way round. */
+export function operationArguments(operation: Operation, input: Partial<Input>): Record<string, unknown> {
+  const named = [...toolArguments(operation)].map(([key, parameter]) => [
+    key,
+    valueAt(input, keysOfPlace(placeOf(parameter))),
+  ]);
+  return { ...Object.fromEntries(named), body: input.body, accept: input.headers?.accept };
+}
+
+/** The same failure, with each issue at the argument that the tool has for its place. */
+export function inToolTerms(operation: Operation, failure: Failure): Failure {
+  const { issues } = failure.details;
+  if (!issues) return failure;
+  const renamed = (text: string) =>
+    [...toolArguments(operation)].reduce((all, [key, parameter]) => all.replaceAll(placeOf(parameter), key), text);
+  return new Failure(failure.type, renamed(failure.message), {
+    ...failure.details,
+    issues: issues.map((issue) => ({ ...issue, path: renamed(issue.path) })),
+  });
+}

@@ -1,0 +1,322 @@
+import { Failure, type Issue } from "../../base/failure.ts";
+import { canonicalJson, isRecord, nestsDeeperThan, own, textOf } from "../../base/json.ts";
+import { nearest } from "../../base/nearest.ts";
+import { matches } from "../../base/pattern.ts";
+import { isFileSchema } from "../../catalog/file-schema.ts";
+import type { Body, Schema, SchemaTable } from "../../catalog/operation.ts";
+import { branchesOf, typesOf } from "../../catalog/schema-view.ts";
+import type { Relaxable } from "../../config/requests.ts";
+import { FILE, fileReferenceProblem } from "../files/reference.ts";
+import { parsedText } from "../request/resolve.ts";
+import {
+  hasType,
+  isAmong,
+  notAmong,
+  type Problem,
+  readings,
+  scalarProblems,
+  shown,
+  sizeProblems,
+  typeOf,
+} from "./scalars.ts";
+
+/** `value` is the given one with its slips mended; `slips` counts them. */
+export interface Checked {
+  value: unknown;
+  issues: Issue[];
+  slips: number;
+}
+
+/** The schemas that all apply to one value, and those among them whose choice of branch is still to be made. */
+interface Applied {
+  all: Schema[];
+  choices: Schema[];
+  seen: Set<string>;
+}
+
+const MOST_STEPS = 400_000;
+const MOST_LEVELS = 150;
+const NOTHING: Applied = { all: [], choices: [], seen: new Set() };
+
+const depthOf = (path: string) => path.split(/[.[]/).length;
+
+/** Lower is closer. A branch of another type, or one that a tag field rules out, is no near miss. */
+function distance({ issues }: Checked, path: string): number {
+  const cost = ({ path: at, code, expected }: Issue) => {
+    const depth = depthOf(at) - depthOf(path);
+    if (depth === 0 && code === "type") return 1000;
+    return depth === 1 && code === "enum" && (expected as unknown[]).length === 1
+      ? 100
+      : depth <= 1 && code === "undeclared"
+        ? 3
+        : depth <= 1
+          ? 2
+          : 1;
+  };
+  return issues.reduce((sum, issue) => sum + cost(issue), 0);
+}
+
+/**
+ * Checks values against the catalog's schemas. Unlike a JSON Schema validator, it mends unambiguous slips, refuses
+ * fields that no applicable schema declares, and reports only the closest branch of a union.
+ */
+export class Checker {
+  readonly #schemas: SchemaTable;
+  readonly #relaxed: readonly Relaxable[];
+  #steps = 0;
+  #level = 0;
+  #kind: Body["kind"] | undefined;
+  /** Set while a condition such as `if` or `not` is tried, where only plain JSON Schema rules count. */
+  #literal = false;
+
+  constructor(schemas: SchemaTable, relaxed: readonly Relaxable[] = []) {
+    this.#schemas = schemas;
+    this.#relaxed = relaxed;
+  }
+
+  /** `kind` is that of the body that the value is. */
+  check(schema: Schema, value: unknown, path: string, kind?: Body["kind"]): Checked {
+    this.#kind = kind;
+    return this.#visit([schema], value, path);
+  }
+
+  #fits(schema: Schema, value: unknown): boolean {
+    const before = this.#literal;
+    this.#literal = true;
+    const { issues } = this.#visit([schema], value, "");
+    this.#literal = before;
+    return issues.length === 0;
+  }
+
+  #apply(to: Applied, schemas: Schema[], value: unknown): Applied {
+    const applied = { all: [...to.all], choices: [...to.choices], seen: new Set(to.seen) };
+    const queue = [...schemas];
+    for (const schema of queue) {
+      const { $ref, allOf = [], discriminator, oneOf, anyOf } = schema;
+      applied.all.push(schema);
+      if ($ref !== undefined && !applied.seen.has($ref) && applied.seen.add($ref))
+        queue.push(own(this.#schemas, $ref) ?? {});
+      queue.push(...allOf);
+      if (schema.if) queue.push((this.#fits(schema.if, value) ? schema.then : schema.else) ?? {});
+      if (discriminator && isRecord(value) && Object.hasOwn(value, discriminator.propertyName)) {
+        const { propertyName, mapping } = discriminator;
+        const chosen = own(mapping, textOf(value[propertyName]));
+        queue.push(
+          chosen
+            ? { $ref: chosen, properties: { [propertyName]: {} } }
+            : { properties: { [propertyName]: { enum: Object.keys(mapping) } }, additionalProperties: true },
+        );
+      } else applied.choices.push(...(oneOf ? [{ oneOf }] : []), ...(anyOf ? [{ anyOf }] : []));
+    }
+    return applied;
+  }
+
+  #visit(schemas: Schema[], value: unknown, path: string, given = NOTHING): Checked {
+    if (++this.#steps > MOST_STEPS || ++this.#level > MOST_LEVELS)
+      throw new Failure(
+        "too_large",
+        "Nothing was sent: these arguments take too long to check. Send less in one call.",
+      );
+    const applied = this.#apply(given, schemas, value);
+    const [choice, ...choices] = applied.choices;
+    const checked = choice
+      ? this.#choose(choice, { ...applied, choices }, value, path)
+      : this.#plain(applied.all, value, path, schemas, given);
+    this.#level--;
+    return checked;
+  }
+
+  #choose(choice: Schema, rest: Applied, value: unknown, path: string): Checked {
+    const branches = branchesOf(choice);
+    // Branches that only list required fields are how documents say "this or that, not both".
+    const exclusive = choice.oneOf?.every((branch) =>
+      Object.keys(branch).every((key) => key === "required" || key === "description"),
+    );
+    if (exclusive && branches.filter((branch) => this.#fits(branch, value)).length > 1)
+      return {
+        value,
+        slips: 0,
+        issues: [{ path, code: "oneOf", expected: { onlyOneOf: branches.map(({ required }) => required) } }],
+      };
+    const tried: Checked[] = [];
+    for (const branch of branches) {
+      const checked = this.#visit([branch], value, path, rest);
+      if (checked.issues.length === 0 && checked.slips === 0) return checked;
+      tried.push(checked);
+    }
+    const incomplete = ({ issues }: Checked) => issues.length > 0 && issues.every(({ code }) => code === "undeclared");
+    const together = choice.anyOf ? branches.filter((_, at) => incomplete(tried[at] as Checked)) : [];
+    if (together.length > 1) tried.push(this.#visit(together, value, path, rest));
+    const [best = { value, issues: [], slips: 0 }] = tried.toSorted(
+      (a, b) => distance(a, path) - distance(b, path) || a.slips - b.slips,
+    );
+    const misses = tried.map(({ issues: [first] }) => (first?.path === path ? first : undefined));
+    const [{ code } = { code: "" }] = best.issues;
+    if (best.issues[0]?.path !== path || (code !== "type" && code !== "enum")) return best;
+    const expected = [...new Set(misses.flatMap((miss) => (miss?.code === code ? miss.expected : [])))];
+    return { ...best, issues: [{ ...best.issues[0], expected }] };
+  }
+
+  #file(all: Schema[], value: unknown, path: string): Checked | undefined {
+    const file = this.#kind && all.find(isFileSchema);
+    if (!file) return undefined;
+    const inJson = this.#kind === "json" || this.#kind === "form";
+    if (!isRecord(value) && (inJson || file.format === "byte")) return undefined;
+    const expected = fileReferenceProblem(value);
+    const marked = { ...(value as object), [FILE]: inJson || file.format === "byte" ? "base64" : "bytes" };
+    return expected
+      ? { value, slips: 0, issues: [{ path, code: "type", expected, got: typeOf(value) }] }
+      : { value: marked, slips: 0, issues: [] };
+  }
+
+  /** A reading of `value` that has the declared type and is among the allowed values, where it is not itself. */
+  #mended(all: Schema[], value: unknown): unknown {
+    const typed = (each: unknown) => all.every((schema) => !schema.type || hasType(each, typesOf(schema)));
+    const listed = (each: unknown) =>
+      all.every(
+        (schema) =>
+          (!schema.enum || isAmong(schema.enum, each)) && (!("const" in schema) || isAmong([schema.const], each)),
+      );
+    if (this.#literal || (typed(value) && listed(value))) return value;
+    const structured = typeof value === "string" && /^\s*[[{]/.test(value) ? parsedText(value) : undefined;
+    const others = [
+      ...readings(value),
+      ...(structured === undefined || nestsDeeperThan(structured, 32) ? [] : [structured]),
+    ].filter(typed);
+    return others.find(listed) ?? (typed(value) ? value : (others[0] ?? value));
+  }
+
+  #plain(all: Schema[], given: unknown, path: string, schemas: Schema[], before: Applied): Checked {
+    const file = this.#file(all, given, path);
+    if (file) return file;
+    const value = this.#mended(all, given);
+    // Text that was unwrapped may now select a subtype.
+    if (value !== given && typeof value === "object" && typeOf(value) === "object")
+      return { ...this.#visit(schemas, value, path, before), slips: 1 };
+    const wrong = all.find((schema) => schema.type && !hasType(value, typesOf(schema)));
+    if (wrong && !this.#relaxed.includes("type"))
+      return { value, slips: 0, issues: [{ path, code: "type", expected: wrong.type, got: typeOf(value) }] };
+    const inner = isRecord(value)
+      ? this.#object(all, value, path)
+      : Array.isArray(value)
+        ? this.#array(all, value, path)
+        : { value, issues: [], slips: 0 };
+    const problems = all.flatMap((schema) => this.#problems(schema, inner.value));
+    return {
+      value: inner.value,
+      slips: inner.slips + Number(value !== given),
+      issues: [...this.#issues(problems, path), ...inner.issues],
+    };
+  }
+
+  #issues(problems: Problem[], path: string): Issue[] {
+    const distinct = new Map(
+      problems.filter(({ kind }) => !this.#relaxed.includes(kind)).map(({ kind: _, ...issue }) => [issue.code, issue]),
+    );
+    return [...distinct.values()].map((issue) => ({ path, ...issue }));
+  }
+
+  #problems(schema: Schema, value: unknown): Problem[] {
+    const problems = scalarProblems(schema, value);
+    const allowed = "const" in schema ? [schema.const] : schema.enum;
+    if (allowed && !isAmong(allowed, value)) problems.push(notAmong(allowed, value));
+    if (schema.not && this.#fits(schema.not, value))
+      problems.push({ kind: "enum", code: "not", expected: { not: schema.not }, got: shown(value) });
+    if (isRecord(value))
+      problems.push(...sizeProblems(Object.keys(value).length, ["minProperties", "maxProperties"], schema));
+    if (!Array.isArray(value)) return problems;
+    const { uniqueItems, contains } = schema;
+    if (uniqueItems && new Set(value.map(canonicalJson)).size < value.length)
+      problems.push({ kind: "bounds", code: "uniqueItems", expected: "no item twice" });
+    if (contains && !value.some((item) => this.#fits(contains, item)))
+      problems.push({ kind: "bounds", code: "contains", expected: contains });
+    return [...problems, ...sizeProblems(value.length, ["minItems", "maxItems"], schema)];
+  }
+
+  #array(all: Schema[], items: unknown[], path: string): Checked {
+    const checked = items.map((item, at) =>
+      this.#visit(
+        all.flatMap((schema) => schema.prefixItems?.[at] ?? schema.items ?? []),
+        item,
+        `${path}[${at}]`,
+      ),
+    );
+    return {
+      value: checked.map(({ value }) => value),
+      issues: checked.flatMap(({ issues }) => issues),
+      slips: checked.reduce((sum, { slips }) => sum + slips, 0),
+    };
+  }
+
+  #object(all: Schema[], object: Record<string, unknown>, path: string): Checked {
+    const at = (name: string) => (path ? `${path}.${name}` : name);
+    const declaredAs = (name: string) => all.flatMap(({ properties }) => own(properties, name) ?? []);
+    const closed = all.some(
+      ({ properties, patternProperties, additionalProperties }) =>
+        additionalProperties === false ||
+        (!this.#literal && Object.keys(properties ?? patternProperties ?? {}).length > 0),
+    );
+    const open = !closed || all.some(({ additionalProperties }) => additionalProperties);
+    const required = new Set(
+      all.flatMap((schema) => [
+        ...(schema.required ?? []),
+        ...Object.keys(object).flatMap((name) => own(schema.dependentRequired, name) ?? []),
+      ]),
+    );
+    const issues: Issue[] = [];
+    let slips = 0;
+    const entries = Object.entries(object).map(([name, item]) => {
+      const patterned = all.flatMap(({ patternProperties = {} }) =>
+        Object.entries(patternProperties).flatMap(([pattern, schema]) => (matches(pattern, name) ? [schema] : [])),
+      );
+      const declared = [...declaredAs(name), ...patterned];
+      const extra = all.flatMap(({ additionalProperties }) =>
+        isRecord(additionalProperties) ? [additionalProperties as Schema] : [],
+      );
+      if (declared.some(({ readOnly }) => readOnly))
+        issues.push(
+          ...this.#issues(
+            [{ kind: "readOnly", code: "readOnly", expected: "no value: the upstream sets this field" }],
+            at(name),
+          ),
+        );
+      if (declared.length === 0 && !open && !required.has(name))
+        issues.push(...this.#issues([this.#undeclared(all, name)], at(name)));
+      if (all.some(({ propertyNames }) => propertyNames && !this.#fits(propertyNames, name)))
+        issues.push({ path: at(name), code: "propertyNames" });
+      const checked = this.#visit(declared.length > 0 ? declared : extra, item, at(name));
+      for (const issue of checked.issues) issues.push(issue);
+      slips += checked.slips;
+      return [name, checked.value];
+    });
+    for (const name of required) {
+      const declared = declaredAs(name);
+      if (!Object.hasOwn(object, name) && !declared.some(({ readOnly }) => readOnly))
+        issues.push(
+          ...this.#issues(
+            [{ kind: "required", code: "required", expected: declared[0]?.enum ?? declared[0]?.type }],
+            at(name),
+          ),
+        );
+    }
+    return { value: Object.fromEntries(entries), issues, slips };
+  }
+
+  #undeclared(all: Schema[], name: string): Problem {
+    const names = [
+      ...new Set(
+        all.flatMap(({ properties = {} }) =>
+          Object.keys(properties).filter((key) => !properties[key]?.readOnly && !properties[key]?.supplied),
+        ),
+      ),
+    ];
+    this.#steps += names.length;
+    const near = nearest(name, names);
+    return {
+      kind: "undeclared",
+      code: "undeclared",
+      nearest: near,
+      expected: near || names.length > 30 ? undefined : names,
+    };
+  }
+}

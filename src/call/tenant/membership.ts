@@ -1,0 +1,162 @@
+import type { Caller } from "../../auth/caller.ts";
+import { isPerUser } from "../../auth/kinds.ts";
+import { linkRequired } from "../../auth/links.ts";
+import { loadCaller } from "../../auth/people.ts";
+import { beforeReading, forgetUser, Recent } from "../../auth/recent.ts";
+import { probe } from "../../base/expression.ts";
+import { Failure } from "../../base/failure.ts";
+import { isNumeric, own, textOf } from "../../base/json.ts";
+import type { Membership, Tenancy } from "../../config/tenants.ts";
+import { userState } from "../../state/env.ts";
+import type { Tenant } from "../call.ts";
+import type { CallContext, Session } from "../context.ts";
+import { lookUp } from "../look-up.ts";
+import { NO_INPUT } from "../request/from-values.ts";
+
+/** The tenants that a connection can reach, and the one that it is on. */
+export interface Reach {
+  tenants: Tenant[];
+  current?: Tenant;
+}
+
+/** `recent` may be this isolate's copy; `stored` reads the current tenant anew; `upstream` also asks who belongs. */
+export type Freshness = "recent" | "stored" | "upstream";
+
+const MEMBERSHIP_MS = 300_000;
+const MOST_CONFINED_LOOK_UPS = 5;
+
+const recent = new Recent<Reach>();
+
+export const tenancyOf = ({ gateway }: Session, name: string): Tenancy =>
+  gateway.manifest.config.tenants[name] as Tenancy;
+export const findTenant = (tenants: Tenant[], id: unknown): Tenant | undefined =>
+  tenants.find((each) => String(each.id) === textOf(id));
+export const tenantText = ({ id, label }: Tenant): string => (label ? `${id} (${label})` : String(id));
+
+async function listFrom(context: CallContext, source: Membership, reach: string): Promise<Tenant[]> {
+  const { answer } = await lookUp(context, source.service, source, { base: NO_INPUT, link: reach || undefined });
+  const rows = probe(source.rows, answer.data);
+  return (Array.isArray(rows) ? rows : []).flatMap((row) => {
+    const [id, label] = [probe(source.id, row), probe(source.label, row)];
+    const usable = (typeof id === "string" && id !== "") || isNumeric(id);
+    return usable
+      ? [
+          {
+            id: typeof id === "number" ? id : textOf(id),
+            label: typeof label === "string" ? label.slice(0, 200) : undefined,
+          },
+        ]
+      : [];
+  });
+}
+
+/** A refusal or an empty list passes on to the next source. An outage does not: a shorter list could look like one tenant. */
+async function firstList(context: CallContext, { list }: Tenancy, reach: string): Promise<Tenant[]> {
+  let refusal: unknown;
+  for (const source of list) {
+    const tenants = await listFrom(context, source, reach).catch((error) => {
+      if (!(error instanceof Failure) || !["upstream_auth", "upstream_rejected"].includes(error.type)) throw error;
+      refusal ??= error;
+      return [];
+    });
+    if (tenants.length > 0) return tenants;
+  }
+  if (refusal) throw refusal;
+  return [];
+}
+
+function credentialOf({ gateway: { manifest } }: Session, { list }: Tenancy): string | undefined {
+  const name = manifest.services[list[0]?.service ?? ""]?.credential;
+  return isPerUser(manifest.config.credentials[name ?? ""]) ? name : undefined;
+}
+
+/** `about` is the tenant that matters to the caller, whose own link is then the one that is asked. */
+async function listed(context: CallContext, tenancy: Tenancy, about?: string): Promise<Tenant[]> {
+  const credential = credentialOf(context, tenancy);
+  const links = context.caller.links.filter((link) => link.credential === credential);
+  if (credential && links.length === 0) throw linkRequired(context.gateway, context.caller, credential);
+  const confined = links.map(({ reach }) => reach).filter(Boolean);
+  const open = confined.length === 0 || confined.length < links.length ? await firstList(context, tenancy, "") : [];
+  const missing = confined
+    .filter((reach) => !findTenant(open, reach))
+    .sort((a, b) => Number(b === about) - Number(a === about));
+  const named: Tenant[] = [];
+  const gone: string[] = [];
+  for (const reach of missing.slice(0, MOST_CONFINED_LOOK_UPS)) {
+    if (!findTenant(named, reach)) named.push(...(await firstList(context, tenancy, reach)));
+    if (!findTenant(named, reach)) gone.push(reach);
+  }
+  return [
+    ...open,
+    ...missing.filter((reach) => !gone.includes(reach)).map((reach) => findTenant(named, reach) ?? { id: reach }),
+  ];
+}
+
+function fromIdentity({ claims, tenant, sponsorId }: Caller, { claim }: Tenancy): Tenant[] {
+  // Only the owner can give a service identity its tenant; a person's token can only narrow their own.
+  const ids = sponsorId ? [tenant ?? []].flat() : (own(claims, claim ?? "") ?? []);
+  return ids.map((id) => ({ id }));
+}
+
+async function readReach(context: CallContext, name: string, freshness: Freshness, about?: string): Promise<Reach> {
+  const { gateway, caller } = context;
+  const tenancy = tenancyOf(context, name);
+  const store = () => userState(gateway.env, caller.userId).tenants;
+  const narrowed = (all: Tenant[]) =>
+    all
+      .filter(({ id }) => String(id) === (caller.tenant ?? String(id)))
+      .map(({ id, label }) => ({ id, label: label ?? own(tenancy.labels, String(id)) }));
+  const claimed = tenancy.list.length === 0 ? narrowed(fromIdentity(caller, tenancy)) : undefined;
+  if (claimed && claimed.length < 2) return { tenants: claimed, current: claimed[0] };
+  const stored = await store().get(caller.connectionId, name);
+  let tenants = claimed;
+  if (!tenants) {
+    const linked =
+      freshness === "recent" && caller.links.length > 0
+        ? caller
+        : ((await loadCaller(gateway, caller.userId, caller.connectionId)) ?? caller);
+    const links = JSON.stringify(linked.links.map(({ credential, reach, linkedAt }) => [credential, reach, linkedAt]));
+    const usable =
+      freshness !== "upstream" &&
+      stored.members?.links === links &&
+      Date.now() - stored.members.checkedAt < MEMBERSHIP_MS;
+    const members =
+      usable && stored.members
+        ? stored.members
+        : { tenants: await listed({ ...context, caller: linked }, tenancy, about), checkedAt: Date.now(), links };
+    if (!usable) await store().set(caller.connectionId, name, { members });
+    tenants = narrowed(members.tenants);
+  }
+  return { tenants, current: tenants.length === 1 ? tenants[0] : findTenant(tenants, stored.current) };
+}
+
+export async function reachOf(
+  context: CallContext,
+  name: string,
+  freshness: Freshness,
+  about?: string,
+): Promise<Reach> {
+  const { userId, connectionId } = context.caller;
+  const key = `${userId} ${connectionId} ${name}`;
+  const known = freshness === "recent" && recent.get(key);
+  if (known) return known;
+  const readAt = beforeReading();
+  const reach = await readReach(context, name, freshness, about);
+  recent.set(key, userId, reach, readAt);
+  return reach;
+}
+
+export async function chooseTenant(context: CallContext, name: string, id: unknown): Promise<Tenant> {
+  const { gateway, caller } = context;
+  const find = async (freshness: Freshness) =>
+    findTenant((await reachOf(context, name, freshness, textOf(id))).tenants, id);
+  const tenant = (await find("stored")) ?? (await find("upstream"));
+  if (!tenant)
+    throw new Failure(
+      "tenant_mismatch",
+      `You do not belong to ${textOf(id).slice(0, 100)}, so nothing changed. Choose one from the list of your tenants.`,
+    );
+  await userState(gateway.env, caller.userId).tenants.set(caller.connectionId, name, { current: String(tenant.id) });
+  forgetUser(caller.userId);
+  return tenant;
+}

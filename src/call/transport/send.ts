@@ -1,0 +1,139 @@
+import type { Attachment } from "../../auth/credentials.ts";
+import { swapOrigin } from "../../config/origins.ts";
+import { USER_AGENT } from "../../state/provider.ts";
+import type { Call } from "../call.ts";
+import { type CallContext, visitsLeft } from "../context.ts";
+import { visit } from "../record/visit.ts";
+import { isFileType, mediaTypeOf } from "../reply/decode.ts";
+import type { Reply } from "../reply/interpret.ts";
+import type { Outgoing } from "../request/build.ts";
+import { escapeAll } from "../request/styles.ts";
+
+export interface Sending {
+  outgoing: Outgoing;
+  attachment: Attachment;
+  timeoutMs: number;
+  /** Leave a file's body unread, for the caller to pass on. */
+  stream?: boolean;
+}
+
+const MOST_REDIRECTS = 3;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+function withCredential(url: string, { query }: Attachment): string {
+  if (!query) return url;
+  const [base, search = ""] = url.split(/\?(.*)/s);
+  const own = Object.entries(query).map(([name, value]) => [escapeAll(name), escapeAll(value)]);
+  const others = search
+    .split("&")
+    .filter((pair) => pair && !own.some(([name]) => pair.toLowerCase().startsWith(`${name?.toLowerCase()}=`)));
+  return `${base}?${[...others, ...own.map((pair) => pair.join("="))].join("&")}`;
+}
+
+function headersFor(
+  { gateway }: CallContext,
+  { settings, service, tenant }: Call,
+  { outgoing, attachment }: Sending,
+): Record<string, string> {
+  const headers: Record<string, string> = { "user-agent": USER_AGENT, ...outgoing.headers };
+  for (const [name, value] of Object.entries(settings.headers ?? {})) headers[name.toLowerCase()] = String(value);
+  const tenantHeader = gateway.manifest.config.tenants[service.tenancy ?? ""]?.header;
+  if (tenant && tenantHeader) headers[tenantHeader.toLowerCase()] = String(tenant.id);
+  const cookies = Object.entries(attachment.cookies ?? {}).map((pair) => pair.join("="));
+  if (cookies.length > 0) headers.cookie = [...cookies, ...(headers.cookie ? [headers.cookie] : [])].join("; ");
+  return Object.assign(headers, attachment.headers);
+}
+
+async function readBody(response: Response, mostBytes: number): Promise<Pick<Reply, "bytes" | "incomplete">> {
+  const chunks: Uint8Array[] = [];
+  const joined = async (incomplete?: Reply["incomplete"]) => ({
+    bytes: chunks.length === 1 ? (chunks[0] as Uint8Array) : await new Blob(chunks).bytes(),
+    incomplete,
+  });
+  try {
+    // The runtime holds an uncompressed body to its declared length, and reads it faster in one piece.
+    const declared = Number(response.headers.get("content-length") ?? Number.NaN);
+    if (declared <= mostBytes && !response.headers.has("content-encoding")) return { bytes: await response.bytes() };
+    let size = 0;
+    for await (const chunk of response.body ?? []) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > mostBytes || declared > mostBytes) return await joined("too_large");
+    }
+    return await joined();
+  } catch {
+    return joined("broken");
+  }
+}
+
+/** Where a read may be redirected: its address, and whether that is still the API's own origin. */
+function redirectTarget(
+  { gateway }: CallContext,
+  { route, settings }: Call,
+  response: Response,
+  from: string,
+  home: string,
+) {
+  const location =
+    REDIRECTS.includes(response.status) && route.effect === "read"
+      ? URL.parse(response.headers.get("location") ?? "", from)
+      : null;
+  if (
+    !location ||
+    location.username ||
+    !settings.redirects ||
+    (route.method !== "GET" && route.method !== "HEAD" && response.status !== 303)
+  )
+    return undefined;
+  const { origins } = gateway.manifest.config;
+  const url = swapOrigin(origins, location);
+  const allowed = settings.redirects.map((origin) => (origin === "self" ? home : swapOrigin(origins, origin).origin));
+  return allowed.includes(url.origin) ? url : undefined;
+}
+
+/** One request and its whole reply. It throws only where no status arrived. */
+export async function send(context: CallContext, call: Call, sending: Sending): Promise<Reply> {
+  const { outgoing, attachment, timeoutMs, stream } = sending;
+  const { limits } = context.gateway.manifest.config;
+  const abort = new AbortController();
+  const timer = setTimeout(() => abort.abort(), timeoutMs);
+  const own = headersFor(context, call, sending);
+  const request = (url: string, method: string, headers: Record<string, string>, body?: Outgoing["body"]) =>
+    visit(context, call, (tracing) =>
+      fetch(url, {
+        method,
+        body,
+        headers: headers === own ? { ...own, ...tracing } : headers,
+        redirect: "manual",
+        signal: abort.signal,
+      }),
+    );
+  try {
+    let response = await request(withCredential(outgoing.url, attachment), outgoing.method, own, outgoing.body);
+    let [at, abroad] = [outgoing.url, false];
+    for (let hop = 0; hop < MOST_REDIRECTS && response.status >= 300 && visitsLeft(context) > 0; hop++) {
+      const home = new URL(outgoing.url).origin;
+      const url = redirectTarget(context, call, response, at, home);
+      // Another origin could echo a key that the upstream copied into the address.
+      if (
+        !url ||
+        (url.origin !== home && attachment.secrets.some((secret) => decodeURIComponent(url.href).includes(secret)))
+      )
+        break;
+      await response.body?.cancel();
+      // Once it has left, a redirect that comes back was not chosen by the API.
+      abroad ||= url.origin !== home;
+      at = url.href;
+      response = await (abroad
+        ? request(at, "GET", { "user-agent": USER_AGENT, accept: own.accept ?? "*/*" })
+        : request(withCredential(at, attachment), "GET", own));
+    }
+    const { status, headers } = response;
+    const head = { status, headers, url: outgoing.url, retrievedAt: new Date().toISOString() };
+    const file = response.ok && call.route.effect === "read" && isFileType(mediaTypeOf(headers));
+    if (file && stream && response.body) return { ...head, bytes: new Uint8Array(), stream: response.body };
+    return { ...head, ...(await readBody(response, file ? limits.inlineFileBytes : limits.replyBytes)) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
