@@ -1,11 +1,14 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { logError } from "../base/log.ts";
+import { accountPages } from "./account/routes.ts";
 import { activityPages } from "./activity/routes.ts";
+import { adminRoutes } from "./admin/routes.ts";
 import { approvalPages } from "./approvals/routes.ts";
 import { authPages } from "./auth/routes.ts";
 import type { PageEnv } from "./context.ts";
 import { filePages } from "./files/routes.ts";
+import { homePages } from "./home/routes.ts";
 import { detectLanguage, wording } from "./language.ts";
 import { renderMessage } from "./layout.ts";
 import { logRequest } from "./request-log.ts";
@@ -27,7 +30,10 @@ const words = wording(
 
 export const pages = new Hono<PageEnv>()
   .use(logRequest, detectLanguage)
+  .route("/", homePages)
   .route("/", authPages)
+  .route("/", accountPages)
+  .route("/admin", adminRoutes)
   .route("/", approvalPages)
   .route("/", filePages)
   .route("/", activityPages)

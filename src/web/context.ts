@@ -9,6 +9,8 @@ export interface PageEnv {
     language: Language;
     /** Set by `identifyViewer` where the browser is signed in; certain after `requireViewer`. */
     viewer?: Person;
+    csrf?: string;
+    form?: URLSearchParams;
   };
 }
 

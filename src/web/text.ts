@@ -32,3 +32,10 @@ export function moment(page: { var: { language: string } }, time: string | numbe
   const shown = new Date(date.getTime() + hours * 3_600_000).toISOString().slice(0, 16).replace("T", " ");
   return html`<time datetime="${date.toISOString()}">${shown} ${zone}</time>`;
 }
+
+export function table(headings: string[], rows: unknown[][], whenEmpty: string): Html {
+  if (rows.length === 0) return html`<p class="soft">${whenEmpty}</p>`;
+  const head = headings.map((heading) => html`<th scope="col">${heading}</th>`);
+  const body = rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`);
+  return html`<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
+}

@@ -1,6 +1,6 @@
 import { html, raw } from "hono/html";
-import type { KnownUser } from "../../auth/people.ts";
 import { FAILURE_TYPES } from "../../base/failure.ts";
+import type { KnownUser } from "../../state/people.ts";
 import type { PageContext } from "../context.ts";
 import { type Html, plainForeign } from "../text.ts";
 import { words } from "./words.ts";

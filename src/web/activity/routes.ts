@@ -4,7 +4,7 @@ import { listUsers } from "../../auth/people.ts";
 import { own } from "../../base/json.ts";
 import type { PageEnv } from "../context.ts";
 import { renderMessage, renderPage } from "../layout.ts";
-import { requireViewer } from "../session.ts";
+import { requireViewer, viewerOf } from "../session.ts";
 import { CHART_STYLE, chart } from "./chart.ts";
 import { filterFrom } from "./filter.ts";
 import { FORM_STYLE, filterForm } from "./form.ts";
@@ -32,7 +32,7 @@ function periodEndingNow(name = "day"): Period {
 
 export const activityPages = new Hono<PageEnv>().get("/activity", requireViewer, async (c) => {
   const { gateway } = c.env;
-  const { viewer } = c.var;
+  const viewer = viewerOf(c);
   const t = words(c);
   const query = c.req.query();
   const period = periodEndingNow(query.period);

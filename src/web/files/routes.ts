@@ -1,4 +1,24 @@
 import { Hono } from "hono";
+import { loadCaller } from "../../auth/people.ts";
+import { Failure } from "../../base/failure.ts";
+import { openLink } from "../../call/files/links.ts";
 import type { PageEnv } from "../context.ts";
+import { renderMessage } from "../layout.ts";
+import { foreign } from "../text.ts";
+import { download } from "./download.ts";
+import { receiveUpload, renderUploadForm } from "./upload.ts";
+import { words } from "./words.ts";
 
-export const filePages = new Hono<PageEnv>();
+export const filePages = new Hono<PageEnv>().on(["GET", "POST", "PUT"], "/files/:user/:key", async (c) => {
+  const { gateway } = c.env;
+  const t = words(c);
+  const link = await openLink(gateway, c.req.param("user"), c.req.param("key"));
+  const caller = link && (await loadCaller(gateway, c.req.param("user"), link.connectionId));
+  const server = link && gateway.manifest.servers[link.server];
+  if (!link || !caller || !server) return renderMessage(c, 404, t.gone, t.askAgain);
+  const sends = c.req.method === "POST" || c.req.method === "PUT";
+  if ("upload" in link) return sends ? receiveUpload(c, caller, link.upload) : renderUploadForm(c, caller);
+  if (sends) return c.notFound();
+  const answer = await download({ gateway, caller, server }, link);
+  return answer instanceof Failure ? renderMessage(c, 502, t.failed, foreign(answer.message)) : answer;
+});

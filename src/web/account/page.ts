@@ -1,0 +1,83 @@
+import { html } from "hono/html";
+import { labelOf } from "../../auth/kinds.ts";
+import { personalCredentials } from "../../auth/links.ts";
+import type { Connection } from "../../state/connections.ts";
+import type { PageContext } from "../context.ts";
+import { csrfField, hidden } from "../forms.ts";
+import { renderPage } from "../layout.ts";
+import { viewerOf } from "../session.ts";
+import { foreign, type Html, moment, table } from "../text.ts";
+import { words } from "./words.ts";
+
+function action(c: PageContext, name: string, label: string, fields: Record<string, string> = {}): Html {
+  const values = Object.entries(fields).map(([key, value]) => hidden(key, value));
+  return html`<form method="post" action="/account">${csrfField(c)}${values}<button class="small" name="action" value="${name}">${label}</button></form>`;
+}
+
+function links(c: PageContext): Html | false {
+  const t = words(c);
+  const { gateway } = c.env;
+  const { config, services } = gateway.manifest;
+  const linkable = personalCredentials(gateway, { reach: Object.keys(services) });
+  const rows = viewerOf(c).links.map(({ credential, reach, linkedAt }) => [
+    labelOf(config, credential),
+    reach ? foreign(reach) : t.everyTenant,
+    moment(c, linkedAt),
+    action(c, "unlink", t.unlink, { credential, reach }),
+  ]);
+  if (rows.length === 0 && linkable.length === 0) return false;
+  return html`<section class="card"><h2>${t.links}</h2>${table([t.service, t.reach, t.linkedAt, ""], rows, t.none)}
+<div class="actions">${linkable.map((name) => html`<a class="button" href="/link/${name}">${t.link(labelOf(config, name))}</a>`)}</div></section>`;
+}
+
+function connectionTable(c: PageContext, connections: Connection[]): Html {
+  const t = words(c);
+  const rows = connections.map(({ id, client, scopes, servers, usedAt, expiresAt }) => [
+    foreign(client),
+    servers?.join(", ") ?? t.allServers,
+    scopes.includes("mcp:write") ? t.write : t.read,
+    usedAt ? moment(c, usedAt) : t.never,
+    moment(c, expiresAt),
+    action(c, "revoke", t.revoke, { id }),
+  ]);
+  return table([t.client, t.server, t.access, t.lastUsed, t.expires, ""], rows, t.none);
+}
+
+function tokenForm(c: PageContext): Html {
+  const t = words(c);
+  const servers = Object.values(c.env.gateway.manifest.servers).map(
+    ({ name, path }) => html`<option value="${name}">${path}</option>`,
+  );
+  return html`<form class="card" method="post" action="/account">${csrfField(c)}<h2>${t.newToken}</h2><p class="soft">${t.tokenLead}</p>
+<div class="fields">
+<label>${t.client}<input name="label" value="agent" maxlength="100" required></label>
+<label>${t.server}<select name="server"><option value="*">${t.allServers}</option>${servers}</select></label>
+<label>${t.access}<select name="access"><option value="read">${t.read}</option><option value="write">${t.write}</option></select></label>
+<label>${t.days}<input name="days" type="number" min="1" max="3650" value="90" required></label>
+</div>
+<div class="actions"><button class="primary" name="action" value="create">${t.create}</button></div></form>`;
+}
+
+const STYLE = ".fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); gap: 0 1rem; }";
+
+export function renderAccount(c: PageContext, connections: Connection[]) {
+  const t = words(c);
+  const viewer = viewerOf(c);
+  const ofKind = (kind: Connection["kind"]) =>
+    connectionTable(
+      c,
+      connections.filter((each) => each.kind === kind),
+    );
+  const body = html`<dl class="card"><dt>${t.signedInAs}</dt><dd>${foreign(viewer.name)}</dd>
+<dt>${t.identity}</dt><dd>${foreign(`${viewer.provider}:${viewer.subject}`)}</dd>
+<dt>${t.roles}</dt><dd>${viewer.roles.join(", ") || t.none}</dd></dl>
+${tokenForm(c)}
+<section class="card"><h2>${t.tokens}</h2>${ofKind("token")}</section>
+<section class="card"><h2>${t.connections}</h2>${ofKind("oauth")}<p><small>${t.delay}</small></p></section>
+${links(c)}
+<form class="card" method="post" action="/account">${csrfField(c)}<h2>${t.erase}</h2><p>${t.eraseLead}</p>
+<label><input type="checkbox" name="confirm" required> ${t.confirm}</label>
+<div class="actions"><button class="danger" name="action" value="erase">${t.erase}</button></div></form>
+${action(c, "sign-out", t.signOut)}`;
+  return renderPage(c, { title: t.title, body, style: STYLE });
+}

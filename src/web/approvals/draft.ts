@@ -1,0 +1,107 @@
+import { html } from "hono/html";
+import { parseJson, textOf } from "../../base/json.ts";
+import type { Change, DraftContent, ShownValue } from "../../call/approvals/content.ts";
+import { decodeEscapes } from "../../catalog/match.ts";
+import type { Draft, DraftSummary } from "../../state/drafts.ts";
+import type { FileInfo } from "../../state/files.ts";
+import type { PageContext } from "../context.ts";
+import { foreign, type Html, moment, table } from "../text.ts";
+import { words } from "./words.ts";
+
+export const DRAFT_STYLE = `
+.tenant { font-size: 1.125rem; font-weight: 700; }
+.draft td:first-child { width: 40%; } .draft td small { display: block; font-family: ui-monospace, monospace; }
+.draft h2 { display: flex; flex-wrap: wrap; gap: .25rem .75rem; align-items: center; } .draft h2 label { margin: 0; }
+.draft .badge { font-weight: 500; } .draft table { overflow-wrap: anywhere; }
+del { background: var(--bad-bg); color: var(--bad); } ins { background: var(--good-bg); color: var(--good); text-decoration: none; }`;
+
+const TONES: Record<string, string> = {
+  sent: "good",
+  approved: "good",
+  waiting: "warn",
+  outcome_unknown: "bad",
+  sending: "warn",
+};
+
+export const stateBadge = (c: PageContext, { state }: DraftSummary): Html =>
+  html`<span class="badge ${TONES[state] ?? ""}">${words(c).states[state]}</span>`;
+
+export const tenantName = ({ tenant }: DraftSummary): Html | undefined =>
+  tenant && html`${foreign(tenant.label ?? "")} <span class="soft">(ID ${foreign(String(tenant.id))})</span>`;
+
+/** Text is quoted where it could pass for a number, a list or nothing, since the upstream will tell them apart. */
+function valueOf(c: PageContext, value: unknown): Html {
+  if (value === "") return html`<span class="soft">${words(c).empty}</span>`;
+  const ambiguous = typeof value === "string" && /^(null|true|false|[[{].*|\s.*|.*\s)$/s.test(value);
+  return foreign(ambiguous ? `"${value}"` : textOf(value));
+}
+
+const fieldName = ({ label, place }: Pick<ShownValue, "label" | "place">) =>
+  label ? html`${foreign(label)}<small>${foreign(place)}</small>` : html`<code>${foreign(place)}</code>`;
+
+function valueRow(c: PageContext, shown: ShownValue): Html[] {
+  if (!shown.file) return [fieldName(shown), valueOf(c, shown.value)];
+  const { name, mediaType, size, sha256 } = shown.value as FileInfo;
+  return [
+    fieldName(shown),
+    html`${words(c).file}: ${foreign(name)}<small>${foreign(mediaType)}, ${size} ${words(c).bytes}, SHA-256 ${sha256}</small>`,
+  ];
+}
+
+function changeRow(c: PageContext, change: Change): unknown[] {
+  const t = words(c);
+  const { kind, before, after } = change;
+  const lost =
+    kind === "removed"
+      ? html`<span class="badge bad">${t.removed}</span>`
+      : html`<span class="notice-text warn">${t.unsent}</span>`;
+  return [
+    fieldName(change),
+    kind !== "added" && (kind === "unsent" ? valueOf(c, before) : html`<del>${valueOf(c, before)}</del>`),
+    kind === "removed" || kind === "unsent" ? lost : html`<ins>${valueOf(c, after)}</ins>`,
+  ];
+}
+
+function changesSection(c: PageContext, { changes, recordHash }: DraftContent): Html | false {
+  const t = words(c);
+  if (!changes) return recordHash !== undefined && html`<p class="notice warn">${t.unreadable}</p>`;
+  const same = changes
+    .filter(({ kind }) => kind === "same")
+    .map((change) => [fieldName(change), valueOf(c, change.before)]);
+  const differing = changes.filter(({ kind }) => kind !== "same").map((change) => changeRow(c, change));
+  return html`<h3>${t.changes}</h3>${table([t.field, t.before, t.after], differing, t.noChanges)}
+${same.length > 0 && html`<details><summary>${t.unchanged(same.length)}</summary>${table([t.field, t.value], same, "")}</details>`}`;
+}
+
+function contentSections(c: PageContext, { twin, state }: Draft, content: DraftContent): Html {
+  const t = words(c);
+  const { irreversible, precondition, values } = content;
+  const open = state === "waiting" || state === "approved";
+  return html`${open && irreversible && html`<p class="notice bad"><strong>${t.irreversible}</strong></p>`}
+${open && twin && html`<p class="notice warn">${twin.state === "sent" ? t.twinSent : t.twinUnknown} ${moment(c, twin.changedAt)}</p>`}
+${changesSection(c, content)}
+<h3>${t.values}</h3>${table(
+    [t.field, t.value],
+    values.map((shown) => valueRow(c, shown)),
+    t.noValues,
+  )}
+${precondition && html`<p class="notice">${t.precondition} ${foreign(precondition.label)} = <strong>${valueOf(c, precondition.value)}</strong></p>`}`;
+}
+
+/** All of one draft. `heading` wraps its summary, as the inbox does with a tick box. */
+export function draftCard(c: PageContext, draft: Draft, heading = (summary: Html) => summary): Html {
+  const t = words(c);
+  const content = draft.content === undefined ? undefined : (parseJson(draft.content) as DraftContent);
+  const { tenant, decision, service } = draft;
+  const request = content ? `${content.method} ${decodeEscapes(content.path)}` : draft.operation;
+  return html`<section class="card draft"><h2>${heading(foreign(draft.summary))} ${stateBadge(c, draft)}</h2>
+<dl>${tenant && html`<dt>${t.tenant}</dt><dd class="tenant">${tenantName(draft)}</dd>`}
+<dt>${t.author}</dt><dd>${foreign(draft.author)}, ${moment(c, draft.createdAt)}</dd>
+<dt>${t.client}</dt><dd>${foreign(draft.client)}</dd>
+<dt>${t.request}</dt><dd>${foreign(c.env.gateway.manifest.services[service]?.title ?? service)}: <code>${foreign(request)}</code></dd>
+<dt>${t.expires}</dt><dd>${moment(c, draft.expiresAt)}</dd>
+${decision && html`<dt>${t.decidedBy}</dt><dd>${foreign(decision.name)}, ${moment(c, decision.time)}</dd>`}
+${decision?.reason && html`<dt>${t.reasonGiven}</dt><dd>${foreign(decision.reason)}</dd>`}</dl>
+${content ? contentSections(c, draft, content) : html`<p class="soft">${t.gone}</p>`}
+<p><small>${t.draft} ${draft.id}</small></p></section>`;
+}

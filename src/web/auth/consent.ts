@@ -1,0 +1,92 @@
+import {
+  AuthorizationError,
+  type AuthRequest,
+  CimdFetchError,
+  type ConsentDescription,
+} from "@cloudflare/workers-oauth-provider";
+import { html } from "hono/html";
+import { SCOPES } from "../../auth/caller.ts";
+import { authorizationServer } from "../../auth/oauth-server.ts";
+import type { ServerEntry } from "../../catalog/format.ts";
+import type { PageContext } from "../context.ts";
+import { csrfField, formOf } from "../forms.ts";
+import { renderMessage, renderPage } from "../layout.ts";
+import { foreign } from "../text.ts";
+import { beginSignIn, denyClient } from "./flow.ts";
+import { waysIn } from "./ways-in.ts";
+import { words } from "./words.ts";
+
+interface Asked {
+  request: AuthRequest;
+  client: ConsentDescription;
+  server: ServerEntry;
+}
+
+const LONGEST_NAME = 100;
+
+function renderConsent(c: PageContext, { request, client, server }: Asked, problem?: string) {
+  const t = words(c);
+  const asked = SCOPES.filter((scope) => request.scope.includes(scope));
+  const offered = asked.length > 0 ? asked : SCOPES;
+  const ticked: string[] = problem ? formOf(c).getAll("scope") : asked.length > 0 ? asked : ["mcp:read"];
+  const boxes = offered.map(
+    (scope) =>
+      html`<label><input type="checkbox" name="scope" value="${scope}" ${ticked.includes(scope) && "checked"}> ${t.scopes[scope]}</label>`,
+  );
+  const body = html`${problem && html`<p class="notice bad" role="alert">${problem}</p>`}
+<form class="card" method="post" action="/authorize${new URL(c.req.url).search}">${csrfField(c)}
+<dl>
+<dt>${t.client}</dt><dd><strong>${foreign(client.clientName.slice(0, LONGEST_NAME))}</strong>${!client.clientDomain && html`<br><small>${t.unverified}</small>`}</dd>
+${client.clientDomain && html`<dt>${t.publishedBy}</dt><dd>${foreign(client.clientDomain)}</dd>`}
+<dt>${t.returnsTo}</dt><dd><strong>${foreign(client.redirectHost)}</strong><br><small>${foreign(client.redirectUri)}</small></dd>
+<dt>${t.server}</dt><dd>${c.env.gateway.origin}${server.path}</dd>
+</dl>
+${client.redirectIsLoopback && html`<p class="notice">${t.loopback}</p>`}
+<fieldset><legend>${t.may}</legend>${boxes}</fieldset>
+${waysIn(c, server)}
+<div class="actions"><button class="primary" name="decision" value="allow">${t.allow}</button><button name="decision" value="deny">${t.deny}</button></div>
+</form>`;
+  return renderPage(c, { title: t.consent, body, focused: true, formLeavesSite: true, status: problem ? 400 : 200 });
+}
+
+async function decide(c: PageContext, asked: Asked) {
+  const { request, client, server } = asked;
+  const form = formOf(c);
+  const limited = SCOPES.some((each) => request.scope.includes(each));
+  const scope = SCOPES.filter(
+    (each) => form.getAll("scope").includes(each) && (!limited || request.scope.includes(each)),
+  );
+  const consent = {
+    request: { ...request, scope },
+    client: client.clientName.slice(0, LONGEST_NAME),
+    server: server.name,
+  };
+  if (form.get("decision") === "deny") return denyClient(c, consent);
+  if (scope.length === 0) return renderConsent(c, asked, words(c).noScope);
+  return (await beginSignIn(c, { consent })) ?? renderConsent(c, asked, words(c).wrongKey);
+}
+
+/** The form posts back to the client's own request, which is checked again; nothing is stored until someone signs in. */
+export async function authorize(c: PageContext): Promise<Response> {
+  const { gateway } = c.env;
+  const api = authorizationServer(gateway).getOAuthApi(gateway.env);
+  try {
+    const request = await api.parseAuthRequest(new Request(c.req.url));
+    const server = Object.values(gateway.manifest.servers).find(
+      ({ path }) => `${gateway.origin}${path}` === request.resource,
+    );
+    if (!server) return await renderMessage(c, 400, words(c).badRequest, words(c).clientFault);
+    const asked = { request, server, client: await api.describeConsent(request) };
+    return await (c.req.method === "POST" ? decide(c, asked) : renderConsent(c, asked));
+  } catch (error) {
+    if (!(error instanceof AuthorizationError || error instanceof CimdFetchError)) throw error;
+    // Anyone can register a client, so an error is shown here and not sent on to its address unasked.
+    const cause = error instanceof AuthorizationError ? error.description : "Its metadata document could not be read.";
+    return renderMessage(
+      c,
+      400,
+      words(c).badRequest,
+      html`${words(c).clientFault}<br><small>${foreign(cause)}</small>`,
+    );
+  }
+}

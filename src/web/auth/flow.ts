@@ -1,0 +1,159 @@
+import { type AuthRequest, authorizationErrorRedirect } from "@cloudflare/workers-oauth-provider";
+import { newConnectionId } from "../../auth/connections.ts";
+import { signsIn } from "../../auth/kinds.ts";
+import { checkAdminKey, throttled } from "../../auth/limits.ts";
+import { personalCredentials, providerOf } from "../../auth/links.ts";
+import { authorizationServer, type GrantProps } from "../../auth/oauth-server.ts";
+import { enrol, loadPerson, OWNER } from "../../auth/people.ts";
+import { type Attempt, authorizationUrl } from "../../auth/upstream-sign-in.ts";
+import { randomHex } from "../../base/bytes.ts";
+import { Failure } from "../../base/failure.ts";
+import { logError } from "../../base/log.ts";
+import { recordEvent } from "../../state/audit-trail.ts";
+import { userState } from "../../state/env.ts";
+import type { PageContext } from "../context.ts";
+import { clearCookie, writeSealed } from "../cookies.ts";
+import { formOf } from "../forms.ts";
+import { renderMessage } from "../layout.ts";
+import { startSession } from "../session.ts";
+import { providersFor, THIS_SESSION } from "./ways-in.ts";
+import { words } from "./words.ts";
+
+/** A client's request, as the person has agreed to it. */
+export interface Consent {
+  request: AuthRequest;
+  client: string;
+  server: string;
+}
+
+/** What a sign-in is for: to connect a client, or to open a page. */
+export type Goal = { consent: Consent } | { returnTo: string };
+
+export interface Holder {
+  userId: string;
+  name: string;
+}
+
+/** A visit to a provider. It lives in a sealed cookie, which ties it to one browser and costs no storage. */
+export interface Flow extends Attempt {
+  credential: string;
+  goal?: Goal;
+  /** Set where someone who is already signed in links an account. */
+  link?: Holder & { viewerId: string; connectionId?: string };
+}
+
+const FLOW_SECONDS = 900;
+const LONGEST_COOKIE = 3900;
+
+export const flowCookie = (state: string): string => `flow-${state.replace(/\W/g, "").slice(0, 8)}`;
+
+export function refuseSignIn(c: PageContext, error: unknown) {
+  const explained = error instanceof Failure && error.type !== "auth_required";
+  if (!explained) logError(error);
+  return renderMessage(c, 502, words(c).badRequest, explained ? error.message : words(c).providerFault);
+}
+
+export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attempt>): Promise<Response> {
+  const provider = providerOf(c.env.gateway, plan.credential);
+  if (!provider) return c.notFound();
+  const flow: Flow = { ...plan, state: randomHex(), verifier: randomHex(32), nonce: randomHex() };
+  try {
+    const url = await authorizationUrl(c.env.gateway, provider, flow);
+    if ((await writeSealed(c, flowCookie(flow.state), flow, FLOW_SECONDS)) <= LONGEST_COOKIE)
+      return c.redirect(url, 303);
+    clearCookie(c, flowCookie(flow.state));
+    return renderMessage(c, 400, words(c).badRequest, words(c).clientFault);
+  } catch (error) {
+    return refuseSignIn(c, error);
+  }
+}
+
+export const denyClient = (c: PageContext, { request }: Consent): Response =>
+  c.redirect(authorizationErrorRedirect(request, "access_denied"), 303);
+
+/** `reaches` are the links that this sign-in made, to which the connection is then confined. */
+export async function reachGoal(
+  c: PageContext,
+  { userId, name }: Holder,
+  goal: Goal,
+  reaches?: Record<string, string[]>,
+): Promise<Response> {
+  if ("returnTo" in goal) return c.redirect(goal.returnTo, 303);
+  const { gateway } = c.env;
+  const { request, client, server } = goal.consent;
+  const props: GrantProps = { connectionId: newConnectionId() };
+  const times = { createdAt: Date.now(), expiresAt: Date.now() + FLOW_SECONDS * 1000 };
+  await userState(gateway.env, userId).connections.add({
+    id: props.connectionId,
+    kind: "oauth",
+    client,
+    scopes: request.scope,
+    servers: [server],
+    reaches,
+    ...times,
+  });
+  await recordEvent(gateway, {
+    event: "connection_created",
+    userId,
+    user: name,
+    client,
+    server,
+    subject: props.connectionId,
+  });
+  const { redirectTo } = await authorizationServer(gateway)
+    .getOAuthApi(gateway.env)
+    // One client id can stand for all of a person's devices.
+    .completeAuthorization({ request, userId, scope: request.scope, props, metadata: {}, revokeExistingGrants: false });
+  return c.redirect(redirectTo, 303);
+}
+
+/** An upstream that nobody signs in through is linked on the way, so that the client's first call works. */
+export async function linkOrReachGoal(
+  c: PageContext,
+  holder: Holder,
+  goal: Goal,
+  reaches?: Record<string, string[]>,
+): Promise<Response> {
+  const { gateway } = c.env;
+  const server = "consent" in goal ? gateway.manifest.servers[goal.consent.server] : undefined;
+  const own = server ? personalCredentials(gateway, server) : [];
+  const [only = ""] = own.length === 1 ? own : [];
+  const provider = providerOf(gateway, only);
+  const wanted =
+    provider &&
+    !signsIn(provider.credential) &&
+    !(await loadPerson(gateway, holder.userId))?.links.some((link) => link.credential === only);
+  if (!wanted) return reachGoal(c, holder, goal, reaches);
+  return visitProvider(c, {
+    credential: only,
+    goal,
+    link: { userId: holder.userId, name: holder.name, viewerId: holder.userId },
+  });
+}
+
+export function tooManyAttempts(c: PageContext, seconds: number) {
+  c.header("retry-after", String(seconds));
+  return renderMessage(c, 429, words(c).tooMany, words(c).wait(seconds));
+}
+
+/** Acts on the posted `waysIn`. Returns nothing for a wrong admin key, so that the form can be shown again. */
+export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response | undefined> {
+  const { gateway } = c.env;
+  const wait = await throttled(gateway, c.req.raw, "signInsPerMinute");
+  if (wait) return tooManyAttempts(c, wait);
+  const [key, via] = [formOf(c).get("admin_key") ?? "", formOf(c).get("via") ?? ""];
+  if (!key && via === THIS_SESSION && c.var.viewer) return linkOrReachGoal(c, c.var.viewer, goal);
+  if (!key && providersFor(c).includes(via)) return visitProvider(c, { credential: via, goal });
+  const verdict = key !== "" && (await checkAdminKey(gateway, c.req.raw, key));
+  if (typeof verdict === "object") return tooManyAttempts(c, verdict.retryAfter);
+  const session = await enrol(gateway, OWNER);
+  await recordEvent(gateway, {
+    event: "sign_in",
+    userId: session.userId,
+    user: OWNER.name,
+    decision: verdict ? "allowed" : "refused",
+  });
+  if (!verdict) return undefined;
+  await startSession(c, session);
+  return linkOrReachGoal(c, { userId: session.userId, name: OWNER.name }, goal);
+}

@@ -1,0 +1,78 @@
+import { html } from "hono/html";
+import type { Caller } from "../../auth/caller.ts";
+import { isMediaType } from "../../call/files/reference.ts";
+import { userState } from "../../state/env.ts";
+import type { Receipt } from "../../state/files.ts";
+import type { PageContext } from "../context.ts";
+import { renderMessage, renderPage } from "../layout.ts";
+import { plainForeign } from "../text.ts";
+import { words } from "./words.ts";
+
+const FORM_OVERHEAD = 10_000;
+const STATUSES = { taken: 409, too_large: 413, full: 507, cut_short: 400, missing: 400 } as const;
+
+export function renderUploadForm(c: PageContext, caller: Caller) {
+  const t = words(c);
+  const megabytes = (c.env.gateway.manifest.config.limits.uploadBytes / 1e6).toPrecision(2);
+  // The link itself is the secret, so another site could post here only by knowing it.
+  const body = html`<form class="card" method="post" action="${c.req.path}" enctype="multipart/form-data">
+<p>${t.lead(plainForeign(caller.name), megabytes)}</p><label>${t.file}<input type="file" name="file" required></label>
+<div class="actions"><button class="primary">${t.send}</button></div></form>`;
+  return renderPage(c, { title: t.upload, body, focused: true });
+}
+
+function labelOf(name: string | undefined, type: string | undefined) {
+  // curl calls any raw body a form.
+  const usable = type && isMediaType(type) && !type.includes("urlencoded");
+  return {
+    name: name?.replace(/.*[/\\]|\p{Cc}/gu, "").slice(0, 255) || "file",
+    mediaType: usable ? type : "application/octet-stream",
+  };
+}
+
+/** Breaks off a body that declares no length once it is too long. */
+function capped(body: ReadableStream<Uint8Array>, most: number): ReadableStream<Uint8Array> {
+  let size = 0;
+  return body.pipeThrough(
+    new TransformStream({
+      transform(chunk, controller) {
+        size += chunk.length;
+        if (size > most) controller.error(new RangeError("too large"));
+        else controller.enqueue(chunk);
+      },
+    }),
+  );
+}
+
+async function store(c: PageContext, caller: Caller, handle: string): Promise<Receipt | "missing"> {
+  const { env, manifest } = c.env.gateway;
+  const most = manifest.config.limits.uploadBytes;
+  const { body } = c.req.raw;
+  const [type, length] = [c.req.header("content-type"), c.req.header("content-length")];
+  if (!body || length === "0") return "missing";
+  if (Number(length) > most + FORM_OVERHEAD) return "too_large";
+  const { files } = userState(env, caller.userId);
+  if (!type?.startsWith("multipart/form-data"))
+    return files.receive(handle, body, labelOf(c.req.query("name"), type), {
+      most,
+      exact: length ? Number(length) : undefined,
+    });
+  const form = await new Response(capped(body, most + FORM_OVERHEAD), { headers: { "content-type": type } })
+    .formData()
+    .catch((error) => (error instanceof RangeError ? "too_large" : "cut_short"));
+  if (typeof form === "string") return form;
+  const [file, ...others] = [...form.values()].filter((value) => value instanceof File);
+  if (!file?.size || others.length > 0) return "missing";
+  return files.receive(handle, file.stream(), labelOf(file.name, file.type), { most, exact: file.size });
+}
+
+export async function receiveUpload(c: PageContext, caller: Caller, handle: string): Promise<Response> {
+  const t = words(c);
+  const receipt = await store(c, caller, handle);
+  const inBrowser = c.req.header("accept")?.includes("text/html");
+  if (typeof receipt !== "string")
+    return inBrowser ? renderMessage(c, 201, t.done, t.goBack) : c.json({ handle, ...receipt }, 201);
+  return inBrowser
+    ? renderMessage(c, STATUSES[receipt], t.refused, t.problems[receipt])
+    : c.json({ message: t.problems[receipt] }, STATUSES[receipt]);
+}
