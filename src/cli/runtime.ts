@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { UserError } from "../base/user-error.ts";
+import { localVariables } from "../compile/variables.ts";
+import { secretNames } from "../config/common.ts";
 import type { Built } from "./build-project.ts";
 import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "./platform.ts";
-import { ensureLocalSecrets, localVariables, OWN_SECRETS, secretNames } from "./secrets.ts";
+import { ensureLocalSecrets, OWN_SECRETS } from "./secrets.ts";
 
 export interface RuntimeOptions {
   /** 0 takes any free port. */
@@ -26,7 +28,12 @@ function bindingsFor({ compilation, manifest }: Built, publicUrl: RuntimeOptions
     ...localVariables(compilation.folder),
     ...(publicUrl !== undefined && { MONBAN_PUBLIC_URL: publicUrl || "" }),
   };
-  const names = new Set([...OWN_SECRETS, "MONBAN_SECRET_PREVIOUS", "MONBAN_PUBLIC_URL", ...secretNames(manifest)]);
+  const names = new Set([
+    ...OWN_SECRETS,
+    "MONBAN_SECRET_PREVIOUS",
+    "MONBAN_PUBLIC_URL",
+    ...secretNames(manifest.config),
+  ]);
   return Object.fromEntries(Object.entries(variables).filter(([name]) => names.has(name))) as Record<string, string>;
 }
 

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { expressionProblem } from "../base/expression.ts";
+import { isRunnable } from "../base/pattern.ts";
 
 /** Services, servers, roles and the like: safe in a URL, a tool name and a file name. */
 export const name = z
@@ -31,3 +33,52 @@ export const duration = z
   .string(DURATION_HINT)
   .regex(DURATION, DURATION_HINT)
   .transform((text) => parseDuration(text) as number);
+
+function refuseProblem(text: string, context: z.RefinementCtx): void {
+  const problem = expressionProblem(text);
+  if (problem) context.addIssue({ code: "custom", message: `this is not valid JMESPath: ${problem}` });
+}
+
+export const expression = z.string().superRefine(refuseProblem);
+
+export const TEMPLATE_VALUE = /\{([^{}]+)\}/g;
+
+export const template = z.string().superRefine((text, context) => {
+  for (const [, inner = ""] of text.matchAll(TEMPLATE_VALUE)) refuseProblem(inner, context);
+});
+
+export const pattern = z
+  .string()
+  .refine(isRunnable, "use a regular expression without look-arounds or back-references");
+
+export const fieldPath = z
+  .string()
+  .regex(/^[^.[\]]+(\.[^.[\]]+)*$/, "use keys joined by dots, as in items.cost; lists need no brackets")
+  .describe("Keys joined by dots, through lists. * is any key and ** any depth.");
+
+export const toolNameText = z
+  .string()
+  .regex(/^[a-z][\w-]{0,63}$/i, "use up to 64 letters, digits, _ or -, a letter first");
+
+const binding = z.union(
+  [expression, z.number(), z.boolean(), z.strictObject({ const: z.json() })],
+  "give a JMESPath expression, a number, true, false or { const: VALUE }",
+);
+export type Binding = z.output<typeof binding>;
+
+/** One operation, and how its values are made. */
+export const lookUp = z.strictObject({
+  operation: selector,
+  bind: z
+    .record(z.string().regex(/^(body|(path|query|headers|body)\..+)$/, "use a place such as query.limit"), binding)
+    .default({})
+    .describe("For each place in the request, JMESPath or a constant."),
+});
+export type LookUp = z.output<typeof lookUp>;
+
+/** Every variable that a piece of configuration names with `{ env: NAME }`. */
+export function secretNames(config: unknown): string[] {
+  if (typeof config !== "object" || config === null) return [];
+  const named = secret.safeParse(config).data;
+  return named ? [named.env] : [...new Set(Object.values(config).flatMap(secretNames))];
+}

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { expressionProblem } from "../base/expression.ts";
-import { duration, name, secret } from "./common.ts";
+import { duration, expression, name, secret } from "./common.ts";
 import { isSecure } from "./origins.ts";
 
 const endpoint = z.string().refine((text) => {
@@ -8,10 +7,8 @@ const endpoint = z.string().refine((text) => {
   return url !== null && isSecure(url) && url.username === "" && url.password === "";
 }, "use an https URL (http only on loopback) with no user name or password");
 
-const expression = z.string().superRefine((text, context) => {
-  const problem = expressionProblem(text);
-  if (problem) context.addIssue({ code: "custom", message: problem });
-});
+/** The one redirect URI to register with every provider, after the gateway's origin. */
+export const CALLBACK_PATH = "/callback";
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const identifier = z.union([secret, z.string().min(1)], "give the text itself, or { env: NAME }");
@@ -159,7 +156,6 @@ const basic = z
 
 const credential = z.discriminatedUnion("type", [oauth2, clientCredentials, apiKey, bearer, basic]);
 
-export { credential };
 export type Credential = z.output<typeof credential>;
 export type StaticCredential = Exclude<Credential, OAuthCredential | ClientCredential>;
 

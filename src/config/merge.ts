@@ -8,10 +8,13 @@ export function deepMerge<T>(under: T, over: T): T {
   return Object.fromEntries([...names].map((name) => [name, deepMerge(own(under, name), own(over, name))])) as T;
 }
 
-/** Lays narrower settings over wider ones. Outcome rules add up, the narrower first. */
-export function mergeSettings(wide: Settings, narrow: Settings): Settings {
+/** Lays narrower settings over wider ones. Outcome rules add up, the narrower first, and so do guards. */
+export function mergeSettings<T extends Settings>(wide: T, narrow: T): T {
   const merged = deepMerge(wide, narrow);
   if (wide.outcomes && narrow.outcomes) merged.outcomes = [...narrow.outcomes, ...wide.outcomes];
+  if (wide.drop && narrow.drop) merged.drop = [...wide.drop, ...narrow.drop];
+  if (wide.checks && narrow.checks) merged.checks = [...wide.checks, ...narrow.checks];
+  if (wide.notes && narrow.notes) merged.notes = `${wide.notes.trim()}\n${narrow.notes}`;
   return merged;
 }
 

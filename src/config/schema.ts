@@ -1,14 +1,22 @@
 import { z } from "zod";
 import { role, server } from "./access.ts";
 import { audit, telemetry } from "./audit.ts";
-import { name } from "./common.ts";
+import { name, toolNameText } from "./common.ts";
 import { credentials, signIn, signInLimits } from "./credentials.ts";
 import { rootDiscovery } from "./discovery.ts";
 import { narrowTool } from "./narrow-tools.ts";
+import { isSecure } from "./origins.ts";
 import { resultLimits } from "./results.ts";
 import { service } from "./service.ts";
 import { tenancy } from "./tenants.ts";
 import { transportLimits } from "./transport.ts";
+
+const origin = z
+  .string()
+  .refine(
+    (text) => URL.parse(text)?.origin === text && isSecure(new URL(text)),
+    "use an https origin (http only on loopback) with no path or final slash",
+  );
 
 const limits = z.strictObject({
   callsPerMinute: z.int().positive().default(600).describe("Tool calls per user."),
@@ -19,14 +27,17 @@ const limits = z.strictObject({
 
 /** `monban.yaml` after its presets are merged in. */
 export const configSchema = z.strictObject({
-  extends: z.array(name).default([]),
-  origins: z.record(z.string(), z.string()).default({}),
+  extends: z
+    .array(z.string())
+    .default([])
+    .describe("Presets, or files starting with ./, that this one is merged over."),
+  origins: z.record(origin, origin).default({}).describe("Swaps an origin wherever it is contacted."),
   limits: limits.prefault({}),
   signIn: signIn.prefault({}),
-  credentials: credentials.default({}),
+  credentials,
   tenants: z.record(name, tenancy).default({}),
   services: z.record(name, service).default({}),
-  narrowTools: z.record(z.string(), narrowTool).default({}),
+  narrowTools: z.record(toolNameText, narrowTool).default({}),
   roles: z.record(name, role).default({}),
   servers: z.record(name, server).default({}),
   audit: audit.prefault({}),

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { expressionProblem } from "../base/expression.ts";
-import { duration, name, parseDuration } from "./common.ts";
+import { duration, expression, name, parseDuration } from "./common.ts";
 import { isSecure } from "./origins.ts";
 
 const RATE = /^([1-9]\d*)\/([1-9]\d*)?(s|m|h|d)$/;
@@ -37,9 +36,7 @@ function isTimeZone(timeZone: string): boolean {
 }
 
 const cacheRule = z.strictObject({
-  when: z
-    .string()
-    .refine((text) => !expressionProblem(text), "use a JMESPath expression, such as query.date == $today")
+  when: expression
     .optional()
     .describe("JMESPath over path, query, headers and body; $today is the date as YYYY-MM-DD."),
   timeZone: z

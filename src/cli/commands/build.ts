@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { buildProject } from "../build-project.ts";
 import { configOption, example } from "../options.ts";
+import { ensureLocalSecrets } from "../secrets.ts";
 
 export const command = new Command("build")
   .description("compile the configuration and its documents into .monban/")
@@ -8,6 +9,10 @@ export const command = new Command("build")
   .option("--json", "print only a JSON report")
   .addHelpText("after", example("monban build --config monban.yaml --json"))
   .action(async (options: { config: string; json?: boolean }) => {
-    const { services } = await buildProject(options.config);
-    if (options.json) console.log(JSON.stringify({ services }));
+    const { services, warnings, compilation, output } = await buildProject(options.config);
+    if (process.env.WRANGLER_COMMAND === "dev") ensureLocalSecrets(compilation.folder);
+    if (options.json) return console.log(JSON.stringify({ services, warnings }));
+    for (const { name, skipped } of services)
+      for (const { method, path, reason } of skipped) console.log(`${name}: skipped ${method} ${path}: ${reason}`);
+    console.log(`Built ${output.worker}`);
   });

@@ -1,0 +1,36 @@
+import type { Connection } from "../client/connection.ts";
+import { gatewayAt, withAgentToken } from "./admin.ts";
+import { buildProject } from "./build-project.ts";
+import { serverPath } from "./options.ts";
+import { chooseServer, withTemporaryGateway } from "./project-gateway.ts";
+
+export interface ServerOptions {
+  config: string;
+  url?: string;
+  server?: string;
+}
+
+export const TOKEN_HELP = `
+With --url it uses MONBAN_TOKEN, or else makes a token with MONBAN_ADMIN_KEY and revokes it afterwards.
+Without, it runs this project for the length of the command.`;
+
+/** One server, of a running gateway or of this project, for the length of a command. */
+export async function withServer<T>(
+  options: ServerOptions,
+  write: boolean,
+  use: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const grant = { user: "cli", write };
+  if (options.url) {
+    const url = `${options.url}${serverPath(options.server)}`;
+    const own = process.env.MONBAN_TOKEN;
+    return own
+      ? use({ url, token: own })
+      : withAgentToken(gatewayAt(options.url), grant, (token) => use({ url, token }));
+  }
+  const built = await buildProject(options.config);
+  const { path } = chooseServer(built.manifest, options.server);
+  return withTemporaryGateway(built, (gateway) =>
+    withAgentToken(gateway, grant, (token) => use({ url: `${gateway.origin}${path}`, token })),
+  );
+}
