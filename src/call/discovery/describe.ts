@@ -83,14 +83,13 @@ function exampleOf({ server }: Session, target: Target): Record<string, unknown>
 }
 
 function conduct({ server }: Session, { route, operation, settings }: Target) {
-  const { paging } = settings;
+  const { style, parameter } = settings.paging || {};
   return {
     accept: operation.produces.length > 1 ? operation.produces : undefined,
     atLeastOne: settings.atLeastOne?.filter((name) => operation.parameters.some((each) => each.name === name)),
-    paging:
-      paging && paging.style
-        ? `${paging.parameter ? `By ${paging.parameter}. ` : ""}Pass a partial result's \`next\` back, or set \`pages\`.`
-        : undefined,
+    paging: style
+      ? `${parameter ? `By ${parameter}. ` : ""}Pass a partial result's \`next\` back, or set \`pages\`.`
+      : undefined,
     tenant:
       operation.tenantPlaces && route.effect === "write"
         ? `With several tenants, name the current one in ${operation.takesTenant ? "`tenant`" : operation.tenantPlaces[0]}.`

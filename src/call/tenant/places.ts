@@ -56,11 +56,10 @@ export function placeTenant(call: Call, tenant: Tenant): Call {
   const input = (call.operation.tenantPlaces ?? []).reduce((filled, place) => {
     const [part, ...keys] = keysOfPlace(place);
     const isList = () => typesOf(schemaOfPlace(call.operation, call.schemas, place) ?? {}).includes("array");
-    if (part === "body")
-      return {
-        ...filled,
-        body: filledBody(filled.body ?? (keys.length === 1 ? {} : undefined), keys, isList() ? [tenant.id] : tenant.id),
-      };
+    if (part === "body") {
+      const body = filled.body ?? (keys.length === 1 ? {} : undefined);
+      return withPlace(filled, "body", filledBody(body, keys, isList() ? [tenant.id] : tenant.id));
+    }
     const given = valueAt(filled, [part, ...keys]);
     const empty = given === undefined || given === TENANT_TO_COME || (Array.isArray(given) && given.length === 0);
     return empty ? withPlace(filled, place, tenant.id) : filled;

@@ -30,7 +30,7 @@ export const tenantName = ({ tenant }: DraftSummary): Html | undefined =>
   tenant && html`${foreign(tenant.label ?? "")} <span class="soft">(ID ${foreign(String(tenant.id))})</span>`;
 
 /** Text is quoted where it could pass for a number, a list or nothing, since the upstream will tell them apart. */
-function valueOf(c: PageContext, value: unknown): Html {
+function shownValue(c: PageContext, value: unknown): Html {
   if (value === "") return html`<span class="soft">${words(c).empty}</span>`;
   const ambiguous = typeof value === "string" && /^(null|true|false|[[{].*|\s.*|.*\s)$/s.test(value);
   return foreign(ambiguous ? `"${value}"` : textOf(value));
@@ -40,7 +40,7 @@ const fieldName = ({ label, place }: Pick<ShownValue, "label" | "place">) =>
   label ? html`${foreign(label)}<small>${foreign(place)}</small>` : html`<code>${foreign(place)}</code>`;
 
 function valueRow(c: PageContext, shown: ShownValue): Html[] {
-  if (!shown.file) return [fieldName(shown), valueOf(c, shown.value)];
+  if (!shown.file) return [fieldName(shown), shownValue(c, shown.value)];
   const { name, mediaType, size, sha256 } = shown.value as FileInfo;
   return [
     fieldName(shown),
@@ -57,8 +57,8 @@ function changeRow(c: PageContext, change: Change): unknown[] {
       : html`<span class="notice-text warn">${t.unsent}</span>`;
   return [
     fieldName(change),
-    kind !== "added" && (kind === "unsent" ? valueOf(c, before) : html`<del>${valueOf(c, before)}</del>`),
-    kind === "removed" || kind === "unsent" ? lost : html`<ins>${valueOf(c, after)}</ins>`,
+    kind !== "added" && (kind === "unsent" ? shownValue(c, before) : html`<del>${shownValue(c, before)}</del>`),
+    kind === "removed" || kind === "unsent" ? lost : html`<ins>${shownValue(c, after)}</ins>`,
   ];
 }
 
@@ -67,7 +67,7 @@ function changesSection(c: PageContext, { changes, recordHash }: DraftContent): 
   if (!changes) return recordHash !== undefined && html`<p class="notice warn">${t.unreadable}</p>`;
   const same = changes
     .filter(({ kind }) => kind === "same")
-    .map((change) => [fieldName(change), valueOf(c, change.before)]);
+    .map((change) => [fieldName(change), shownValue(c, change.before)]);
   const differing = changes.filter(({ kind }) => kind !== "same").map((change) => changeRow(c, change));
   return html`<h3>${t.changes}</h3>${table([t.field, t.before, t.after], differing, t.noChanges)}
 ${same.length > 0 && html`<details><summary>${t.unchanged(same.length)}</summary>${table([t.field, t.value], same, "")}</details>`}`;
@@ -85,7 +85,7 @@ ${changesSection(c, content)}
     values.map((shown) => valueRow(c, shown)),
     t.noValues,
   )}
-${precondition && html`<p class="notice">${t.precondition} ${foreign(precondition.label)} = <strong>${valueOf(c, precondition.value)}</strong></p>`}`;
+${precondition && html`<p class="notice">${t.precondition} ${foreign(precondition.label)} = <strong>${shownValue(c, precondition.value)}</strong></p>`}`;
 }
 
 /** All of one draft. `heading` wraps its summary, as the inbox does with a tick box. */
