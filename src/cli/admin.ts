@@ -58,3 +58,13 @@ export async function withAgentToken<T>(
   // It expires anyway, so a failed revocation must not hide the command's result.
   return use(token).finally(() => admin(gateway, "DELETE", `/tokens/${id}`).catch(() => {}));
 }
+
+export interface Status {
+  version: string;
+  missingSecrets: string[];
+  rotating: boolean;
+}
+
+export async function listUsers(gateway: RunningGateway): Promise<{ userId: string; name: string }[]> {
+  return (await admin<{ users: { userId: string; name: string }[] }>(gateway, "GET", "/users")).users;
+}

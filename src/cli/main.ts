@@ -20,6 +20,7 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   skill: () => import("./commands/skill.ts"),
   plugin: () => import("./commands/plugin.ts"),
   audit: () => import("./commands/audit.ts"),
+  rotate: () => import("./commands/rotate.ts"),
 };
 
 const USAGE_ERROR = 2;

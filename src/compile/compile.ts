@@ -33,9 +33,10 @@ export interface CompileOptions {
   progress?(message: string): void;
   /** Download every document again, whatever the lock file says. */
   update?: boolean;
+  skipsOverlay?(file: string): boolean;
 }
 
-interface Reading {
+interface Reading extends Pick<CompileOptions, "skipsOverlay"> {
   loaded: LoadedConfig;
   downloads: Downloads;
   sources: Set<string>;
@@ -44,13 +45,15 @@ interface Reading {
 
 /** Nothing, with a warning, for an optional service whose document cannot be read. */
 async function readDocument(
-  { loaded, downloads, sources, warn }: Reading,
+  { loaded, downloads, sources, warn, skipsOverlay }: Reading,
   name: string,
   service: Service,
 ): Promise<Bundle | undefined> {
   const path = ["services", name];
   const spec = loaded.resolvePath([...path, "spec"], service.spec);
-  const overlays = service.overlays.map((file, at) => loaded.resolvePath([...path, "overlays", at], file));
+  const overlays = service.overlays
+    .map((file, at) => loaded.resolvePath([...path, "overlays", at], file))
+    .filter((file) => !skipsOverlay?.(file));
   const headers = () =>
     mapValues(service.specHeaders, ({ env }) => {
       const value = localVariables(loaded.folder)[env];
@@ -76,7 +79,7 @@ async function readDocument(
 /** Compiles a configuration in memory. */
 export async function compile(
   configFile: string,
-  { progress, update = false }: CompileOptions = {},
+  { progress, update = false, skipsOverlay }: CompileOptions = {},
 ): Promise<Compiled> {
   const loaded = loadConfig(configFile);
   checkNames(loaded);
@@ -95,7 +98,7 @@ export async function compile(
   const reports: ServiceReport[] = [];
   for (const [name, service] of Object.entries(loaded.config.services)) {
     progress?.(`${name}: reading ${service.spec}`);
-    const bundle = await readDocument({ loaded, downloads, sources, warn }, name, service);
+    const bundle = await readDocument({ loaded, downloads, sources, warn, skipsOverlay }, name, service);
     if (!bundle) {
       stage.leftOut.add(name);
       continue;

@@ -7,7 +7,7 @@ import { type Compilation, type CompiledOperation, matchesNothing, operationName
 import type { LoadedConfig } from "./config/load.ts";
 import { pagingOf } from "./operation/paging.ts";
 import type { Entry, ReadOperation } from "./operation/read.ts";
-import { applyRules, claimIdempotencyKey, markTenant, withholdOwnValues } from "./operation/rules.ts";
+import { addExamples, applyRules, claimIdempotencyKey, markTenant, withholdOwnValues } from "./operation/rules.ts";
 import type { SchemaCompiler } from "./operation/schemas.ts";
 
 export interface Curation {
@@ -57,6 +57,7 @@ export function curate(curation: Curation, entry: Entry, read: ReadOperation): C
   route.effect = effect ?? route.effect;
   operation.name = name;
   operation.description = description ?? operation.description;
+  addExamples(operation, compiler.table, read.examples);
   withholdOwnValues(operation, settings, loaded.config.credentials[service.credential ?? ""]);
   for (const rule of applyRules(operation, compiler.table, settings)) usedRules.add(rule);
   const tenancy = loaded.config.tenants[service.tenancy ?? ""];

@@ -1,3 +1,82 @@
-import { Command } from "commander";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { text } from "@clack/prompts";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../../base/user-error.ts";
+import { isUrl, loadConfig } from "../../compile/config/load.ts";
+import { presetNames } from "../../compile/config/presets.ts";
+import { type Choices, configFromDocument } from "../init/from-document.ts";
+import { nextSteps } from "../init/next-steps.ts";
+import { IGNORED, projectFiles } from "../init/project-files.ts";
+import { example } from "../options.ts";
+import { answered, isInteractive } from "../terminal.ts";
 
-export const command = new Command("init");
+function parseName(name: string): string {
+  if (!/^[a-z]([a-z\d-]{0,30}[a-z\d])?$/.test(name))
+    throw new InvalidArgumentError("Use up to 32 lower-case letters, digits or hyphens.");
+  return name;
+}
+
+function parseHeader(given: string, before: Record<string, string> = {}): Record<string, string> {
+  const [, header, variable] = /^([\w-]+)=([A-Za-z_]\w*)$/.exec(given) ?? [];
+  if (!header || !variable)
+    throw new InvalidArgumentError("Give a header and the name of a variable, such as Authorization=DOCS_TOKEN.");
+  return { ...before, [header]: variable };
+}
+
+async function configFor(source: string, folder: string, choices: Choices, asks: boolean) {
+  const presets = source.split(",");
+  if (presets.every((name) => presetNames().includes(name)))
+    return { name: choices.name ?? presets[0], config: { extends: presets } };
+  if (isUrl(source) || existsSync(source)) return configFromDocument(source, folder, choices, asks);
+  throw new UserError(`${source} is no URL, file or preset. The presets are: ${presetNames().join(", ")}.`, 2);
+}
+
+/** What a file that was already there may lack. */
+function adviceOn(file: string, content: string): string[] {
+  if (file === "package.json")
+    return content.includes('"monban"') ? [] : ["package.json was kept: install monban into it."];
+  const missing = IGNORED.filter((name) => !content.includes(name));
+  return missing.length > 0 ? [`.gitignore was kept: add ${missing.join(", ")} to it.`] : [];
+}
+
+export const command = new Command("init")
+  .description("write a new project: monban.yaml, wrangler.toml and package.json")
+  .argument("[source]", "an OpenAPI document's URL or file, or presets joined by commas")
+  .option("--dir <folder>", "where to write it", ".")
+  .option("--name <name>", "the service's name, from which the Worker's is made", parseName)
+  .option("--base-url <url>", "the API's address, where the document's is missing or wrong")
+  .option("--auth <scheme>", "one of the document's security schemes, or none")
+  .addOption(new Option("--tools <surface>", "the tool surface").choices(["generic", "operations"]))
+  .option("--spec-header <header=variable>", "a secret header for a private document", parseHeader)
+  .option("-y, --yes", "take the proposals without asking")
+  .addHelpText("after", example("monban init https://api.example.com/openapi.json", "monban init egov,kokkai"))
+  .action(async (given: string | undefined, options: Choices & { dir: string; yes?: boolean }) => {
+    const folder = resolve(options.dir);
+    const taken = ["monban.yaml", "wrangler.toml", "wrangler.json", "wrangler.jsonc"].find((file) =>
+      existsSync(join(folder, file)),
+    );
+    if (taken) throw new UserError(`${join(folder, taken)} exists, so nothing was written. Give --dir another folder.`);
+
+    const asks = isInteractive() && !options.yes;
+    const source =
+      given ??
+      (asks ? await answered(text({ message: `An OpenAPI URL or file, or one of ${presetNames().join(", ")}` })) : "");
+    if (!source) throw new UserError(`Give an OpenAPI URL or file, or one of: ${presetNames().join(", ")}.`, 2);
+
+    const { name, config } = await configFor(source.trim(), folder, options, asks);
+    mkdirSync(folder, { recursive: true });
+    for (const [file, content] of Object.entries(projectFiles(`${name}-mcp`, config))) {
+      const path = join(folder, file);
+      const kept = existsSync(path);
+      if (!kept) writeFileSync(path, content, { flag: "wx" });
+      for (const line of kept ? adviceOn(file, readFileSync(path, "utf8")) : [`Wrote ${join(options.dir, file)}`])
+        console.log(line);
+    }
+    console.log(
+      nextSteps(
+        loadConfig(join(folder, "monban.yaml")).config,
+        existsSync(join(folder, "node_modules", "monban")),
+      ).join("\n"),
+    );
+  });

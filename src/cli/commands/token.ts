@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { admin, gatewayAt } from "../admin.ts";
 import { example, urlOption } from "../options.ts";
+import { printable } from "../terminal.ts";
 
 interface Listed {
   id: string;
@@ -59,7 +60,7 @@ const list = new Command("list")
       lastUsedAt ?? "never",
     ]);
     for (const row of [["ID", "USER", "LABEL", "SCOPES", "ROLES", "SERVERS", "EXPIRES", "LAST USED"], ...rows])
-      console.log(row.map((cell) => String(cell).replace(/\p{C}/gu, "?")).join("\t"));
+      console.log(row.map((cell) => printable(String(cell))).join("\t"));
   });
 
 const revoke = new Command("revoke")

@@ -22,7 +22,7 @@ export interface LoadedConfig {
   mistake(path: KeyPath, message: string): UserError;
 }
 
-const DROPPABLE = ["services", "servers", "narrowTools", "roles", "credentials", "tenants"];
+export const DROPPABLE = ["services", "servers", "narrowTools", "roles", "credentials", "tenants"];
 const MOST_MISTAKES = 20;
 
 export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);

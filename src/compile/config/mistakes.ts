@@ -11,7 +11,7 @@ export interface Mistake {
 
 type Json = Record<string, unknown>;
 
-export const configJsonSchema = (): Json => z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" });
+const configJsonSchema = (): Json => z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" });
 
 const choices = (schema: unknown): Json[] =>
   isRecord(schema) ? [schema, ...[schema.anyOf, schema.oneOf].flat().flatMap(choices)] : [];

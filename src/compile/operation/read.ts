@@ -106,6 +106,7 @@ export interface ReadOperation {
   servers: unknown[];
   replyHeaders: string[];
   keywords: string[];
+  examples: Json;
   hasSummary: boolean;
 }
 
@@ -152,6 +153,7 @@ export function readOperation(compiler: SchemaCompiler, entry: Entry, path: stri
     servers: [servers, item.servers].map(listOf).find(({ length }) => length > 0) ?? [],
     replyHeaders: reply.headers,
     keywords: listOf(given["x-monban-keywords"]).map(String),
+    examples: recordOf(given["x-monban-examples"]),
     hasSummary: summary !== undefined,
   };
 }

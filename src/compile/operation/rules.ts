@@ -103,3 +103,9 @@ export function claimIdempotencyKey(operation: Operation, settings: Settings): s
   if (parameter) Object.assign(parameter, { supplied: true, required: undefined });
   return header;
 }
+
+/** The document's `x-monban-examples`, by place. An overlay cannot reach a parameter or field that is shared. */
+export function addExamples(operation: Operation, schemas: SchemaTable, examples: Record<string, unknown>): void {
+  for (const [place, example] of Object.entries(examples))
+    editPlace(operation, schemas, place, (field) => ({ ...field, example }));
+}

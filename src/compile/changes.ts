@@ -1,0 +1,173 @@
+import { canonicalJson, isRecord, textOf } from "../base/json.ts";
+import { routeKey } from "../catalog/format.ts";
+import type { Schema, SchemaTable, Shape } from "../catalog/operation.ts";
+import { placeOf } from "../catalog/places.ts";
+import { branchesOf, typesOf, view } from "../catalog/schema-view.ts";
+import type { CompiledOperation, CompiledService } from "./compilation.ts";
+
+export interface Difference {
+  text: string;
+  /** A call that worked before may now be refused, go elsewhere, or find less. */
+  breaking: boolean;
+}
+
+export interface OperationChange {
+  service: string;
+  operation: string;
+  change: "added" | "removed" | "changed";
+  breaking: boolean;
+  details: Difference[];
+}
+
+type Field = Schema & { needed: boolean };
+
+const MOST_LEVELS = 6;
+const MOST_FIELDS = 2000;
+const LOWER = ["minimum", "exclusiveMinimum", "minLength", "minItems"] as const;
+const UPPER = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"] as const;
+
+/** Every value that an agent can give, by place, the shallowest first. */
+function fieldsOf({ operation: { parameters, body } }: CompiledOperation, schemas: SchemaTable): Map<string, Field> {
+  const fields = new Map<string, Field>();
+  const roots = [
+    ...parameters.map((each) => ({ ...each, place: placeOf(each) })),
+    ...(body ? [{ ...body, place: "body" }] : []),
+  ];
+  const queue = roots.map(({ place, schema, required }) => ({ place, schema, needed: required === true, level: 0 }));
+  for (const { place, schema, needed, level } of queue) {
+    const flat = view(schema, schemas);
+    if (flat.readOnly || level > MOST_LEVELS || fields.size >= MOST_FIELDS) continue;
+    fields.set(place, { ...flat, needed });
+    const add = (step: string, child: Schema, needed = false) =>
+      queue.push({ place: `${place}${step}`, schema: child, needed, level: level + 1 });
+    for (const [name, child] of Object.entries(flat.properties ?? {}))
+      add(`.${name}`, child, flat.required?.includes(name));
+    for (const [at, branch] of branchesOf(flat).entries()) add(`(${branch.$ref ?? at})`, branch);
+    if (flat.items) add("[]", flat.items);
+  }
+  return fields;
+}
+
+function fieldDifferences(place: string, before: Field, after: Field): Difference[] {
+  const differs = (key: keyof Field) => canonicalJson(before[key]) !== canonicalJson(after[key]);
+  const told = (key: keyof Field, breaking: boolean) =>
+    differs(key)
+      ? [{ text: `${place}: ${key} ${textOf(before[key] ?? "none")} → ${textOf(after[key] ?? "none")}`, breaking }]
+      : [];
+  const loses = (was: unknown[], now: unknown[]) =>
+    now.length > 0 && (was.length === 0 || was.some((each) => !now.includes(each)));
+  const bound = (field: Field, key: keyof Field, none: number) => Number(textOf(field[key] ?? none));
+  return [
+    ...(differs("needed")
+      ? [{ text: `${place} is now ${after.needed ? "required" : "optional"}`, breaking: after.needed }]
+      : []),
+    ...told("type", loses(typesOf(before), typesOf(after))),
+    ...told("enum", loses(before.enum ?? [], after.enum ?? [])),
+    ...told("default", true),
+    ...(["pattern", "format", "const"] as const).flatMap((key) => told(key, after[key] !== undefined)),
+    ...LOWER.flatMap((key) => told(key, bound(after, key, -Number.MAX_VALUE) > bound(before, key, -Number.MAX_VALUE))),
+    ...UPPER.flatMap((key) => told(key, bound(after, key, Number.MAX_VALUE) < bound(before, key, Number.MAX_VALUE))),
+  ];
+}
+
+function argumentDifferences(before: Map<string, Field>, after: Map<string, Field>): Difference[] {
+  // What stands inside a field that came or went is not worth a line of its own.
+  const onlyIn = (one: Map<string, Field>, other: Map<string, Field>) =>
+    [...one.keys()]
+      .filter((place) => !other.has(place))
+      .filter(
+        (place, _, all) => !all.some((outer) => /^[.[(]/.test(place.slice(outer.length)) && place.startsWith(outer)),
+      );
+  return [
+    ...onlyIn(before, after).map((place) => ({ text: `${place} is gone`, breaking: true })),
+    ...onlyIn(after, before).map((place) => {
+      const needed = after.get(place)?.needed === true;
+      return { text: `${place} is new${needed ? " and required" : ""}`, breaking: needed };
+    }),
+    ...[...after].flatMap(([place, field]) => {
+      const old = before.get(place);
+      return old ? fieldDifferences(place, old, field) : [];
+    }),
+  ];
+}
+
+function replyDifferences(before: Shape | undefined, after: Shape | undefined, place = "reply"): Difference[] {
+  if (Array.isArray(before) && Array.isArray(after)) return replyDifferences(before[0], after[0], `${place}[]`);
+  if (isRecord(before) && isRecord(after)) {
+    // A shape lists only so many fields, so one that is missing from a cut list may still be there.
+    const names = Object.keys({ ...before, ...after }).filter(
+      (name) => name !== "…" && (name in after || !("…" in after)),
+    );
+    return names.flatMap((name) => replyDifferences(before[name], after[name], `${place}.${name}`));
+  }
+  const kind = (shape?: Shape) => (Array.isArray(shape) ? "array" : isRecord(shape) ? "object" : shape);
+  if (kind(before) === kind(after)) return [];
+  const text =
+    before === undefined ? "is new" : after === undefined ? "is gone" : `was ${kind(before)} and is ${kind(after)}`;
+  return [{ text: `${place} ${text}`, breaking: before !== undefined }];
+}
+
+function traitsOf({ route, operation }: CompiledOperation, { entry }: CompiledService) {
+  const wire = operation.parameters
+    .map((each) => [placeOf(each), each.style, each.explode])
+    .filter(([, style, explode]) => (style ?? explode) !== undefined);
+  return {
+    breaking: {
+      server: operation.baseUrl ?? entry.baseUrl,
+      tool: route.tool,
+      scopes: route.scopes,
+      effect: route.effect,
+      "body type": operation.body?.mediaType,
+      "parameter styles": wire,
+    },
+    // Roles and servers select by id and tag, so a new one can widen what they reach.
+    harmless: { id: route.id, tags: route.tags, deprecated: route.deprecated, summary: route.summary },
+  };
+}
+
+function differences(
+  [old, oldService]: [CompiledOperation, CompiledService],
+  [now, service]: [CompiledOperation, CompiledService],
+): Difference[] {
+  const [before, after] = [traitsOf(old, oldService), traitsOf(now, service)];
+  const traits = (["breaking", "harmless"] as const).flatMap((kind) =>
+    Object.entries(after[kind]).flatMap(([name, value]) => {
+      const was = (before[kind] as Record<string, unknown>)[name];
+      const text = `${name}: ${textOf(was ?? "none")} → ${textOf(value ?? "none")}`;
+      return canonicalJson(was) === canonicalJson(value) ? [] : [{ text, breaking: kind === "breaking" }];
+    }),
+  );
+  return [
+    ...traits,
+    ...(old.operation.description === now.operation.description
+      ? []
+      : [{ text: "its description changed", breaking: false }]),
+    ...argumentDifferences(fieldsOf(old, oldService.schemas), fieldsOf(now, service.schemas)),
+    ...replyDifferences(old.operation.reply, now.operation.reply),
+  ];
+}
+
+/** What agents would find different between two builds. */
+export function changesBetween(
+  before: Record<string, CompiledService>,
+  after: Record<string, CompiledService>,
+): OperationChange[] {
+  const byKey = (service?: CompiledService) =>
+    new Map(
+      service?.operations.map((each): [string, [CompiledOperation, CompiledService]] => [
+        routeKey(each.route),
+        [each, service],
+      ]),
+    );
+  return Object.keys({ ...before, ...after }).flatMap((service) => {
+    const [was, is] = [byKey(before[service]), byKey(after[service])];
+    return [...new Set([...was.keys(), ...is.keys()])].flatMap((operation): OperationChange[] => {
+      const [old, now] = [was.get(operation), is.get(operation)];
+      if (!old || !now) return [{ service, operation, change: now ? "added" : "removed", breaking: !now, details: [] }];
+      const details = differences(old, now);
+      return details.length > 0
+        ? [{ service, operation, change: "changed", breaking: details.some(({ breaking }) => breaking), details }]
+        : [];
+    });
+  });
+}

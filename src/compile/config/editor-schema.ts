@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { isRecord, mapValues } from "../../base/json.ts";
+import { configSchema } from "../../config/schema.ts";
+import { DROPPABLE } from "./load.ts";
+
+/** An editor sees one file, which may leave to a preset whatever is required, and may drop its entries. */
+export function editorSchema(): object {
+  const schema = z.toJSONSchema(configSchema, {
+    io: "input",
+    unrepresentable: "any",
+    override({ jsonSchema }) {
+      delete jsonSchema.required;
+      if (jsonSchema.oneOf) Object.assign(jsonSchema, { anyOf: jsonSchema.oneOf, oneOf: undefined });
+    },
+  });
+  const properties = mapValues(schema.properties ?? {}, (section, name) =>
+    DROPPABLE.includes(name) && isRecord(section)
+      ? { ...section, additionalProperties: { anyOf: [section.additionalProperties, { const: false }] } }
+      : section,
+  );
+  return { ...schema, title: "monban.yaml", properties };
+}
