@@ -37,6 +37,9 @@ const VERBS: Record<Exclude<Intent, "change">, ReturnType<typeof verbs>> = {
   ),
 };
 
+export const isVerb = (word: string): boolean =>
+  Object.values(VERBS).some(({ english, japanese }) => english.has(word) || japanese.exec(word)?.[0] === word);
+
 /** How well each kind of operation serves each intent. */
 const FIT: Record<Intent, Partial<Record<Action, number>>> = {
   list: { list: 1, search: 0.7, get: 0.5 },
@@ -100,12 +103,14 @@ function intentsIn(text: string, sentence: boolean): Intent[] {
 }
 
 const MOST_TOKENS = 48;
+const MOST_KEYWORDS = 8;
 const PERSONAL = /\b(i|me|my|we|our|us|you|the|this|that|these|what|which|who|how|is|are|please)\b/i;
 
 export function parseQuery(written: string): Query {
   const text = written.normalize("NFKC").trim();
   const words = text.match(/[A-Za-z]+/g) ?? [];
   const sentence =
+    words.length > MOST_KEYWORDS ||
     (words.length > 3 && PERSONAL.test(text)) ||
     (words.length > 5 && words.filter((word) => isFunctionWord(word)).length > 2) ||
     (text.match(/\p{sc=Hiragana}/gu)?.length ?? 0) > 3;

@@ -1,5 +1,5 @@
 import type { OperationRef, Recipe } from "../discovery.ts";
-import type { Query } from "./query.ts";
+import { isVerb, type Query } from "./query.ts";
 import type { Reading } from "./readings.ts";
 
 const IN_TEXT = 0.4;
@@ -11,8 +11,8 @@ function share({ tokens }: Query, readings: Reading[], terms: string[]): number 
   const found = readings.filter((reading) => reading.terms.every((term) => terms.includes(term)));
   let matched = 0;
   let all = 0;
-  for (const [at, { weight, role }] of tokens.entries()) {
-    if (role === "verb") continue;
+  for (const [at, { weight, word }] of tokens.entries()) {
+    if (isVerb(word)) continue;
     all += weight;
     matched +=
       weight * Math.max(0, ...found.map(({ start, end, likelihood }) => (start <= at && at < end ? likelihood : 0)));

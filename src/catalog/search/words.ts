@@ -6,7 +6,6 @@ export interface Token {
   word: string;
   /** Less than 1 for a character pair, so that a long word does not count as several. */
   weight: number;
-  role?: "verb" | "name";
 }
 
 const FUNCTION_WORDS = new Set(

@@ -70,7 +70,9 @@ export function suppliersOf(operations: CompiledOperation[]): number[][] {
       const lists = [segments.slice(0, position), ["me", segments[position - 1] ?? ""]].map((path) =>
         reads.get(shapeOf(path)),
       );
-      return [searches.find(({ finds }) => finds.has(thing))?.at, lists[0] ?? lists[1]];
+      // The user that people mean is most often themselves.
+      const self = thing === "user" ? (reads.get("me") ?? reads.get("users/me") ?? reads.get("user")) : undefined;
+      return [searches.find(({ finds }) => finds.has(thing))?.at, lists[0] ?? lists[1], self];
     });
     const takesIds = operation.parameters.some(
       (each) => each.required && each.in === "query" && /^(id|uri)s?$/.test(each.name),
