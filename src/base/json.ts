@@ -21,7 +21,10 @@ export function own<T>(table: Readonly<Record<string, T>> | undefined, name: str
 }
 
 // A double holds any 15 digits. A reviver makes parsing several times slower, so text without more skips it.
-const MAY_LOSE_DIGITS = /\d[\d.]{15}|\d[eE][+-]?\d{3}/;
+// Spelt out, and apart, because V8 then skips through the text: as one pattern with counts they cost more than parsing.
+const MANY_DIGITS = new RegExp("[\\d.]".repeat(16));
+const LARGE_EXPONENT = /\d[eE][+-]?\d\d\d/;
+const mayLoseDigits = (text: string) => MANY_DIGITS.test(text) || LARGE_EXPONENT.test(text);
 
 function significantDigits(text: string): string {
   return text.replace(/e.*|[-.]/gi, "").replace(/^0+|(?<!0)0+$/g, "");
@@ -30,7 +33,7 @@ function significantDigits(text: string): string {
 /** Reads the text of a JSON number without losing a digit. */
 export function parseNumber(text: string): number | ExactNumber {
   const value = Number(text);
-  if (!MAY_LOSE_DIGITS.test(text)) return value;
+  if (!mayLoseDigits(text)) return value;
   const unsafeInteger = /^-?\d+$/.test(text) && !Number.isSafeInteger(value);
   return unsafeInteger || significantDigits(String(value)) !== significantDigits(text) ? exactNumber(text) : value;
 }
@@ -41,7 +44,7 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 
 /** `JSON.parse` that keeps every digit. Exact numbers do not survive `structuredClone` or RPC: pass text there. */
 export function parseJson(text: string): unknown {
-  return MAY_LOSE_DIGITS.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
+  return mayLoseDigits(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
 }
 
 export type Numeric = number | ExactNumber;

@@ -4,6 +4,7 @@ import {
   SERVER_INFO_META_KEY,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/server";
+import { utf8 } from "../base/bytes.ts";
 import { isRecord } from "../base/json.ts";
 import type { Session } from "../call/context.ts";
 import { callTool, type ToolCall } from "./call-tool.ts";
@@ -71,5 +72,6 @@ export async function answerPlainCall(
   const result = modern
     ? { resultType: "complete", ...answer, _meta: { [SERVER_INFO_META_KEY]: serverInfo(session) } }
     : answer;
-  return new Response(JSON.stringify({ jsonrpc: "2.0", id, result }), JSON_REPLY);
+  // The runtime's own encoding of a string body is three times slower.
+  return new Response(utf8(JSON.stringify({ jsonrpc: "2.0", id, result })), JSON_REPLY);
 }

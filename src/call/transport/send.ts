@@ -8,6 +8,7 @@ import { isFileType, mediaTypeOf } from "../reply/decode.ts";
 import type { Reply } from "../reply/interpret.ts";
 import type { Outgoing } from "../request/build.ts";
 import { escapeAll } from "../request/styles.ts";
+import { readBody } from "./read-body.ts";
 
 export interface Sending {
   outgoing: Outgoing;
@@ -42,28 +43,6 @@ function headersFor(
   const cookies = Object.entries(attachment.cookies ?? {}).map((pair) => pair.join("="));
   if (cookies.length > 0) headers.cookie = [...cookies, ...(headers.cookie ? [headers.cookie] : [])].join("; ");
   return Object.assign(headers, attachment.headers);
-}
-
-async function readBody(response: Response, mostBytes: number): Promise<Pick<Reply, "bytes" | "incomplete">> {
-  const chunks: Uint8Array[] = [];
-  const joined = async (incomplete?: Reply["incomplete"]) => ({
-    bytes: chunks.length === 1 ? (chunks[0] as Uint8Array) : await new Blob(chunks).bytes(),
-    incomplete,
-  });
-  try {
-    // The runtime holds an uncompressed body to its declared length, and reads it faster in one piece.
-    const declared = Number(response.headers.get("content-length") ?? Number.NaN);
-    if (declared <= mostBytes && !response.headers.has("content-encoding")) return { bytes: await response.bytes() };
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > mostBytes || declared > mostBytes) return await joined("too_large");
-    }
-    return await joined();
-  } catch {
-    return joined("broken");
-  }
 }
 
 /** Where a read may be redirected: its address, and whether that is still the API's own origin. */
