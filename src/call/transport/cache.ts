@@ -61,7 +61,8 @@ export async function throughCache(
   );
   const stored = {
     head: JSON.stringify({ status, url, retrievedAt, headers: kept }),
-    bytes,
+    // A view would take its whole buffer along.
+    bytes: bytes.slice(),
     expiresAt: Date.now() + lifetimeOf(call) * 1000,
   };
   await settle(incomplete || answer.hadSecret ? undefined : stored).catch(logError);
