@@ -6,9 +6,12 @@ export async function connect(url, token, { legacy = false, ...options } = {}) {
   const mcp = new Client({ name: "test client", version: "1" }, { ...negotiation, ...options });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
   await mcp.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+  return { ...toolCaller(mcp), token };
+}
+
+export function toolCaller(mcp) {
   return {
     mcp,
-    token,
     tools: async () => (await mcp.listTools()).tools,
     /** The result's envelope, with `isError`, its `text`, any further `blocks` and the `raw` result. */
     async call(name, args = {}) {

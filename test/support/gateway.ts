@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
+import { USUAL_ORIGIN } from "../../examples/inventory/service.ts";
 import { connect } from "./client.ts";
-import { ADMIN_KEY, createProject, environment, MONBAN } from "./project.ts";
+import { ADMIN_KEY, createProject, environment, MONBAN, ROOT } from "./project.ts";
 
 /** Starts a process group of its own and resolves once its output matches `ready`. */
 export async function startProcess(args, options, ready, onOutput = () => {}) {
@@ -35,6 +36,13 @@ export async function startProcess(args, options, ready, onOutput = () => {}) {
   };
   return { child, match, closed, kill };
 }
+
+export const demoConfig = ({ origin }) => ({
+  extends: [join(ROOT, "examples/inventory/monban.yaml")],
+  credentials: { inventory: { issuer: origin } },
+  origins: { [USUAL_ORIGIN]: origin },
+  limits: { signInsPerMinute: 1000 },
+});
 
 /** `monban serve` on a temporary project: the deploy bundle in workerd. */
 export async function startGateway({ config, files = {}, secrets = {}, port = 0, args = [] }) {

@@ -1,0 +1,192 @@
+import { expect, test } from "vitest";
+import { integer, list, object, operation, parameter, string } from "../support/document.ts";
+import { openApi } from "../support/project.ts";
+import { serve, upstreamServer } from "../support/suite.ts";
+
+const upstream = await upstreamServer();
+const paths = {
+  "/items": { get: operation({ reply: object({ items: list(object({ id: integer })) }) }), post: operation() },
+  "/items/{id}": { get: operation({ parameters: [parameter("path", "id")] }) },
+  "/report": { get: operation({ reply: string, replyType: "text/csv" }) },
+};
+const common = { spec: "api.json", writes: "allow", retries: 0 };
+const services = {
+  plain: common,
+  ruled: {
+    ...common,
+    charset: "shift_jis",
+    xmlArrays: ["item"],
+    drop: ["**.cost"],
+    outcomes: [
+      { status: 200, when: "code == `100`", outcome: "upstream_auth", advice: "キーを確認してください。" },
+      { status: 404, outcome: "empty" },
+      { status: 403, contentType: "html", text: "Too busy", outcome: "rate_limited", retryAfter: "10m" },
+    ],
+    source: { attribution: "Test data", asOf: { updated: "updated" }, link: "https://example.com/items/{name}" },
+  },
+  kept: { ...common, keep: ["items.id"] },
+};
+const gateway = await serve({
+  config: { services, limits: { replyBytes: 200_000 } },
+  files: { "api.json": openApi(upstream.origin, paths) },
+});
+const client = await gateway.client();
+
+function call(reply, service = "plain", args = {}, tool = "api_get") {
+  upstream.answer = typeof reply === "function" ? reply : () => reply;
+  return client.call(tool, { service, path: "/items", ...args });
+}
+const typed = (type, body, status = 200) => ({ status, headers: { "content-type": type }, body });
+function breaksOff(_, response) {
+  response.writeHead(200, { "content-type": "application/json" }).write('{"items":[1]}', () => response.destroy());
+}
+
+test.each([
+  ["rows", { body: { items: [{ id: 1 }] } }, "ok", "ok"],
+  ["no rows", { body: { items: [] } }, "empty", "ok"],
+  ["204", { status: 204 }, "ok", "ok"],
+  ["400", { status: 400, body: {} }, "upstream_rejected", "upstream_rejected"],
+  ["401", { status: 401, body: {} }, "upstream_auth", "upstream_auth"],
+  ["429", { status: 429, body: {} }, "rate_limited", "rate_limited"],
+  ["500", { status: 500, body: {} }, "upstream_failure", "outcome_unknown"],
+  ["a reset", (_, response) => void response.destroy(), "upstream_failure", "outcome_unknown"],
+  ["a body that breaks off", breaksOff, "upstream_failure", "ok"],
+  ["HTML", typed("text/html", "<html>Sign in</html>"), "upstream_failure", "ok"],
+  ["cut JSON", { body: '{"items":[' }, "upstream_failure", "ok"],
+  ["cut XML", typed("application/xml", "<items><item>1</item>"), "upstream_failure", "ok"],
+  ["a body past the cap", { body: { items: ["x".repeat(300_000)] } }, "too_large", "ok"],
+])("%s makes a read %3$s and a write %4$s", async (_, reply, read, write) => {
+  const results = [await call(reply), await call(reply, "plain", {}, "api_post")];
+  expect(results.map(({ outcome, error }) => error?.type ?? outcome)).toEqual([read, write]);
+  expect(upstream.requests).toHaveLength(2);
+  if (write === "outcome_unknown") expect(results[1].error.retryable).toBe(false);
+  if (results[0].isError && write === "ok") expect(results[1].warnings).toHaveLength(1);
+});
+
+test("an endless body is abandoned", async () => {
+  let closed;
+  const { error } = await call((_, response) => {
+    response.writeHead(200, { "content-type": "application/json" });
+    const timer = setInterval(() => response.write(" ".repeat(50_000)), 1);
+    closed = new Promise((resolve) => response.on("close", () => resolve(clearInterval(timer))));
+  });
+  expect(error.type).toBe("too_large");
+  await closed;
+});
+
+test.each([1, 8191, 8192, 8193, 131_072, 200_000])(
+  "a body of %i bytes and no declared length arrives whole",
+  async (length) => {
+    expect(
+      (await call(typed("text/csv", "x".repeat(length)), "plain", { path: "/report", select: "length(@)" })).data,
+    ).toBe(length);
+  },
+);
+
+test("an error keeps the upstream's message and request id", async () => {
+  const { error } = await call({
+    status: 422,
+    headers: { "x-request-id": "r-1" },
+    body: { message: "No such partner" },
+  });
+  expect(error).toMatchObject({
+    status: 422,
+    requestId: "r-1",
+    upstream: { message: "No such partner" },
+    retryable: false,
+  });
+});
+
+test("rules reclassify replies, in order and with advice", async () => {
+  expect((await call({ body: { code: 100 } }, "ruled")).error).toMatchObject({
+    type: "upstream_auth",
+    advice: "キーを確認してください。",
+  });
+  expect((await call({ status: 404, body: {} }, "ruled")).outcome).toBe("empty");
+  expect((await call(typed("text/html", "<p>Too busy</p>", 403), "ruled")).error).toMatchObject({
+    type: "rate_limited",
+    retryAfter: 600,
+  });
+  expect((await call(typed("text/html", "<p>No</p>", 403), "ruled")).error.type).toBe("upstream_auth");
+});
+
+test("where errors come inside a 200, an unreadable answer to a write is unknown", async () => {
+  expect((await call(breaksOff, "ruled", {}, "api_post")).error.type).toBe("outcome_unknown");
+});
+
+test("XML keeps its zeros, and named elements are always lists", async () => {
+  expect((await call(typed("application/xml", '<items><item code="007">0120</item></items>'), "ruled")).data).toEqual({
+    items: { item: [{ "#text": "0120", "@code": "007" }] },
+  });
+});
+
+test.each([
+  ["plain", "text/csv; charset=Shift_JIS"],
+  ["ruled", "text/csv"],
+])("Shift_JIS is decoded for %s as %s", async (service, type) => {
+  expect((await call(typed(type, Buffer.from("8e6496f32c8740", "hex")), service, { path: "/report" })).data).toBe(
+    "仕訳,①",
+  );
+});
+
+test("a reply is compact whatever the upstream's spacing or byte order mark, and keeps every digit", async () => {
+  const { text } = await call({ body: '\ufeff{\n  "items": [9007199254740993, 0.12345678901234567891, 1e400]\n}' });
+  expect(text).toContain('"data":{"items":[9007199254740993,0.12345678901234567891,1e400]}');
+});
+
+test("source names the request, the time, the credit and a page for people", async () => {
+  expect((await call({ body: { name: "a/b?", updated: "2026-04-01" } }, "ruled", { path: "/items/1" })).source).toEqual(
+    {
+      url: `${upstream.origin}/items/1`,
+      retrievedAt: expect.stringMatching(/^\d{4}-.*Z$/),
+      asOf: { updated: "2026-04-01" },
+      attribution: "Test data",
+      link: "https://example.com/items/a%2Fb%3F",
+    },
+  );
+});
+
+const ROWS = { body: '{"items":[{"id":9007199254740993,"price":2,"cost":1},{"id":2,"price":3,"cost":1}]}' };
+
+test("select filters, projects and totals", async () => {
+  expect((await call(ROWS, "plain", { select: "items[?id == `9007199254740993`].id" })).text).toContain(
+    '"data":[9007199254740993]',
+  );
+  expect((await call(ROWS, "plain", { select: "sum(items[].price)" })).data).toBe(5);
+});
+
+test("a select that matches nothing shows the keys, but none that was dropped", async () => {
+  const { data, warnings, text } = await call(ROWS, "ruled", { select: "items[].cost" });
+  expect([data, warnings]).toEqual([[], [expect.stringContaining("items[].price")]]);
+  expect(text).not.toContain("cost");
+  expect((await call(ROWS, "kept", { select: "items[1]" })).data).toEqual({ id: 2 });
+  expect((await call({ status: 400, body: { cost: 1, message: "No" } }, "ruled")).error.upstream).toEqual({
+    message: "No",
+  });
+});
+
+test.each(["items[", "nothing(@)", "a".repeat(2001)])(
+  "the expression %.20s is refused before anything is sent",
+  async (select) => {
+    expect([(await call(ROWS, "plain", { select }, "api_post")).error.type, upstream.requests]).toEqual([
+      "schema_validation",
+      [],
+    ]);
+  },
+);
+
+test.each([
+  Array(60).fill("[@, @]").join(" | "),
+  Array(60).fill("[@, @][]").join(" | "),
+  `'ab' | ${Array(60).fill("join('', [@, @])").join(" | ")}`,
+  "pad_left('a', `2000000000`)",
+])("the costly expression %.30s ends in a typed error", async (select) => {
+  expect((await call(ROWS, "plain", { select })).error.type).toBe("too_large");
+});
+
+test("a write's reply that select cannot shape is a warning", async () => {
+  expect(await call(ROWS, "plain", { select: "sum(items)" }, "api_post")).toMatchObject({
+    outcome: "ok",
+    warnings: [expect.stringContaining("succeeded")],
+  });
+});
