@@ -85,6 +85,12 @@ export const transportSettings = {
     .union([z.literal(false), duration, z.array(cacheRule)], "use a duration such as 15m, a list of rules, or false")
     .optional()
     .describe("How long a read's reply is kept, or rules of which the first that fits decides. Off by default."),
+  emptyBody: z
+    .enum(["chunked", "none"])
+    .optional()
+    .describe(
+      "How a PUT or DELETE without a body is sent. With none, the runtime may repeat it on a broken connection.",
+    ),
   fileFields: z
     .array(z.string().regex(/^body(\.[^.]+)*$/, "name a field of the body, such as body.file.content"))
     .optional()

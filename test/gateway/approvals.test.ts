@@ -109,11 +109,8 @@ test("an accepted elicitation is no approval", async () => {
   const offered = [];
   eager.mcp.setRequestHandler("elicitation/create", ({ params }) => ({ action: offered.push(params.url) && "accept" }));
   const result = await draft("books", "elicited", eager);
-  expect([offered, typeOf(await commit(result, eager)), writes()]).toEqual([
-    [result.error.approval.url],
-    "approval_required",
-    [],
-  ]);
+  expect(offered).toEqual([result.error.approval.url]);
+  expect([typeOf(await commit(result, eager)), writes()]).toEqual(["approval_required", []]);
 });
 
 test("a rejection reaches the agent with its reason, and an old draft expires", async () => {

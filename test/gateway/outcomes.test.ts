@@ -55,10 +55,10 @@ test.each([
   ["cut JSON", { body: '{"items":[' }, "upstream_failure", "ok"],
   ["cut XML", typed("application/xml", "<items><item>1</item>"), "upstream_failure", "ok"],
   ["a body past the cap", { body: { items: ["x".repeat(300_000)] } }, "too_large", "ok"],
-])("%s makes a read %3$s and a write %4$s", async (_, reply, read, write) => {
+])("a read and a write that get %s", async (_, reply, read, write) => {
   const results = [await call(reply), await call(reply, "plain", {}, "api_post")];
   expect(results.map(({ outcome, error }) => error?.type ?? outcome)).toEqual([read, write]);
-  expect(upstream.requests).toHaveLength(2);
+  expect(upstream.requests.filter(({ method }) => method === "POST")).toHaveLength(1);
   if (write === "outcome_unknown") expect(results[1].error.retryable).toBe(false);
   if (results[0].isError && write === "ok") expect(results[1].warnings).toHaveLength(1);
 });

@@ -46,8 +46,8 @@ function page({ url }) {
   const limit = Number(url.searchParams.get("limit") ?? 5);
   const start = STYLES[style].start(url.searchParams, limit);
   const next = start + limit < rows.length ? start + limit : undefined;
-  const headers =
-    style === "link" && next ? { link: `<${url.origin}/link?limit=${limit}&at=${next}>; rel="next"` } : {};
+  const link = `<${url.origin}/link?limit=${limit}&at=${next ?? 0}>; rel="${next ? "next" : "first"}"`;
+  const headers = style === "link" ? { link } : {};
   return { headers, body: { items: rows.slice(start, start + limit), ...STYLES[style].tell(next, limit) } };
 }
 

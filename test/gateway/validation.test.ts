@@ -97,7 +97,7 @@ test.each([
   [{ amount: true }, "body.amount"],
   [{ big: "9223372036854775808" }, "body.big"],
   [{ code: `${"a".repeat(5000)}!` }, "body.code"],
-])("%#: one problem is reported, at %2$s", async (fields, path) => {
+])("%j has one problem, at %s", async (fields, path) => {
   expect((await post({ amount: 1, ...fields })).error.issues).toMatchObject([{ path }]);
 });
 

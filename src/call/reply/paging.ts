@@ -107,7 +107,9 @@ export function pageOf(call: Call, answer: Answer, firstCount?: number): Page {
   const value = nextAt ? probe(nextAt, data) : undefined;
   const target = style === "link" && nextAt ? value : style === "link" || !style ? header : undefined;
   if (typeof target === "string" && target) return { rows, total, more: true, next: linkedPosition(target, answer) };
-  if (style === "link") return { rows, total, more: stated ?? false };
+  // Links to earlier pages and none to a later one mark the last.
+  const isLast = !style && /;\s*rel\s*=\s*"?(prev|first)\b/i.test(reply.headers.get("link") ?? "");
+  if (style === "link" || isLast) return { rows, total, more: stated ?? false };
   if (style === "cursor") {
     const next = isBlank(value) || value === false ? undefined : { [placeNamed(parameter)]: value };
     return { rows, total, more: stated ?? next !== undefined, next };

@@ -45,6 +45,13 @@ function headersFor(
   return Object.assign(headers, attachment.headers);
 }
 
+/** Where a reused connection breaks, the runtime itself repeats a PUT or DELETE, unless its body is a stream. */
+function unrepeatableBody({ route, settings }: Call, { method, body }: Outgoing): BodyInit | undefined {
+  const empty = body instanceof Blob ? body.size === 0 : !body;
+  const repeatable = empty && route.effect === "write" && (method === "PUT" || method === "DELETE");
+  return repeatable && settings.emptyBody !== "none" ? new ReadableStream({ start: (stream) => stream.close() }) : body;
+}
+
 /** Where a read may be redirected: its address, and whether that is still the API's own origin. */
 function redirectTarget(
   { gateway }: CallContext,
@@ -77,7 +84,7 @@ export async function send(context: CallContext, call: Call, sending: Sending): 
   const abort = new AbortController();
   const timer = setTimeout(() => abort.abort(), timeoutMs);
   const own = headersFor(context, call, sending);
-  const request = (url: string, method: string, headers: Record<string, string>, body?: Outgoing["body"]) =>
+  const request = (url: string, method: string, headers: Record<string, string>, body?: BodyInit) =>
     visit(context, call, (tracing) =>
       fetch(url, {
         method,
@@ -88,7 +95,8 @@ export async function send(context: CallContext, call: Call, sending: Sending): 
       }),
     );
   try {
-    let response = await request(withCredential(outgoing.url, attachment), outgoing.method, own, outgoing.body);
+    const body = unrepeatableBody(call, outgoing);
+    let response = await request(withCredential(outgoing.url, attachment), outgoing.method, own, body);
     let [at, abroad] = [outgoing.url, false];
     for (let hop = 0; hop < MOST_REDIRECTS && response.status >= 300 && visitsLeft(context) > 0; hop++) {
       const home = new URL(outgoing.url).origin;
