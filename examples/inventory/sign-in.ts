@@ -12,7 +12,7 @@ export const REDIRECT_URL = "http://127.0.0.1:1/callback";
 type Saved<Method extends "tokens" | "clientInformation"> = Awaited<ReturnType<OAuthClientProvider[Method]>>;
 
 /** An OAuth client that keeps everything in memory, and fills in the sign-in pages itself. */
-export function oauthClient(fields: Fields, browser = new Browser(REDIRECT_URL)) {
+export function oauthClient(fields: Fields, browser = new Browser(REDIRECT_URL), redirectUrl = REDIRECT_URL) {
   const state: {
     client?: Saved<"clientInformation">;
     tokens?: Saved<"tokens">;
@@ -21,10 +21,10 @@ export function oauthClient(fields: Fields, browser = new Browser(REDIRECT_URL))
     answer: URLSearchParams;
   } = { verifier: "", answer: new URLSearchParams() };
   const provider: OAuthClientProvider = {
-    redirectUrl: REDIRECT_URL,
+    redirectUrl,
     clientMetadata: {
       client_name: "monban demo",
-      redirect_uris: [REDIRECT_URL],
+      redirect_uris: [redirectUrl],
       grant_types: ["authorization_code", "refresh_token"],
       token_endpoint_auth_method: "none",
     },
@@ -46,8 +46,8 @@ export function oauthClient(fields: Fields, browser = new Browser(REDIRECT_URL))
 }
 
 /** The official client, taken through registration, consent and the upstream's sign-in. */
-export async function signIn(url: string, fields: Fields = {}, browser?: Browser) {
-  const oauth = oauthClient(fields, browser);
+export async function signIn(url: string, fields: Fields = {}, browser?: Browser, redirectUrl?: string) {
+  const oauth = oauthClient(fields, browser, redirectUrl);
   const newClient = () => new Client({ name: "monban demo", version: "1" }, { versionNegotiation: { mode: "auto" } });
   const newTransport = () => new StreamableHTTPClientTransport(new URL(url), { authProvider: oauth.provider });
   const first = newTransport();

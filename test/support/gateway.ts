@@ -44,15 +44,17 @@ export const demoConfig = ({ origin }) => ({
   limits: { signInsPerMinute: 1000 },
 });
 
-/** `monban serve` on a temporary project: the deploy bundle in workerd. */
-export async function startGateway({ config, files = {}, secrets = {}, port = 0, args = [] }) {
+/** `monban serve` on a temporary project: the deploy bundle in workerd, after any `prelude` that alters the platform. */
+export async function startGateway({ config, files = {}, secrets = {}, port = 0, args = [], prelude }) {
   const project = createProject({ "monban.yaml": config, ...files });
   const stateFolder = join(project.folder, "state");
   let output = "";
   let running;
 
   async function start() {
-    const command = [...MONBAN, "serve", "--port", String(port), "--state", stateFolder, ...args];
+    const command = prelude
+      ? [join(ROOT, "test/support/serve-with-prelude.ts"), String(port), stateFolder, prelude]
+      : [...MONBAN, "serve", "--port", String(port), "--state", stateFolder, ...args];
     const options = { cwd: project.folder, env: environment(secrets) };
     running = await startProcess(command, options, /http:\/\/localhost:(\d+)\/mcp/, (chunk) => {
       output += chunk;

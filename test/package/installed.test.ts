@@ -1,0 +1,86 @@
+// The packed package in an empty folder, used as the README says.
+import { execFile } from "node:child_process";
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { connect, toolCaller } from "../support/client.ts";
+import { operation } from "../support/document.ts";
+import { startProcess } from "../support/gateway.ts";
+import { answerAsModel } from "../support/messages-api.ts";
+import { openApi, ROOT } from "../support/project.ts";
+import { project, upstreamServer } from "../support/suite.ts";
+
+const upstream = await upstreamServer(() => ({ body: { items: ["bolt"] } }));
+const model = await upstreamServer(answerAsModel);
+const documentOf = (...paths) =>
+  openApi(upstream.origin, Object.fromEntries(paths.map((path) => [path, { get: operation() }])));
+const user = project({ "api.json": documentOf("/items") });
+const cwd = user.folder;
+// npm's own settings for this checkout must not reach the user's folder.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_(local_)?prefix)/.test(name)),
+);
+const run = async (command, args, options) =>
+  (await promisify(execFile)(command, args, { cwd, env, ...options })).stdout;
+const npx = (...args) => run("npx", ["--no", "--", ...args]);
+
+beforeAll(async () => {
+  const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", cwd], { cwd: ROOT })).trim();
+  await run("npm", ["init", "-y"]);
+  await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`]);
+  await npx("monban", "init", "api.json", "--tools", "generic");
+}, 600_000);
+
+async function start(args, ready) {
+  const running = await startProcess(args, { cwd, env }, ready);
+  onTestFinished(running.kill);
+  const origin = `http://localhost:${running.match[1]}`;
+  const token = (await npx("monban", "token", "create", "--url", origin, "--user", "reader")).trim();
+  return { url: `${origin}/mcp`, token };
+}
+
+test("wrangler bundles it with no id to copy, and no local secret", async () => {
+  const report = await npx("wrangler", "deploy", "--dry-run");
+  expect(report).toMatch(/env\.USERS[\s\S]*env\.OAUTH_KV/);
+  expect(report).not.toContain("MONBAN_SECRET");
+});
+
+test.each(["connector", "direct-tools"])("the %s example reaches the upstream", async (name) => {
+  const { url, token } = await start(["node_modules/.bin/monban", "serve", "--port", "0"], /localhost:(\d+)\/mcp/);
+  cpSync(join(ROOT, `examples/messages-api/${name}.ts`), join(cwd, `${name}.mts`));
+  const variables = {
+    ANTHROPIC_BASE_URL: model.origin,
+    ANTHROPIC_API_KEY: "a-key",
+    MONBAN_URL: url,
+    MONBAN_TOKEN: token,
+  };
+  const said = await run(process.execPath, [`${name}.mts`], { env: { ...env, ...variables } });
+  expect(JSON.parse(said).data).toEqual({ items: ["bolt"] });
+});
+
+test("stdio serves a local client", async () => {
+  const mcp = new Client({ name: "local", version: "1" });
+  await mcp.connect(
+    new StdioClientTransport({ command: "npx", args: ["--no", "monban", "stdio"], cwd, env, stderr: "ignore" }),
+  );
+  onTestFinished(() => mcp.close());
+  expect((await toolCaller(mcp).call("api_get", { path: "/items" })).data).toEqual({ items: ["bolt"] });
+});
+
+test("wrangler dev serves it, and rebuilds when a document or the configuration changes", async () => {
+  const dev = ["node_modules/.bin/wrangler", "dev", "--port", "0", "--inspector-port", "0"];
+  const { url, token } = await start(dev, /Ready on http:\/\/localhost:(\d+)/);
+  const eventually = (tool, path) =>
+    vi.waitFor(async () => expect((await (await connect(url, token)).call(tool, { path })).outcome).toBe("ok"), {
+      timeout: 40_000,
+      interval: 500,
+    });
+  await eventually("api_get", "/items");
+  user.write({ "api.json": documentOf("/items", "/more") });
+  await eventually("api_get", "/more");
+  user.write({ "monban.yaml": `${readFileSync(user.configFile, "utf8")}    prefix: shop\n` });
+  await eventually("shop_api_get", "/more");
+});

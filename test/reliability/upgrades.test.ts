@@ -1,0 +1,68 @@
+// What a release offered or stored must hold in every later one: a snapshot here may gain lines, and never lose one.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { unzipSync } from "fflate";
+import { expect, onTestFinished, test } from "vitest";
+import { FAILURE_TYPES } from "../../src/base/failure.ts";
+import { loadConfig } from "../../src/compile/config/load.ts";
+import { connect } from "../support/client.ts";
+import { startGateway } from "../support/gateway.ts";
+import { auditRecords, decide, newBrowser, textOf } from "../support/people.ts";
+import { ROOT } from "../support/project.ts";
+import { untilEnd } from "../support/suite.ts";
+import { storedProject } from "./stored-state.ts";
+
+const STATES = join(ROOT, "test/fixtures/state");
+const { provider, options } = await storedProject();
+untilEnd(provider);
+
+test.each(readdirSync(STATES))("the state in %s opens whole", async (name) => {
+  const { "known.json": json, ...files } = unzipSync(readFileSync(join(STATES, name)));
+  const { token, service, drafts, refreshToken } = JSON.parse(Buffer.from(json));
+  provider.refresh.set(refreshToken, "1");
+  const gateway = await startGateway({ ...options, files: { ...options.files, ...files } });
+  onTestFinished(() => gateway.stop());
+  const client = await connect(gateway.url(), token);
+  const commit = (state) => client.call("commit", { id: drafts[state] });
+
+  const events = (await auditRecords(gateway)).map(({ event }) => event);
+  expect(events).toEqual(expect.arrayContaining(["sign_in", "token_created", "draft_approved", "write_sending"]));
+  expect((await client.call("current_user")).data.subject).toBe("1");
+  expect((await (await connect(gateway.url(), service)).call("current_user")).data.scopes).toEqual(["mcp:read"]);
+  expect((await client.call("api_get", { path: "/rows" })).tenant).toEqual({ id: 2, label: "Second" });
+  expect(Object.fromEntries((await client.call("drafts")).data.map(({ state, id }) => [state, id]))).toEqual(drafts);
+  expect(signatures(await client.tools())).toMatchSnapshot();
+
+  provider.requests.length = 0;
+  const ended = [await commit("sent"), await commit("rejected"), await commit("outcome_unknown")];
+  expect(ended.map(({ data, error }) => error?.type ?? data)).toEqual([
+    { done: true },
+    "approval_rejected",
+    "outcome_unknown",
+  ]);
+  expect((await commit("approved")).outcome).toBe("ok");
+  const writes = provider.requests.filter(({ url }) => url.pathname === "/rows");
+  expect(writes.map(({ text }) => text)).toEqual(["%PDF-1.7"]);
+
+  const [browser, waiting] = [newBrowser(), await commit("waiting")];
+  await browser.submit(await browser.open(waiting.error.approval.url));
+  expect(textOf(await decide(browser, waiting))).toMatch(/Approved.*query.memo waiting/);
+});
+
+const signatures = (tools) =>
+  tools.map(({ name, inputSchema: { properties, required = [] } }) => {
+    const names = Object.keys(properties).map((key) => (required.includes(key) ? `${key}*` : key));
+    return `${name}(${names.join(", ")})`;
+  });
+
+test("the presets' own tools keep their arguments", () => {
+  const presets = readdirSync(join(ROOT, "schemas")).filter((name) => !name.includes("."));
+  const tools = presets.flatMap((name) =>
+    Object.entries(loadConfig(join(ROOT, "schemas", name, "monban.yaml")).config.narrowTools),
+  );
+  expect(tools.map(([name, tool]) => `${name}(${Object.keys(tool.arguments).join(", ")})`)).toMatchSnapshot();
+});
+
+test("the error types stay", () => {
+  expect(FAILURE_TYPES).toMatchSnapshot();
+});
