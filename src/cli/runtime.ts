@@ -13,6 +13,8 @@ export interface RuntimeOptions {
   stateFolder: string;
   /** Replaces `MONBAN_PUBLIC_URL`; false ignores it. */
   publicUrl?: string | false;
+  /** Opens V8's inspector on loopback, for profiling. */
+  inspectorPort?: number;
   log(line: string): void;
 }
 
@@ -40,7 +42,7 @@ function bindingsFor({ compilation, manifest }: Built, publicUrl: RuntimeOptions
 /** Runs the deploy bundle in workerd on loopback. Requests reach it through a socket of its own, not miniflare's router. */
 export async function startRuntime(
   built: Built,
-  { port, stateFolder, publicUrl, log }: RuntimeOptions,
+  { port, stateFolder, publicUrl, inspectorPort, log }: RuntimeOptions,
 ): Promise<Runtime> {
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
@@ -60,6 +62,7 @@ export async function startRuntime(
       unsafeDirectSockets: [{ host: "127.0.0.1", port }],
       // Otherwise every upstream request takes a detour through a second Worker.
       stripCfConnectingIp: false,
+      inspectorPort,
       cf: false,
       telemetry: { enabled: false },
       handleStructuredLogs: ({ message }) => log(message),

@@ -36,6 +36,8 @@ export function moment(page: { var: { language: string } }, time: string | numbe
 export function table(headings: string[], rows: unknown[][], whenEmpty: string): Html {
   if (rows.length === 0) return html`<p class="soft">${whenEmpty}</p>`;
   const head = headings.map((heading) => html`<th scope="col">${heading}</th>`);
-  const body = rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`);
+  const body = rows.map(
+    (cells) => html`<tr>${cells.map((cell, at) => html`<td data-label="${headings[at]}">${cell}</td>`)}</tr>`,
+  );
   return html`<div class="scroll"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }

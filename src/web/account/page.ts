@@ -58,7 +58,14 @@ function tokenForm(c: PageContext): Html {
 <div class="actions"><button class="primary" name="action" value="create">${t.create}</button></div></form>`;
 }
 
-const STYLE = ".fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); gap: 0 1rem; }";
+const STYLE = `
+.fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); gap: 0 1rem; }
+@media (max-width: 44rem) {
+  thead { display: none; }
+  tr { display: block; padding: .5rem 0; }
+  td { display: flex; border: 0; padding: .125rem 0; }
+  td::before { content: attr(data-label); flex: 0 0 6rem; color: var(--soft); }
+}`;
 
 export function renderAccount(c: PageContext, connections: Connection[]) {
   const t = words(c);
