@@ -1,11 +1,11 @@
 import { once } from "node:events";
 
 const OUTSIDE = ["(program)", "(idle)", "(root)"];
-const INTERVAL_MICROSECONDS = 200;
+const INTERVAL_MICROSECONDS = 1000;
 
 /** V8's view of the Worker's isolate, in which the Durable Objects run too. */
 export async function inspect(port) {
-  const socket = new WebSocket(`ws://127.0.0.1:${port}/monban`);
+  const socket = new WebSocket(`ws://127.0.0.1:${port}/core:user:monban`);
   await once(socket, "open");
   const waiting = new Map();
   socket.addEventListener("message", ({ data }) => {

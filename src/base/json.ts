@@ -24,7 +24,9 @@ export function own<T>(table: Readonly<Record<string, T>> | undefined, name: str
 // Spelt out, and apart, because V8 then skips through the text: as one pattern with counts they cost more than parsing.
 const MANY_DIGITS = new RegExp("[\\d.]".repeat(16));
 const LARGE_EXPONENT = /\d[eE][+-]?\d\d\d/;
-const mayLoseDigits = (text: string) => MANY_DIGITS.test(text) || LARGE_EXPONENT.test(text);
+// Hashes and ids in strings match those two as well, so a hit is looked at again.
+const LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]{1,15}[eE][+-]?\d{3})/;
+const mayLoseDigits = (text: string) => (MANY_DIGITS.test(text) || LARGE_EXPONENT.test(text)) && LONG_NUMBER.test(text);
 
 function significantDigits(text: string): string {
   return text.replace(/e.*|[-.]/gi, "").replace(/^0+|(?<!0)0+$/g, "");

@@ -76,13 +76,14 @@ export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions
   const { name, title, description, annotations, exists = () => true, listed = () => true } = options;
   const schema = z.strictObject(options.input);
 
-  let advertised: ReturnType<typeof propertiesOf> | undefined;
+  // While the Worker starts, which has a second of CPU where a request has 10 ms.
+  const advertised = propertiesOf(schema);
   return {
     name,
     exists,
     definition(session) {
       if (!exists(session) || !listed(session)) return undefined;
-      advertised ??= propertiesOf(schema);
+
       const properties = options.advertise?.(session, advertised.properties) ?? advertised.properties;
       return {
         name,

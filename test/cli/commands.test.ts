@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { integer, list, object, operation, query } from "../support/document.ts";
+import { startGateway } from "../support/gateway.ts";
 import { ADMIN_KEY, openApi, ROOT } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
 
@@ -135,7 +136,10 @@ test("a second gateway on the same state is refused", async () => {
 });
 
 test("behind a reverse proxy, every address is the public one", async () => {
-  const proxied = await serve({ config: { extends: ["kokkai"] }, args: ["--public-url", PUBLIC[1]] });
+  const files = { "api.json": openApi(upstream.origin, paths) };
+  const config = { services: { shop: { spec: "api.json" } } };
+  const proxied = await startGateway({ config, files, args: ["--public-url", PUBLIC[1]] });
+  onTestFinished(proxied.stop);
   const metadata = await (await fetch(`${proxied.origin}/.well-known/oauth-authorization-server`)).json();
   expect(metadata.token_endpoint).toBe(`${PUBLIC[1]}/token`);
   expect(await (await proxied.client()).tools()).not.toEqual([]);
