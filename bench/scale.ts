@@ -50,12 +50,15 @@ export async function measure() {
     let made = 0;
     for (const count of [usual, usual * 10]) {
       while (add && made < count) await add(given, made++);
-      const samples = await repeat(15, async () => [
-        await timed(() => use(given, count)),
-        await gateway.inspector.megabytes(),
-      ]);
-      const ms = rounded(percentile(samples.map(([taken]) => taken)));
-      rows.push({ what: name, count, ms, megabytes: Math.max(...samples.map(([, megabytes]) => megabytes)) });
+      const work = () => use(given, count);
+      const ms = rounded(percentile(await repeat(15, () => timed(work))));
+      const inNewIsolate = () =>
+        gateway
+          .restart()
+          .then(work)
+          .then(() => gateway.inspector.megabytes());
+      const megabytes = Math.max(...(await repeat(3, inNewIsolate)));
+      rows.push({ what: name, count, ms, megabytes });
     }
     await gateway.stop();
   }

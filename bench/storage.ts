@@ -31,9 +31,17 @@ const COUNTING = `import { env as bindings } from "cloudflare:workers";
   watch(kv, "get", () => count("KV reads"));
   for (const name of ["put", "delete", "list"]) watch(kv, name, () => count("KV writes"));
   watch(Object.getPrototypeOf(bindings.USERS), "getByName", () => count("DO requests"));
-  watch(DurableObjectStorage.prototype, "setAlarm", () => count("rows written"));
-  watch(SqlStorage.prototype, "exec", (cursor) =>
-    queueMicrotask(() => (count("rows read", cursor.rowsRead), count("rows written", cursor.rowsWritten))));
+  // The classes of storage can be reached only from inside an object.
+  const { standing } = UserState.prototype;
+  UserState.prototype.standing = function (...args) {
+    UserState.prototype.standing = standing;
+    const { storage } = this.ctx;
+    watch(Object.getPrototypeOf(storage), "setAlarm", () => count("rows written"));
+    watch(Object.getPrototypeOf(storage.kv), "put", () => count("rows written"));
+    watch(Object.getPrototypeOf(storage.sql), "exec", (cursor) =>
+      queueMicrotask(() => (count("rows read", cursor.rowsRead), count("rows written", cursor.rowsWritten))));
+    return standing.apply(this, args);
+  };
 }`;
 
 const AUDIT_DELAY_MS = 1500;
@@ -44,7 +52,7 @@ export async function measure() {
   let counts = {};
   const count = (meter, amount) => Object.assign(counts, { [meter]: (counts[meter] ?? 0) + amount });
   const log = (line) => line.startsWith("meter ") && count(...JSON.parse(line.slice("meter ".length)));
-  const gateway = await startGateway({ prelude: COUNTING, log });
+  const gateway = await startGateway({ appended: COUNTING, log });
   const { fetch } = globalThis;
   globalThis.fetch = (url, init) => {
     if (String(url).startsWith(gateway.origin)) count("requests", 1);

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { startRuntime } from "../../src/cli/runtime.ts";
 import { compile } from "../../src/compile/compile.ts";
@@ -12,7 +12,7 @@ const INSPECTOR_PORT = 19_229;
 const UNLIMITED = { callsPerMinute: 10_000_000, signInsPerMinute: 10_000, registrationsPerHour: 10_000 };
 
 /** The deploy bundle with every guard on: OAuth on both sides, the tenant guard, validation, limits and audit. */
-export async function startGateway({ operations = 100, inspected = false, prelude = "", log = () => {} } = {}) {
+export async function startGateway({ operations = 100, inspected = false, appended = "", log = () => {} } = {}) {
   const api = await startApi();
   const project = createProject({
     "api.json": documentOf(api.origin, operations),
@@ -29,7 +29,7 @@ export async function startGateway({ operations = 100, inspected = false, prelud
   Object.assign(process.env, OWN_SECRETS);
   const compiled = await compile(project.configFile);
   const output = await writeOutput(compiled);
-  writeFileSync(output.worker, `${prelude}${readFileSync(output.worker, "utf8")}`);
+  appendFileSync(output.worker, appended);
 
   let runtime;
   const gateway = {

@@ -9,8 +9,8 @@ import {
 import type { Env } from "./env.ts";
 import { Store } from "./store.ts";
 
-// A row holds a batch, because rows written are what the platform counts. Its id is a time in microseconds, no
-// earlier than any of its records.
+// A row holds a batch, oldest first, because rows written are what the platform counts. Its id is a time in
+// microseconds, no earlier than any of its records.
 const MIGRATIONS = ["CREATE TABLE audit (id INTEGER PRIMARY KEY, records TEXT NOT NULL)"];
 
 const RETENTION_KEY = "audit:retention";
@@ -45,7 +45,7 @@ export class AuditStore extends Store {
     const now = Date.now();
     const insert = "INSERT INTO audit VALUES (max(?, coalesce((SELECT max(id) + 1 FROM audit), 0)), ?)";
     const latest = Math.max(now, ...records.map(({ time }) => Date.parse(time)));
-    this.sql.exec(insert, latest * 1000, JSON.stringify(records));
+    this.sql.exec(insert, latest * 1000, JSON.stringify(records.toSorted((a, b) => newestFirst(b, a))));
     const retentionChanged = this.storage.kv.get(RETENTION_KEY) !== retentionMs;
     if (retentionChanged) this.storage.kv.put(RETENTION_KEY, retentionMs);
     await this.sweepBy(retentionChanged ? (this.sweep(now) ?? now) : now + retentionMs);
@@ -59,8 +59,10 @@ export class AuditStore extends Store {
   list(filter: AuditFilter, limit: number): AuditPage {
     const since = filter.since ? Date.parse(filter.since) : 0;
     const until = filter.until ? Date.parse(filter.until) : Date.now() + DAY_MS;
-    const query = "SELECT id, records FROM audit WHERE id >= ? AND id < ? ORDER BY id DESC";
-    const rows = this.sql.exec<{ id: number; records: string }>(query, since * 1000, (until + LONGEST_DELAY_MS) * 1000);
+    const query =
+      "SELECT id, records FROM audit WHERE id >= ? AND id < ? AND records ->> '$[0].time' < ? ORDER BY id DESC";
+    const bounds = [since * 1000, (until + LONGEST_DELAY_MS) * 1000, new Date(until).toISOString()];
+    const rows = this.sql.exec<{ id: number; records: string }>(query, ...bounds);
     const records: AuditRecord[] = [];
     let scanned = 0;
     for (const row of rows) {
