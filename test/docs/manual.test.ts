@@ -1,0 +1,65 @@
+import { existsSync, globSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { compile } from "../../src/compile/compile.ts";
+import { editorSchema } from "../../src/compile/config/editor-schema.ts";
+import { loadConfig } from "../../src/compile/config/load.ts";
+import { integer, object, operation, query, string } from "../support/document.ts";
+import { openApi, ROOT } from "../support/project.ts";
+import { project } from "../support/suite.ts";
+
+const pages = globSync(["README*.md", "docs/**/*.md"], { cwd: ROOT }).map((file) => ({
+  file,
+  text: readFileSync(join(ROOT, file), "utf8"),
+}));
+
+const order = (operationId, more) => operation({ operationId, tags: ["Orders"], ...more });
+const filters = "limit offset status format debug q from to customer number company_id".split(" ");
+const body = object({ company_id: integer, sku: string, reference: string, amount: integer, scan: string });
+const SHOP = {
+  "base.yaml": { services: { shop: { spec: "shop.yaml" } } },
+  "shop.yaml": openApi("https://shop.example.com", {
+    "/orders": {
+      get: order("listOrders", { parameters: filters.map((name) => query(name)) }),
+      post: order("createOrder", { body }),
+    },
+    "/orders/{id}": { get: order("getOrder"), put: order("updateOrder", { body }), delete: order("deleteOrder") },
+    "/orders/search": { post: order("searchOrders") },
+    "/stock/{sku}": { get: operation({ operationId: "getStock", parameters: [query("warehouse")] }) },
+    "/companies": { get: operation({ operationId: "listCompanies" }) },
+    "/admin/keys": { get: operation() },
+  }),
+  "shop.overlay.yaml": { overlay: "1.0.0", actions: [] },
+  "reorder.md": "Start with GET /orders.",
+};
+
+const examples = pages.flatMap(({ file, text }) =>
+  Array.from(text.matchAll(/^```yaml\n([\s\S]*?)^```/gm), ([, yaml], at) => [`${file}, example ${at + 1}`, yaml]),
+);
+
+test.each(examples)("%s is a valid configuration", async (_, yaml) => {
+  const given = parse(yaml);
+  const { configFile } = project({ ...SHOP, "monban.yaml": { extends: ["./base.yaml"], ...given } });
+  // These would download a document, so they are only read.
+  if (given.extends || yaml.includes("spec: https:")) expect(loadConfig(configFile).config.services).not.toEqual({});
+  else expect((await compile(configFile)).warnings).toEqual([]);
+});
+
+test("every key of the configuration is in the manual", () => {
+  const keysIn = (schema) =>
+    typeof schema === "object" && schema
+      ? [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(keysIn)]
+      : [];
+  const manual = pages.map(({ text }) => text).join();
+  expect([...new Set(keysIn(editorSchema()))].filter((key) => !new RegExp(`\\b${key}[:\`]`).test(manual))).toEqual([]);
+});
+
+test.each(pages)("the links of $file lead somewhere", ({ file, text }) => {
+  const broken = [...text.matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].filter(([, path, anchor]) => {
+    const target = join(ROOT, path ? join(dirname(file), path) : file);
+    const heading = new RegExp(`^#+ ${anchor?.replaceAll("-", " ")}$`, "im");
+    return !existsSync(target) || (anchor && !heading.test(readFileSync(target, "utf8")));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
