@@ -25,7 +25,7 @@ export const serviceProfile = (name: string): Profile => ({
   sponsorId: OWNER_ID,
 });
 
-export async function userIdOf(profile: Profile): Promise<string> {
+async function userIdOf(profile: Profile): Promise<string> {
   return isOwner(profile) ? OWNER_ID : (await sha256(`${profile.provider}\n${profile.subject}`)).slice(0, 32);
 }
 

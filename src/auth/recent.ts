@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 
 /** How long an isolate trusts what it read of a user, and so how long a revocation can take to apply there. */
-export const TRUST_MS = 30_000;
+const TRUST_MS = 30_000;
 
 // When this isolate last changed a user. What it read before then is stale, even if the read ended later.
 const changes = new LRUCache<string, number>({ max: 10_000 });

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { Interpreter, type Node } from "./expression/interpreter.ts";
 import { exactNumber } from "./json.ts";
 
-export const LONGEST_EXPRESSION = 2000;
+const LONGEST_EXPRESSION = 2000;
 
 interface Parsed {
   tree: Node;

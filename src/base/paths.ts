@@ -14,14 +14,6 @@ export function withValueAt<T>(value: T, [key, ...rest]: readonly string[], item
   return { ...parent, [key]: withValueAt(own(parent, key), rest, item) } as T;
 }
 
-/** Every value at `keys`, through any lists on the way and at the end. */
-export function valuesAt(value: unknown, keys: readonly string[]): unknown[] {
-  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, keys));
-  const [key, ...rest] = keys;
-  if (key === undefined) return value === undefined ? [] : [value];
-  return isRecord(value) ? valuesAt(own(value, key), rest) : [];
-}
-
 /** The paths that go on below `key`. `*` is any key, and `**` any depth. */
 function below(paths: string[][], key: string): string[][] {
   return paths.flatMap((path) => {

@@ -13,7 +13,7 @@ interface Message {
 const PARSE_ERROR = -32700;
 const INTERNAL_ERROR = -32603;
 
-export function parseMessage(text: string): Message | undefined {
+function parseMessage(text: string): Message | undefined {
   try {
     const message: unknown = JSON.parse(text);
     return isRecord(message) ? message : undefined;

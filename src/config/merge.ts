@@ -2,7 +2,7 @@ import { isRecord, own } from "../base/json.ts";
 import type { Settings } from "./settings.ts";
 
 /** Objects merge key by key; anything else in `over`, a list included, replaces what is under it. */
-export function deepMerge<T>(under: T, over: T): T {
+function deepMerge<T>(under: T, over: T): T {
   if (!isRecord(under) || !isRecord(over)) return over === undefined ? under : over;
   const names = new Set([...Object.keys(under), ...Object.keys(over)]);
   return Object.fromEntries([...names].map((name) => [name, deepMerge(own(under, name), own(over, name))])) as T;

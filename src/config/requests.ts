@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { expression, pattern } from "./common.ts";
 
-export const RELAXABLE = ["undeclared", "required", "enum", "bounds", "pattern", "format", "readOnly", "type"] as const;
+const RELAXABLE = ["undeclared", "required", "enum", "bounds", "pattern", "format", "readOnly", "type"] as const;
 export type Relaxable = (typeof RELAXABLE)[number];
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]);

@@ -11,7 +11,7 @@ const MIGRATIONS = [
 
 const CHUNK_BYTES = 1_000_000;
 const FILE_MS = 86_400_000;
-export const MOST_STORED_BYTES = 500_000_000;
+const MOST_STORED_BYTES = 500_000_000;
 
 export interface FileInfo {
   name: string;

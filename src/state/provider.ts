@@ -64,7 +64,7 @@ async function discover(provider: Provider, issuer: string): Promise<oauth.Autho
   return server;
 }
 
-export async function serverOf(provider: Provider): Promise<oauth.AuthorizationServer> {
+async function serverOf(provider: Provider): Promise<oauth.AuthorizationServer> {
   const { issuer, tokenUrl, authorizeUrl, revokeUrl } = provider.credential as OAuthCredential;
   const found = issuer ? await discover(provider, issuer) : { issuer: new URL(tokenUrl ?? "").origin };
   return {

@@ -190,3 +190,12 @@ test("a write's reply that select cannot shape is a warning", async () => {
     warnings: [expect.stringContaining("succeeded")],
   });
 });
+
+test.each([
+  '{"sha":"3e1234567890123456e999","id":1}',
+  '{"a":[1e400,-1.5E-400]}',
+  "[\n  -12345678901234567890.5\n]",
+  "9007199254740993",
+])("every number of %j survives a select", async (body) => {
+  expect((await call({ body }, "plain", { select: "[@]" })).text).toContain(`"data":[${body.replace(/\s/g, "")}]`);
+});

@@ -27,7 +27,7 @@ export interface Gathered {
 const SPARE_MS = 3000;
 
 /** The upstream chose these values, so the guards see them too, and no fixed parameter moves. */
-export function atPosition(context: CallContext, call: Call, position: Position): Call {
+function atPosition(context: CallContext, call: Call, position: Position): Call {
   const movable = Object.entries(position).filter(([place]) => call.operation.rules?.[place]?.pin === undefined);
   const moved = {
     ...call,

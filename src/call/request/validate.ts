@@ -143,7 +143,7 @@ function checkBody({ call, checker, issues }: Validation, given: unknown): unkno
 }
 
 /** The agent's own spelling of the path stays, unless a rule changed one of its values. */
-export function pathWith({ route, operation }: Call, values: Input["path"]): string {
+function pathWith({ route, operation }: Call, values: Input["path"]): string {
   return fillPath(route.path, (name) => {
     const parameter = operation.parameters.find((each) => each.in === "path" && each.name === name);
     return parameter ? pathText(parameter, values[name]) : "";

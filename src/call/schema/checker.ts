@@ -1,31 +1,14 @@
 import { Failure, type Issue } from "../../base/failure.ts";
-import { canonicalJson, isRecord, nestsDeeperThan, own, textOf } from "../../base/json.ts";
+import { canonicalJson, isRecord, own, textOf } from "../../base/json.ts";
 import { nearest } from "../../base/nearest.ts";
 import { matches } from "../../base/pattern.ts";
-import { isFileSchema } from "../../catalog/file-schema.ts";
 import type { Body, Schema, SchemaTable } from "../../catalog/operation.ts";
 import { branchesOf, typesOf } from "../../catalog/schema-view.ts";
 import type { Relaxable } from "../../config/requests.ts";
-import { FILE, fileReferenceProblem } from "../files/reference.ts";
-import { parsedText } from "../request/resolve.ts";
-import {
-  hasType,
-  isAmong,
-  notAmong,
-  type Problem,
-  readings,
-  scalarProblems,
-  shown,
-  sizeProblems,
-  typeOf,
-} from "./scalars.ts";
-
-/** `value` is the given one with its slips mended; `slips` counts them. */
-export interface Checked {
-  value: unknown;
-  issues: Issue[];
-  slips: number;
-}
+import { type Checked, distance } from "./checked.ts";
+import { checkFile } from "./files.ts";
+import { hasType, isAmong, notAmong, type Problem, scalarProblems, shown, sizeProblems, typeOf } from "./scalars.ts";
+import { mended } from "./slips.ts";
 
 /** The schemas that all apply to one value, and those among them whose choice of branch is still to be made. */
 interface Applied {
@@ -37,24 +20,6 @@ interface Applied {
 const MOST_STEPS = 400_000;
 const MOST_LEVELS = 150;
 const NOTHING: Applied = { all: [], choices: [], seen: new Set() };
-
-const depthOf = (path: string) => path.split(/[.[]/).length;
-
-/** Lower is closer. A branch of another type, or one that a tag field rules out, is no near miss. */
-function distance({ issues }: Checked, path: string): number {
-  const cost = ({ path: at, code, expected }: Issue) => {
-    const depth = depthOf(at) - depthOf(path);
-    if (depth === 0 && code === "type") return 1000;
-    return depth === 1 && code === "enum" && (expected as unknown[]).length === 1
-      ? 100
-      : depth <= 1 && code === "undeclared"
-        ? 3
-        : depth <= 1
-          ? 2
-          : 1;
-  };
-  return issues.reduce((sum, issue) => sum + cost(issue), 0);
-}
 
 /**
  * Checks values against the catalog's schemas. Unlike a JSON Schema validator, it mends unambiguous slips, refuses
@@ -157,39 +122,10 @@ export class Checker {
     return { ...best, issues: [{ ...best.issues[0], expected }] };
   }
 
-  #file(all: Schema[], value: unknown, path: string): Checked | undefined {
-    const file = this.#kind && all.find(isFileSchema);
-    if (!file) return undefined;
-    const inJson = this.#kind === "json" || this.#kind === "form";
-    if (!isRecord(value) && (inJson || file.format === "byte")) return undefined;
-    const expected = fileReferenceProblem(value);
-    const marked = { ...(value as object), [FILE]: inJson || file.format === "byte" ? "base64" : "bytes" };
-    return expected
-      ? { value, slips: 0, issues: [{ path, code: "type", expected, got: typeOf(value) }] }
-      : { value: marked, slips: 0, issues: [] };
-  }
-
-  /** A reading of `value` that has the declared type and is among the allowed values, where it is not itself. */
-  #mended(all: Schema[], value: unknown): unknown {
-    const typed = (each: unknown) => all.every((schema) => !schema.type || hasType(each, typesOf(schema)));
-    const listed = (each: unknown) =>
-      all.every(
-        (schema) =>
-          (!schema.enum || isAmong(schema.enum, each)) && (!("const" in schema) || isAmong([schema.const], each)),
-      );
-    if (this.#literal || (typed(value) && listed(value))) return value;
-    const structured = typeof value === "string" && /^\s*[[{]/.test(value) ? parsedText(value) : undefined;
-    const others = [
-      ...readings(value),
-      ...(structured === undefined || nestsDeeperThan(structured, 32) ? [] : [structured]),
-    ].filter(typed);
-    return others.find(listed) ?? (typed(value) ? value : (others[0] ?? value));
-  }
-
   #plain(all: Schema[], given: unknown, path: string, schemas: Schema[], before: Applied): Checked {
-    const file = this.#file(all, given, path);
+    const file = checkFile(all, given, path, this.#kind);
     if (file) return file;
-    const value = this.#mended(all, given);
+    const value = this.#literal ? given : mended(all, given);
     // Text that was unwrapped may now select a subtype.
     if (value !== given && typeof value === "object" && typeOf(value) === "object")
       return { ...this.#visit(schemas, value, path, before), slips: 1 };

@@ -50,7 +50,10 @@ export const command = new Command("init")
   .addOption(new Option("--tools <surface>", "the tool surface").choices(["generic", "operations"]))
   .option("--spec-header <header=variable>", "a secret header for a private document", parseHeader)
   .option("-y, --yes", "take the proposals without asking")
-  .addHelpText("after", example("monban init https://api.example.com/openapi.json", "monban init egov,kokkai"))
+  .addHelpText(
+    "after",
+    example("monban init https://api.example.com/openapi.json", "monban init ./openapi.yaml --tools operations"),
+  )
   .action(async (given: string | undefined, options: Choices & { dir: string; yes?: boolean }) => {
     const folder = resolve(options.dir);
     const taken = ["monban.yaml", "wrangler.toml", "wrangler.json", "wrangler.jsonc"].find((file) =>

@@ -10,7 +10,7 @@ export interface Snippet {
   text: string;
 }
 
-export const CONNECTOR_BETA = "mcp-client-2026-11-21";
+const CONNECTOR_BETA = "mcp-client-2026-11-21";
 const TOKEN = "YOUR_AGENT_TOKEN";
 const TOKEN_STEP = `Replace ${TOKEN} with a token from "monban token create" or the account page.`;
 

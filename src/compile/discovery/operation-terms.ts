@@ -65,7 +65,7 @@ function fieldsOf({ route, operation, keywords = [] }: CompiledOperation, { sche
   return Object.entries(texts) as [keyof typeof FIELD, string[]][];
 }
 
-/** `GitHub` and `re-run` are also typed as one word. */
+/** `WebHook` and `re-run` are also typed as one word. */
 const joinedForms = (text: string) =>
   (text.match(/\b[A-Za-z]+-[a-z]+\b|\b[A-Z]+[a-z]*[A-Z][a-z]+\b/g) ?? []).map((word) =>
     word.replace("-", "").toLowerCase(),

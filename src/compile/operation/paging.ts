@@ -43,7 +43,7 @@ function findField(reply: Shape | undefined, name: RegExp, type?: string): strin
 }
 
 /** Where the list stands, for a reply that is little else. A record that merely has a list is no list. */
-export function rowsIn(reply: Shape | undefined, paged: boolean): string | undefined {
+function rowsIn(reply: Shape | undefined, paged: boolean): string | undefined {
   if (Array.isArray(reply)) return "";
   const fields = fieldsOf(reply).filter(([key]) => !/^(errors|warnings|links|order|included)$/.test(key));
   const lists = fields.filter(([, shape]) => Array.isArray(shape)).map(([key]) => key);

@@ -65,7 +65,7 @@ function orNull(schema: Schema): Schema {
   return defined({ ...schema, type, enum: schema.enum && [...new Set([...schema.enum, null])] });
 }
 
-export function referencesIn(schema: unknown, found = new Set<string>()): Set<string> {
+function referencesIn(schema: unknown, found = new Set<string>()): Set<string> {
   if (!isRecord(schema)) return found;
   const { $ref, discriminator, properties = {}, patternProperties = {}, additionalProperties } = schema as Schema;
   for (const key of [$ref, ...Object.values(discriminator?.mapping ?? {})]) if (key) found.add(key);

@@ -131,7 +131,7 @@ export async function linkOrReachGoal(
   });
 }
 
-export function tooManyAttempts(c: PageContext, seconds: number) {
+function tooManyAttempts(c: PageContext, seconds: number) {
   c.header("retry-after", String(seconds));
   return renderMessage(c, 429, words(c).tooMany, words(c).wait(seconds));
 }
