@@ -13,6 +13,9 @@ export interface Person extends Profile {
   links: Link[];
 }
 
+/** Whose link or connection it is, as much as its record needs. */
+export type Holder = Pick<Person, "userId" | "name">;
+
 /** A person as they come through one connection: an OAuth grant or an agent token. `links` are those it may use. */
 export interface Caller extends Person {
   connectionId: string;

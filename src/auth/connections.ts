@@ -3,11 +3,10 @@ import { recordEvent } from "../state/audit-trail.ts";
 import type { Connection } from "../state/connections.ts";
 import { userState } from "../state/env.ts";
 import type { Gateway } from "../state/gateway.ts";
+import type { Holder } from "./caller.ts";
 import { forgetUser } from "./recent.ts";
 
 export const AGENT_TOKEN = /^monban_(owner|[\da-f]{32})_([\da-f]{16})_[\da-f]{48}$/;
-
-type Holder = { userId: string; name: string };
 
 export const newConnectionId = (): string => randomHex(8);
 

@@ -35,6 +35,7 @@ export interface Wanted {
   refused?: string;
 }
 
+const SHORTEST_KEY = 16;
 const NONE: Attachment = { headers: {}, secrets: [], account: "none" };
 
 const personal = new Recent<Attachment>();
@@ -52,7 +53,9 @@ function attach(env: Env, name: string, credential: Credential, value: string, a
     const encoded = utf8(value).toBase64();
     const [user = "", password] = value.split(/:(.*)/s);
     headers.authorization = `Basic ${encoded}`;
-    attachment.secrets.push(encoded, password || user);
+    // Many APIs take the key as the user name, with no password or a fixed word.
+    const isKey = !password || (user.length >= SHORTEST_KEY && user.length > password.length && !user.includes("@"));
+    attachment.secrets.push(encoded, password ?? "", isKey ? user : "");
   } else headers.authorization = `Bearer ${value}`;
   // The runtime would quote the value in its own error.
   if ([...Object.values(headers), ...Object.values(attachment.cookies ?? {})].some((text) => /[^ -~]/.test(text)))

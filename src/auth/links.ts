@@ -7,11 +7,9 @@ import { userState } from "../state/env.ts";
 import type { Gateway } from "../state/gateway.ts";
 import type { Provider } from "../state/provider.ts";
 import type { Tokens } from "../state/token-endpoint.ts";
-import type { Caller } from "./caller.ts";
+import type { Caller, Holder } from "./caller.ts";
 import { isPerUser, labelOf } from "./kinds.ts";
 import { forgetUser } from "./recent.ts";
-
-type Holder = { userId: string; name: string };
 
 export function providerOf({ manifest: { config } }: Gateway, name: string): Provider<OAuthCredential> | undefined {
   const credential = own(config.credentials, name);

@@ -36,7 +36,7 @@ export function isAdmitted(config: RuntimeConfig, profile: Profile): boolean {
   );
 }
 
-function rolesOf({ roles }: RuntimeConfig, profile: Profile): string[] {
+export function rolesOf({ roles }: RuntimeConfig, profile: Profile): string[] {
   return Object.keys(roles).filter(
     (name) => isOwner(profile) || roles[name]?.members.some((line) => matchesMember(line, profile)),
   );
@@ -59,9 +59,7 @@ function callerFrom(config: RuntimeConfig, person: Person, connection: Connectio
     roles: named = [],
     reaches = {},
   } = connection;
-  // A role that was taken out of the configuration grants nothing, and must not leave a token that names none.
-  const everyService =
-    person.owner || (person.sponsorId !== undefined && named.length === 0 && person.roles.length === 0);
+  const everyService = person.owner || (connection.roleless === true && person.roles.length === 0);
   const roles = [...new Set([...person.roles, ...named.filter((name) => Object.hasOwn(config.roles, name))])];
   const links = person.links.filter(({ credential, reach }) => reaches[credential]?.includes(reach) ?? true);
   return { ...person, roles, links, connectionId, client, scopes, servers, tenant, apiScopes, expiresAt, everyService };

@@ -1,4 +1,3 @@
-import { routeKey } from "../catalog/format.ts";
 import { authorizeArguments } from "./access/arguments.ts";
 import { authorize } from "./access/authorize.ts";
 import { draftWrite } from "./approvals/draft.ts";
@@ -23,8 +22,7 @@ interface Admission {
 /** The gate: what comes out is known, permitted, aimed at the right tenant and valid. Nothing of it has been sent. */
 export async function admit(context: CallContext, request: CallRequest, { tenantId }: Admission = {}): Promise<Call> {
   const resolved = await resolve(context, request);
-  const { service, route } = resolved;
-  Object.assign(context.record, { service: service.name, operation: routeKey(route), operationId: route.id });
+
   authorize(context, resolved);
   const bound = await (tenantId === undefined
     ? bindTenant(context, resolved)

@@ -7,7 +7,14 @@ import { type Compilation, type CompiledOperation, matchesNothing, operationName
 import type { LoadedConfig } from "./config/load.ts";
 import { pagingOf } from "./operation/paging.ts";
 import type { Entry, ReadOperation } from "./operation/read.ts";
-import { addExamples, applyRules, claimIdempotencyKey, markTenant, withholdOwnValues } from "./operation/rules.ts";
+import {
+  addExamples,
+  applyRules,
+  claimIdempotencyKey,
+  markTenant,
+  ruleInList,
+  withholdOwnValues,
+} from "./operation/rules.ts";
 import type { SchemaCompiler } from "./operation/schemas.ts";
 
 export interface Curation {
@@ -60,6 +67,12 @@ export function curate(curation: Curation, entry: Entry, read: ReadOperation): C
   addExamples(operation, compiler.table, read.examples);
   withholdOwnValues(operation, settings, loaded.config.credentials[service.credential ?? ""]);
   for (const rule of applyRules(operation, compiler.table, settings)) usedRules.add(rule);
+  const inList = ruleInList(operation, compiler.table);
+  if (inList)
+    throw loaded.mistake(
+      ["services", curation.name],
+      `${inList} is inside a list, where a rule can set only pattern and enum.`,
+    );
   const tenancy = loaded.config.tenants[service.tenancy ?? ""];
   if (tenancy) markTenant(operation, compiler.table, tenancy, settings, route.effect === "write");
   if (route.effect === "read") {

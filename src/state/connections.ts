@@ -21,6 +21,8 @@ export interface Connection {
   /** The servers that it may use; all where absent. */
   servers?: string[];
   roles?: string[];
+  /** A service identity's token that had no role when it was made. Losing a role later must not widen one. */
+  roleless?: boolean;
   tenant?: string;
   apiScopes?: string[];
   /** The OAuth provider's own id for the grant. */

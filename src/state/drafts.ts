@@ -79,8 +79,11 @@ const SENDING_MS = 70_000;
 const OPEN = "state IN ('waiting', 'approved') AND expires_at > ?";
 
 export class DraftStore extends Store {
-  /** Lost with this object, as after a crash: nobody can then say that a send is still under way. */
-  readonly #sending = new Set<string>();
+  /**
+   * Lost with this object, as after a crash: nobody can then say that a send is still under way. Each has a timer,
+   * without which the platform would put an idle object to sleep during a slow send.
+   */
+  readonly #sending = new Map<string, ReturnType<typeof setTimeout>>();
 
   constructor(state: DurableObjectState, env: Env) {
     super(state, env, "drafts", MIGRATIONS);
@@ -128,14 +131,19 @@ export class DraftStore extends Store {
   }
 
   /** The identical draft that is still to be sent, if there is one. */
-  findOpen(fingerprint: string): Draft | undefined {
-    const [row] = this.#rows(`fingerprint = ? AND ${OPEN}`, fingerprint, Date.now());
+  findOpen(fingerprint: string, server: string): Draft | undefined {
+    const [row] = this.#rows(
+      `fingerprint = ? AND heading ->> 'server' = ? AND ${OPEN}`,
+      fingerprint,
+      server,
+      Date.now(),
+    );
     return row && this.get(row.id);
   }
 
   /** Returns the new draft or its open twin, and nothing where too many are open. */
   async create({ id, fingerprint, expiresAt, keepMs, heading, content }: NewDraft): Promise<Draft | undefined> {
-    const open = this.findOpen(fingerprint);
+    const open = this.findOpen(fingerprint, heading.server);
     if (open) return open;
     const now = Date.now();
     const { count } = this.sql.exec<{ count: number }>(`SELECT count(*) AS count FROM drafts WHERE ${OPEN}`, now).one();
@@ -182,8 +190,10 @@ export class DraftStore extends Store {
     const update = "UPDATE drafts SET state = ?, changed_at = ?, decision = coalesce(?, decision) WHERE id = ?";
     this.sql.exec(update, to, Date.now(), decision ? JSON.stringify(decision) : null, id);
     if (result !== undefined) this.sql.exec("INSERT OR REPLACE INTO draft_texts VALUES (?, 'result', ?)", id, result);
-    if (to === "sending") this.#sending.add(id);
-    else this.#sending.delete(id);
+    clearTimeout(this.#sending.get(id) ?? null);
+    const forget = () => this.#sending.delete(id);
+    if (to === "sending") this.#sending.set(id, setTimeout(forget, SENDING_MS));
+    else forget();
     return true;
   }
 

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import { accountPages } from "./account/routes.ts";
 import { activityPages } from "./activity/routes.ts";
@@ -40,6 +41,7 @@ export const pages = new Hono<PageEnv>()
   .notFound((c) => renderMessage(c, 404, words(c).missing, words(c).check))
   .onError((error, c) => {
     if (error instanceof HTTPException) return error.getResponse();
+    if (error instanceof Failure) return renderMessage(c, 502, words(c).failed, error.message);
     logError(error);
     return renderMessage(c, 500, words(c).failed, words(c).retry);
   });

@@ -5,12 +5,15 @@ import { expect, test } from "vitest";
 import { UserError } from "../../src/base/user-error.ts";
 import { compile } from "../../src/compile/compile.ts";
 import { editorSchema } from "../../src/compile/config/editor-schema.ts";
-import { operation, query } from "../support/document.ts";
+import { integer, list, object, operation, query } from "../support/document.ts";
 import { openApi, ROOT } from "../support/project.ts";
 import { project } from "../support/suite.ts";
 
 const document = openApi("https://api.example.com", {
-  "/items": { get: operation({ operationId: "listItems", parameters: [query("limit")] }) },
+  "/items": {
+    get: operation({ operationId: "listItems", parameters: [query("limit")] }),
+    post: operation({ body: object({ lines: list(object({ price: integer })) }) }),
+  },
 });
 const folder = project({ "api.json": document });
 const SERVICE = "services:\n  shop:\n    spec: api.json\n";
@@ -35,6 +38,7 @@ test.each([
   ["    credential: shop", /:4: .*not under `credentials`/],
   ["    operations: { listItem: { effect: write } }", /:4: .*nearest is "listItems"/],
   ["    parameters: { limt: { max: 5 } }", /:4: .*no operation has this parameter/],
+  ["    parameters: { body.lines.price: { hidden: true } }", /body.lines.price is inside a list/],
   ["    timeout: 30", /:4: .*duration/],
   ["    paging: { next: 'a[' }", /:4: .*JMESPath/],
   ["credentials: { shop: { type: bearer, token: s3cret } }", /:4: credentials.shop.token/],

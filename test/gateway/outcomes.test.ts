@@ -20,6 +20,7 @@ const services = {
     outcomes: [
       { status: 200, when: "code == `100`", outcome: "upstream_auth", advice: "キーを確認してください。" },
       { status: 404, outcome: "empty" },
+      { status: 203, outcome: "ok" },
       { status: 403, contentType: "html", text: "Too busy", outcome: "rate_limited", retryAfter: "10m" },
     ],
     source: { attribution: "Test data", asOf: { updated: "updated" }, link: "https://example.com/items/{name}" },
@@ -51,7 +52,7 @@ test.each([
   ["500", { status: 500, body: {} }, "upstream_failure", "outcome_unknown"],
   ["a reset", (_, response) => void response.destroy(), "upstream_failure", "outcome_unknown"],
   ["a body that breaks off", breaksOff, "upstream_failure", "ok"],
-  ["HTML", typed("text/html", "<html>Sign in</html>"), "upstream_failure", "ok"],
+  ["HTML", typed("text/html", "<html>Sign in</html>"), "upstream_failure", "outcome_unknown"],
   ["cut JSON", { body: '{"items":[' }, "upstream_failure", "ok"],
   ["cut XML", typed("application/xml", "<items><item>1</item>"), "upstream_failure", "ok"],
   ["a body past the cap", { body: { items: ["x".repeat(300_000)] } }, "too_large", "ok"],
@@ -112,6 +113,26 @@ test("rules reclassify replies, in order and with advice", async () => {
 
 test("where errors come inside a 200, an unreadable answer to a write is unknown", async () => {
   expect((await call(breaksOff, "ruled", {}, "api_post")).error.type).toBe("outcome_unknown");
+});
+
+test("a rule that makes a read empty does not make a refused write a success", async () => {
+  expect((await call({ status: 404, body: {} }, "ruled", {}, "api_post")).error.type).toBe("upstream_rejected");
+});
+
+test("a rule that says ok does not excuse a damaged reply", async () => {
+  expect((await call({ status: 203, body: '{"items":[' }, "ruled")).error.type).toBe("upstream_failure");
+});
+
+test("JSON is decoded by its declared charset, and broken characters get a warning", async () => {
+  const bytes = Buffer.from([0x22, 0x93, 0x8c, 0x22]);
+  expect((await call(typed("application/json; charset=Shift_JIS", bytes))).data).toBe("東");
+  expect((await call(typed("application/json", bytes))).warnings).toEqual([expect.stringContaining("not valid utf-8")]);
+});
+
+test("a withheld field comes back neither in another format nor in an error", async () => {
+  expect((await call(typed("text/csv", "id,cost\n1,77"), "ruled")).error.type).toBe("forbidden");
+  const { error } = await call({ status: 409, body: { error: { message: "Taken" }, cost: 77 } }, "kept");
+  expect(error.upstream).toEqual({ error: { message: "Taken" } });
 });
 
 test("XML keeps its zeros, and named elements are always lists", async () => {

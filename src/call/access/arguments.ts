@@ -1,9 +1,10 @@
 import { Failure } from "../../base/failure.ts";
 import { own, textOf } from "../../base/json.ts";
-import { schemaOfPlace } from "../../catalog/places.ts";
+import { keysOfPlace, parameterAt, placeOf, schemaOfPlace } from "../../catalog/places.ts";
 import type { Role } from "../../config/access.ts";
 import type { Call } from "../call.ts";
 import type { Session } from "../context.ts";
+import { isFilled, placesNamed } from "./declared.ts";
 import { grantsFor } from "./grants.ts";
 import { fieldsNamed, occurrences } from "./occurrences.ts";
 
@@ -26,12 +27,16 @@ function breach(
     : (own(caller.claims, allowed.claim) ?? own(identity, allowed.claim) ?? []);
   const isPlace = PARTS.includes(name.split(".")[0] ?? "") && name.includes(".");
   const values = isPlace ? occurrences(input, name) : fieldsNamed([input, request.narrow?.arguments], name);
-  const places = isPlace ? [name] : PARTS.map((part) => `${part}.${name}`);
+  const parameter = isPlace ? parameterAt(operation, name) : undefined;
+  const stated =
+    isPlace && schemaOfPlace(operation, schemas, name) ? [keysOfPlace(parameter ? placeOf(parameter) : name)] : [];
+  const places = isPlace ? stated : placesNamed(call, name);
   const tool = gateway.manifest.narrowTools[request.narrow?.key ?? ""];
-  // Left out, a filter would show every value's data.
-  const declared =
-    own(tool?.input.properties, name) || places.some((place) => schemaOfPlace(operation, schemas, place));
-  const fine = values.length > 0 ? values.every((value) => permitted.includes(textOf(value))) : !declared;
+  // Left out, a filter would show every value's data. A field of its name somewhere else is not that filter.
+  const given = own(tool?.input.properties, name)
+    ? isFilled(request.narrow?.arguments, [name])
+    : places.length === 0 || places.some((keys) => isFilled(input, keys));
+  const fine = given && values.every((value) => permitted.includes(textOf(value)));
   return fine ? undefined : `your role needs ${name} to be given as one of: ${permitted.join(", ") || "(none)"}`;
 }
 

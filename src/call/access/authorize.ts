@@ -1,9 +1,9 @@
 import { linkUrl } from "../../auth/links.ts";
 import { Failure } from "../../base/failure.ts";
-import type { Effect, Route, ServiceEntry } from "../../catalog/format.ts";
+import { type Effect, type Route, routeKey, type ServiceEntry } from "../../catalog/format.ts";
 import { covers } from "../../catalog/selector.ts";
 import type { Call } from "../call.ts";
-import type { Session } from "../context.ts";
+import type { CallContext, Session } from "../context.ts";
 import { allowsTool, grantsFor, linkScopes, rolesFor, satisfies } from "./grants.ts";
 
 export const mayHaveEffect = ({ caller, server }: Session, effect: Effect): boolean =>
@@ -61,10 +61,12 @@ function obstacle(
 export const mayCall = (session: Session, service: ServiceEntry, route: Route, narrowKey?: string): boolean =>
   obstacle(session, service, route, narrowKey) === undefined;
 
+/** Names the operation in the call's record, and refuses it unless the caller may use it. */
 export function authorize(
-  session: Session,
+  context: CallContext,
   { service, route, request }: Pick<Call, "service" | "route"> & { request: Pick<Call["request"], "narrow"> },
 ): void {
-  const reason = obstacle(session, service, route, request.narrow?.key);
+  Object.assign(context.record, { service: service.name, operation: routeKey(route), operationId: route.id });
+  const reason = obstacle(context, service, route, request.narrow?.key);
   if (reason) throw new Failure("forbidden", `Nothing was sent: ${reason()}.`);
 }

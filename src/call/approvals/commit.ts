@@ -7,14 +7,14 @@ import type { Draft, DraftState } from "../../state/drafts.ts";
 import { userState } from "../../state/env.ts";
 import type { Call } from "../call.ts";
 import type { CallContext } from "../context.ts";
-import { withinNarrowTool } from "../narrow/output.ts";
+import { withinNarrowTool, withoutUpstreamWords } from "../narrow/output.ts";
 import { admit } from "../pipeline.ts";
 import type { Result } from "../result.ts";
 import { write } from "../write.ts";
 import { answerFor, failureEnding, unknownOutcome } from "./answers.ts";
 import type { DraftContent } from "./content.ts";
 import { draftsOf, twinWarning } from "./draft.ts";
-import { belongsTo, isOwnDraft, mayApprove } from "./rights.ts";
+import { belongsTo, isOwnDraft, mayApprove, outOfReach } from "./rights.ts";
 import { fingerprintOf, lookUpFor, sight } from "./sight.ts";
 
 /** The upstream refused without acting, and the same request may pass later. */
@@ -48,7 +48,7 @@ async function recheck(
 ): Promise<{ changed?: string; etag?: string }> {
   if ((await fingerprintOf(context, call)).fingerprint !== content.fingerprint)
     return { changed: "The request that would be sent" };
-  const now = await sight(context, call);
+  const now = await sight(context, call, content);
   if (content.recordHash !== undefined && now.recordHash !== content.recordHash) return { changed: "The record" };
   if (canonicalJson(now.precondition?.value) !== canonicalJson(content.precondition?.value))
     return { changed: now.precondition?.label ?? "The precondition" };
@@ -161,12 +161,13 @@ export async function commit(context: CallContext, id: string): Promise<Result> 
     operation: draft.operation,
     tenant: draft.tenant?.id.toString(),
   });
-  if (context.caller.tenant !== undefined && draft.tenant && String(draft.tenant.id) !== context.caller.tenant)
-    throw new Failure("tenant_mismatch", "Nothing was sent: this draft is for a tenant that this token cannot reach.");
-  if ((draft.state !== "approved" && draft.state !== "outcome_unknown") || !draft.content)
-    return answerFor(context, draft);
+  const content = draft.content === undefined ? undefined : (parseJson(draft.content) as DraftContent);
+  const refusal = await outOfReach(context, draft, content?.request);
+  if (refusal)
+    throw new Failure(refusal, "This draft is for an operation or a tenant that this connection cannot reach.");
+  if ((draft.state !== "approved" && draft.state !== "outcome_unknown") || !content) return answerFor(context, draft);
   try {
-    return await carryOut(context, draft, parseJson(draft.content) as DraftContent);
+    return await carryOut(context, draft, content);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     if (error instanceof Overtaken) {
@@ -176,12 +177,6 @@ export async function commit(context: CallContext, id: string): Promise<Result> 
     // "Nothing was sent" must never be said of a write that may have been.
     if (draft.state === "outcome_unknown" && error.type !== "outcome_unknown")
       throw unknownOutcome(context, draft, ` It could not be settled now (${error.type}).`);
-    throw new Failure(
-      error.type,
-      error.message,
-      error.type === "outcome_unknown" || !(parseJson(draft.content) as DraftContent).request.narrow
-        ? error.details
-        : { ...error.details, upstream: undefined },
-    );
+    throw content.request.narrow ? withoutUpstreamWords(error) : error;
   }
 }

@@ -15,8 +15,11 @@ export interface Change {
   label?: string;
   before?: unknown;
   after?: unknown;
-  /** `unsent` is a field that a replacing write leaves out, which the upstream may clear or keep. */
-  kind: "changed" | "added" | "removed" | "same" | "unsent";
+  /**
+   * `unsent` is a field that a replacing write leaves out, which the upstream may clear or keep. `present` is every
+   * field, where the write cannot be compared with the record.
+   */
+  kind: "changed" | "added" | "removed" | "same" | "unsent" | "present";
 }
 
 /** What was true upstream when the draft was made, and must still be when it is sent. */

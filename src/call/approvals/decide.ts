@@ -48,8 +48,8 @@ export async function openDraft(
   return draft ? reviewable(gateway, viewer, authorId, draft) : undefined;
 }
 
-/** Every unsettled draft that this person may see, oldest first. */
-export async function inboxOf(gateway: Gateway, viewer: Person): Promise<Reviewable<DraftSummary>[]> {
+/** Every unsettled draft that this person may see, oldest first, and why others could not be checked. */
+export async function inboxOf(gateway: Gateway, viewer: Person) {
   const authors = new Set([
     viewer.userId,
     ...(await directory(gateway.env).pending.authorsFor(viewer.userId, viewer.roles)),
@@ -61,10 +61,17 @@ export async function inboxOf(gateway: Gateway, viewer: Person): Promise<Reviewa
     })),
   );
   const found: Reviewable<DraftSummary>[] = [];
+  const troubles = new Map<string, string>();
   for (const { authorId, drafts } of lists)
-    for (const draft of drafts)
-      found.push(...[await reviewable(gateway, viewer, authorId, draft)].filter((each) => each !== undefined));
-  return found.sort((a, b) => a.draft.createdAt - b.draft.createdAt);
+    for (const draft of drafts) {
+      if (troubles.has(draft.service) && !isOwnDraft(viewer, authorId, draft)) continue;
+      const seen = await reviewable(gateway, viewer, authorId, draft).catch((error) => {
+        if (!(error instanceof Failure)) throw error;
+        troubles.set(draft.service, error.message);
+      });
+      if (seen) found.push(seen);
+    }
+  return { all: found.sort((a, b) => a.draft.createdAt - b.draft.createdAt), troubles };
 }
 
 function resultOf(verdict: Verdict, { name }: Person, { tenant }: Draft): string | undefined {

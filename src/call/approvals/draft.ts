@@ -128,7 +128,9 @@ async function createDraft(
 /** Stores an admitted write for a person to approve. It always ends in `approval_required`. */
 export async function draftWrite(context: CallContext, call: Call): Promise<never> {
   const wire = await fingerprintOf(context, call);
-  const draft = (await draftsOf(context).findOpen(wire.fingerprint)) ?? (await createDraft(context, call, wire));
+  const draft =
+    (await draftsOf(context).findOpen(wire.fingerprint, context.server.name)) ??
+    (await createDraft(context, call, wire));
   Object.assign(context.record, { decision: "drafted", approvalId: draft.id });
   throw awaitingApproval(context, draft, call.warnings);
 }

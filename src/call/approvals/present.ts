@@ -135,10 +135,13 @@ function compare(
 /** The present record against the write. Nothing where it is too long for a person to read. */
 export function changesOf({ route, operation, schemas }: Call, record: unknown, body: unknown): Change[] | undefined {
   const schema = operation.body?.schema;
-  const comparable = isRecord(body) || (Array.isArray(body) && Array.isArray(record));
+  const { tenantPlaces = [] } = operation;
+  const bare =
+    body === undefined || (isRecord(body) && Object.keys(body).every((key) => tenantPlaces.includes(`body.${key}`)));
+  const comparable = !bare && (isRecord(body) || (Array.isArray(body) && Array.isArray(record)));
   const changes =
     route.method === "DELETE" || !comparable
-      ? lines(route.method === "DELETE" && body === undefined ? "removed" : "same", record, "", undefined, schemas)
+      ? lines(route.method === "DELETE" && bare ? "removed" : "present", record, "", undefined, schemas)
       : compare(record, body, "", schema, { schemas, replaces: route.method === "PUT" });
   return changes.length <= MOST_CHANGES ? changes : undefined;
 }

@@ -1,8 +1,11 @@
 import type { Person } from "../../auth/caller.ts";
 import { pageCaller } from "../../auth/people.ts";
 import { Failure } from "../../base/failure.ts";
+import { routeKey } from "../../catalog/format.ts";
 import type { DraftSummary } from "../../state/drafts.ts";
 import type { Gateway } from "../../state/gateway.ts";
+import { mayCall } from "../access/authorize.ts";
+import type { CallRequest } from "../call.ts";
 import { beginCall, type CallContext } from "../context.ts";
 import { type Freshness, findTenant, reachOf } from "../tenant/membership.ts";
 
@@ -37,6 +40,30 @@ export async function belongsTo(
       return false;
     throw error;
   }
+}
+
+/** One author's connections can differ in roles and tenants. Without `request`, any tool for the operation will do. */
+export async function outOfReach(
+  context: CallContext,
+  draft: DraftSummary,
+  request?: CallRequest,
+): Promise<"forbidden" | "tenant_mismatch" | undefined> {
+  const { gateway, server, caller } = context;
+  if (draft.connectionId === caller.connectionId) return undefined;
+  const service = gateway.manifest.services[draft.service];
+  const route =
+    service && (await gateway.catalog.table(service)).routes.find((each) => routeKey(each) === draft.operation);
+  if (!service || !route) return "forbidden";
+  const narrow = Object.values(server.narrowTools).filter((key) => {
+    const tool = gateway.manifest.narrowTools[key];
+    return tool?.service === service.name && routeKey(tool.route) === draft.operation;
+  });
+  const ways = request ? [request.narrow?.key] : [undefined, ...narrow];
+  if (!ways.some((key) => mayCall(context, service, route, key))) return "forbidden";
+  if (!draft.tenant || !service.tenancy) return undefined;
+  return findTenant((await reachOf(context, service.tenancy, "recent")).tenants, draft.tenant.id)
+    ? undefined
+    : "tenant_mismatch";
 }
 
 export const holdsRole = (person: Person, { role }: Policy): boolean =>

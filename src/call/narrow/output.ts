@@ -33,11 +33,13 @@ export function narrowOutput(session: Session, call: Call, data: unknown, whole:
   }
 }
 
+export const withoutUpstreamWords = ({ type, message, details }: Failure): Failure =>
+  new Failure(type, message, { ...details, upstream: undefined });
+
 /** Keeps the upstream's words out of a narrow tool's errors. */
 export function withinNarrowTool(request: CallRequest, run: () => Promise<Result>): Promise<Result> {
   if (!request.narrow) return run();
   return run().catch((error) => {
-    if (!(error instanceof Failure)) throw error;
-    throw new Failure(error.type, error.message, { ...error.details, upstream: undefined });
+    throw error instanceof Failure ? withoutUpstreamWords(error) : error;
   });
 }

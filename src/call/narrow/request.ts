@@ -4,14 +4,14 @@ import type { ServiceEntry } from "../../catalog/format.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
 import { authorize } from "../access/authorize.ts";
 import type { CallRequest } from "../call.ts";
-import type { Session } from "../context.ts";
+import type { CallContext } from "../context.ts";
 import { bound, NO_INPUT, requestFor } from "../request/from-values.ts";
 import { invalid } from "../request/validate.ts";
 import { Checker } from "../schema/checker.ts";
 
 /** The request that a narrow tool's arguments stand for. It then goes through the gate like any other. */
 export async function narrowRequest(
-  session: Session,
+  session: CallContext,
   key: string,
   tool: NarrowTool,
   given: Record<string, unknown>,
@@ -30,14 +30,14 @@ export async function narrowRequest(
     issues.push({ path: "cursor", code: "type", expected: "string" });
   if (issues.length > 0) throw invalid(issues);
   const args = value as Record<string, unknown>;
-  const claims = mapValues(caller.claims, (list) => (list.length === 1 ? list[0] : list));
+  const claims = mapValues(caller.claims, (list) => (list.length > 1 ? list : list[0]));
   const variables = {
     caller: {
       id: caller.userId,
       name: caller.name,
       subject: caller.subject,
       email: caller.email,
-      groups: caller.groups,
+      groups: caller.groups.length > 0 ? caller.groups : undefined,
       claims,
     },
   };

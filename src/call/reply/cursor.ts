@@ -43,23 +43,31 @@ export async function openCursor(context: CallContext, call: Call): Promise<Book
   );
 }
 
-/** The request with these places set, and its tenant named so that a switch elsewhere cannot redirect it. */
-function respelt(call: Call, position: Position): CallRequest {
-  const { request, operation, schemas, input } = call;
+/** The arguments that can name the call's tenant, so that a switch elsewhere cannot redirect the next one. */
+function tenantArguments({ operation, schemas, input }: Call) {
   const isOpen = (place: string) =>
     !(parameterAt(operation, place) ?? schemaOfPlace(operation, schemas, place))?.supplied;
   const tenantPlaces = (operation.tenantPlaces ?? []).filter((place) => !place.startsWith("path.") && isOpen(place));
-  const named = tenantPlaces
+  return tenantPlaces
     .map((place) => [place, valueAt(input, keysOfPlace(place))] as const)
     .filter(([, id]) => id !== undefined);
+}
+
+/** The request with these places set, and its tenant named. */
+function respelt(call: Call, position: Position): CallRequest {
+  const { request, input } = call;
   const start = {
     ...NO_INPUT,
     query: request.query,
     cookies: request.cookies ?? {},
-    headers: Object.keys(request.headers as object).length > 0 ? input.headers : {},
+    // A surface that cannot tell cookies apart gives them among its headers.
+    headers:
+      Object.keys(request.headers as object).length > 0
+        ? { ...input.headers, ...(!request.cookies && input.cookies) }
+        : {},
     body: request.body,
   } as Call["input"];
-  const { query, headers, cookies, body } = [...named, ...Object.entries(position)].reduce(
+  const { query, headers, cookies, body } = [...tenantArguments(call), ...Object.entries(position)].reduce(
     (all, [place, value]) => withPlace(all, place, value),
     start,
   );
@@ -88,7 +96,10 @@ export async function nextArguments(
     const holder = parameterAt(operation, place) ?? schemaOfPlace(operation, schemas, place);
     return holder !== undefined && !holder.supplied;
   };
-  if ("spell" in continuation && !bookmark.cut && Object.keys(position).every(isArgument))
+  // A cursor is bound to its tenant, so it serves where no argument names that.
+  const inPath = !call.request.template && operation.tenantPlaces?.some((place) => place.startsWith("path."));
+  const namesTenant = !call.tenant || inPath || tenantArguments(call).length > 0;
+  if ("spell" in continuation && !bookmark.cut && namesTenant && Object.keys(position).every(isArgument))
     return defined(continuation.spell(respelt(call, position)));
   const cursor = await seal(context.gateway.env, purposeOf(context, call), JSON.stringify(bookmark));
   return defined({

@@ -16,6 +16,7 @@ export interface Decoded {
 }
 
 const DEEPEST = 200;
+export const HTML_PAGE = "it is an HTML page, not the data that the API promises";
 
 export const mediaTypeOf = (headers: Headers): string =>
   (headers.get("content-type") ?? "").split(";", 1)[0]?.trim().toLowerCase() ?? "";
@@ -57,7 +58,10 @@ export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets:
   const type = mediaTypeOf(headers);
   const { produces } = call.operation;
   const declared = /charset="?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
-  const charset = isJson(type) ? "utf-8" : (declared ?? call.settings.charset ?? "utf-8");
+  // Some servers label everything Latin-1, JSON in UTF-8 included.
+  const charset =
+    (isJson(type) ? declared?.replace(/^(iso-8859-1|us-ascii)$/i, "utf-8") : (declared ?? call.settings.charset)) ??
+    "utf-8";
   let raw: string;
   try {
     raw = new TextDecoder(charset).decode(bytes);
@@ -65,11 +69,13 @@ export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets:
     return { text: "", hadSecret: false, problem: `it is in the unknown encoding ${redact(charset, secrets)}` };
   }
   const text = redact(raw, secrets);
-  const decoded = { text, hadSecret: text !== raw };
+  const warning = text.includes("\ufffd")
+    ? `Some characters are not valid ${charset}. The gateway's owner can set \`charset\`.`
+    : undefined;
+  const decoded = { text, warning, hadSecret: text !== raw };
   if (text.trim() === "") return decoded;
   const page = type.includes("html") || (!isXml(type) && /^\s*<(!doctype html|html)/i.test(text));
-  if (page && !produces.some((each) => /html|^(text|\*)\/\*/.test(each)))
-    return { ...decoded, problem: "it is an HTML page, not the data that the API promises" };
+  if (page && !produces.some((each) => /html|^(text|\*)\/\*/.test(each))) return { ...decoded, problem: HTML_PAGE };
   const promised =
     !isXml(type) &&
     (type === "" || type === "text/plain") &&
@@ -93,8 +99,5 @@ export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets:
         };
     }
   }
-  const warning = text.includes("\ufffd")
-    ? `Some characters are not valid ${charset}. The gateway's owner can set \`charset\`.`
-    : undefined;
-  return { ...decoded, data: text, warning };
+  return { ...decoded, data: text };
 }

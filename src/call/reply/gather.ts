@@ -21,6 +21,8 @@ export interface Gathered {
   last: Page;
   /** The position after the last page, with every step that led there. */
   next?: Position;
+  /** Why a later page is missing. */
+  failure?: Failure;
   warnings: string[];
 }
 
@@ -73,6 +75,7 @@ export async function gather(context: CallContext, call: Call, start: Position, 
     canonicalJson(Object.keys(next).map((place) => [place, textOf(at(place))]));
   const visited = new Set(page.next ? [markOf(page.next, (place) => valueAt(begun.input, keysOfPlace(place)))] : []);
   let [position, bytes] = [start, answer.reply.bytes.length];
+  let failure: Failure | undefined;
   for (;;) {
     const { next, more } = page;
     if (!more || !next) break;
@@ -103,6 +106,7 @@ export async function gather(context: CallContext, call: Call, start: Position, 
       if (rows && answer.outcome !== "empty") fetched.push({ data: answer.data, rows });
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
+      failure = error;
       warnings.push(`Page ${fetched.length + 1} could not be fetched (${error.type}): ${error.message}`);
       break;
     }
@@ -113,6 +117,7 @@ export async function gather(context: CallContext, call: Call, start: Position, 
     pages: Math.max(1, fetched.length),
     rowCount: fetched.length > 0 ? fetched.reduce((sum, { rows }) => sum + rows.items.length, 0) : undefined,
     last: page,
+    failure,
     next: page.more && page.next ? position : undefined,
     warnings,
   };

@@ -1,11 +1,11 @@
 import { holds, probe } from "../../base/expression.ts";
 import { Failure, type FailureType } from "../../base/failure.ts";
 import { textOf } from "../../base/json.ts";
-import { dropPaths } from "../../base/paths.ts";
+import { dropPaths, keepPaths } from "../../base/paths.ts";
 import { plainText } from "../../catalog/prose.ts";
 import type { OutcomeRule } from "../../config/results.ts";
 import type { Call } from "../call.ts";
-import { type Decoded, decode, isFileType, mediaTypeOf } from "./decode.ts";
+import { type Decoded, decode, HTML_PAGE, isFileType, mediaTypeOf } from "./decode.ts";
 import { retryAfterOf } from "./retry-after.ts";
 import { holdsSecret, redact } from "./secrets.ts";
 
@@ -36,6 +36,8 @@ export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
 export type Verdict = Reading | { failure: Failure; refresh?: boolean };
 
 const LONGEST_QUOTE = 1500;
+const ERROR_FIELDS = ["message", "messages", "code", "title", "detail"].map((name) => `**.${name}`);
+const UNFILTERED = "it is in a format from which the gateway cannot remove the fields that it withholds";
 const REQUEST_ID = /request-?id$|^x-trace-id$/;
 
 const NEXT_STEP: Partial<Record<FailureType, string>> = {
@@ -71,13 +73,18 @@ function byStatus({ status, headers }: Reply, writes: boolean): "ok" | FailureTy
   return status >= 500 || (status === 408 && !writes) ? "upstream_failure" : "upstream_rejected";
 }
 
+/** An operation whose usual reply is text or a file has no fields to withhold. */
+const withholdsFields = ({ settings: { keep, drop }, operation: { produces } }: Call) =>
+  (keep ?? drop) !== undefined && /json|xml/.test(produces[0] ?? "");
+
 function quote({ settings }: Call, { data, text }: Decoded): unknown {
   if (data === undefined)
     return (
       plainText(text.slice(0, 20_000).replace(/<(style|script)[\s\S]*?<\/\1>|<[^<>]*>/gi, " ")).slice(0, 300) ||
       undefined
     );
-  const shown = settings.drop ? dropPaths(data, settings.drop) : data;
+  const kept = settings.keep && typeof data === "object" ? keepPaths(data, [...settings.keep, ...ERROR_FIELDS]) : data;
+  const shown = settings.drop ? dropPaths(kept, settings.drop) : kept;
   return textOf(shown).length <= LONGEST_QUOTE ? shown : `${textOf(shown).slice(0, LONGEST_QUOTE).toWellFormed()}…`;
 }
 
@@ -110,7 +117,9 @@ function unreadable(call: Call, reply: Reply, problem: string, requestId: string
       (rule.when ?? rule.text) &&
       applies({ status: rule.status, outcome: "ok" }, reply, { text: "", hadSecret: false }),
   );
-  if (judgedByBody) return { failure: new Failure("outcome_unknown", NEXT_STEP.outcome_unknown ?? "", details) };
+  // An HTML page is likelier from something in front of the API, such as a sign-in, than from the API.
+  if (judgedByBody || problem === HTML_PAGE)
+    return { failure: new Failure("outcome_unknown", NEXT_STEP.outcome_unknown ?? "", details) };
   return {
     outcome: "ok",
     requestId,
@@ -131,15 +140,22 @@ export function interpret(call: Call, reply: Reply, secrets: string[]): Verdict 
     ? { text: "", hadSecret: false }
     : decode(call, reply.headers, reply.incomplete ? reply.bytes.subarray(0, 20_000) : reply.bytes, secrets);
   const requestId = requestIdOf(reply, secrets);
-  const rule = call.settings.outcomes?.find((each) => applies(each, reply, decoded));
+  const rule = call.settings.outcomes?.find(
+    (each) => !(writes && each.outcome === "empty") && applies(each, reply, decoded),
+  );
   const found = rule?.outcome ?? byStatus(reply, writes);
 
   if (found === "ok" || found === "empty") {
     const tooLarge = reply.incomplete === "too_large" && !(file && !writes) && "it is larger than the gateway's limit";
     const leaks = file && holdsSecret(reply.bytes, secrets) && "it is a file that holds the gateway's credential";
+    const expected = found === "empty" || (rule?.text ?? rule?.contentType) !== undefined;
     const problem =
-      (reply.incomplete === "broken" && "it broke off") || tooLarge || leaks || (!rule && decoded.problem);
+      (reply.incomplete === "broken" && "it broke off") || tooLarge || leaks || (!expected && decoded.problem);
     if (problem) return unreadable(call, reply, problem, requestId);
+    if ((file || (decoded.json === undefined && decoded.data !== undefined)) && withholdsFields(call))
+      return writes
+        ? unreadable(call, reply, UNFILTERED, requestId)
+        : { failure: new Failure("forbidden", `The reply was withheld: ${UNFILTERED}. Ask for JSON.`) };
     const warnings = [decoded.warning, rule?.advice, reply.status === 304 && "Not modified (304)."].filter(
       (each) => typeof each === "string",
     );

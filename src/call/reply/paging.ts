@@ -1,4 +1,4 @@
-import { isBlank, probe } from "../../base/expression.ts";
+import { holds, isBlank, probe } from "../../base/expression.ts";
 import { isNumeric, isRecord, textOf } from "../../base/json.ts";
 import { keysOf, valueAt } from "../../base/paths.ts";
 import { keysOfPlace, placeNamed } from "../../catalog/places.ts";
@@ -38,8 +38,29 @@ function rowsOf({ settings }: Call, data: unknown, paged: boolean): Page["rows"]
     if (value !== undefined || lists.length === 0)
       return { keys: keysOf(settings.rows), items: isBlank(value) ? [] : [value].flat() };
   }
-  const [only] = lists.length === 1 && (paged || Object.keys(data).length === 1) ? lists : [];
-  return only === undefined ? undefined : { keys: [only], items: data[only] as unknown[] };
+  const candidates = paged || (lists.length === 1 && Object.keys(data).length === 1) ? listsIn(data) : [];
+  const filled = candidates.filter(({ items }) => items.length > 0);
+  if (paged && lists.length === 1) return candidates[0];
+  return filled.length > 1 ? undefined : (filled[0] ?? candidates[0]);
+}
+
+/** The lists at the top of a reply, then those one level down. */
+function listsIn(data: unknown): NonNullable<Page["rows"]>[] {
+  const fieldsOf = (value: unknown, keys: string[]) =>
+    Object.entries(isRecord(value) ? value : {}).map(([key, items]) => ({ keys: [...keys, key], items }));
+  const top = fieldsOf(data, []);
+  return [...top, ...top.flatMap(({ keys, items }) => fieldsOf(items, keys))].flatMap(({ keys, items }) =>
+    Array.isArray(items) ? [{ keys, items }] : [],
+  );
+}
+
+const SAYS_MORE = /^(has_?(more|next(_?page)?)|next_?(cursor|page_?token))$/i;
+
+/** What a reply says by itself, whatever its document left out. */
+function saysMore({ data, reply }: Answer): boolean {
+  const [, last, length] = /(\d+)\/(\d+)$/.exec(reply.headers.get("content-range") ?? "") ?? [];
+  if (reply.status === 206 && !(Number(last) + 1 >= Number(length))) return true;
+  return isRecord(data) && Object.keys(data).some((key) => SAYS_MORE.test(key) && holds(data[key]) && data[key] !== 0);
 }
 
 function linkedPosition(target: string, { reply, secrets }: Answer): Position | undefined {
@@ -99,7 +120,8 @@ export function pageOf(call: Call, answer: Answer, firstCount?: number): Page {
   const { paging } = call.settings;
   const header = paging === false ? undefined : nextLink(reply.headers);
   const rows = rowsOf(call, data, Boolean(paging || header));
-  if (answer.outcome === "empty" || !(paging || header)) return { rows, more: false };
+  if (answer.outcome === "empty" || paging === false) return { rows, more: false };
+  if (!paging && !header) return { rows, more: saysMore(answer) };
   const { style, next: nextAt, more: moreAt, total: totalAt, parameter = "" } = paging || {};
   const total = numberFrom(totalAt ? probe(totalAt, data) : reply.headers.get("x-total-count"));
   const flag = moreAt ? probe(moreAt, data) : null;
@@ -115,5 +137,7 @@ export function pageOf(call: Call, answer: Answer, firstCount?: number): Page {
     return { rows, total, more: stated ?? next !== undefined, next };
   }
   const page = counted(call, paging || {}, { rows, total }, data, firstCount);
-  return { ...page, more: stated ?? (header ? true : page.more) };
+  // Where the rows cannot be told from other lists, only one as long as the total shows that nothing is missing.
+  const unsure = !rows && total !== undefined && total > 0 && listsIn(data).every(({ items }) => items.length < total);
+  return { ...page, more: stated ?? (Boolean(header) || page.more || saysMore(answer) || (unsure && "maybe")) };
 }

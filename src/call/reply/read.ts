@@ -23,7 +23,10 @@ function missing({ last: { more, total, left }, rowCount, next }: Gathered, { re
     rowCount === undefined
       ? "One page was fetched"
       : `${rowCount}${total === undefined ? "" : ` of ${total}`} rows were fetched`;
-  const rest = more === "maybe" ? "the page is full, so more may follow" : `${left || "more"} follow`;
+  const rest =
+    more === "maybe"
+      ? `${rowCount === undefined ? "" : "the page is full, so "}more may follow`
+      : `${left || "more"} follow`;
   const way = next
     ? "Call again with `next`"
     : "The gateway cannot go on from here: narrow the request or raise its limit";
@@ -79,7 +82,9 @@ export async function read(context: CallContext, call: Call, continuation: Conti
     bookmark.position ?? {},
     bookmark.cut?.[2] ?? Math.min(asked, limits.pages),
   );
-  const { first, last } = gathered;
+  const { first, last, failure } = gathered;
+  // The pieces of a cut reply fit only the same pages.
+  if (bookmark.cut && failure) throw failure;
   context.record.upstreamRequestId = first.requestId;
   const warnings = [...call.warnings, ...gathered.warnings];
   if (asked > limits.pages && last.more)

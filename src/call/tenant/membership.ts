@@ -5,12 +5,14 @@ import { loadCaller } from "../../auth/people.ts";
 import { beforeReading, forgetUser, Recent } from "../../auth/recent.ts";
 import { probe } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
-import { isNumeric, own, textOf } from "../../base/json.ts";
+import { isNumeric, mapValues, own, textOf } from "../../base/json.ts";
+import type { Binding } from "../../config/common.ts";
 import type { Membership, Tenancy } from "../../config/tenants.ts";
 import { userState } from "../../state/env.ts";
 import type { Tenant } from "../call.ts";
 import type { CallContext, Session } from "../context.ts";
 import { lookUp } from "../look-up.ts";
+import { pageOf } from "../reply/paging.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 
 /** The tenants that a connection can reach, and the one that it is on. */
@@ -34,8 +36,26 @@ export const findTenant = (tenants: Tenant[], id: unknown): Tenant | undefined =
 export const tenantText = ({ id, label }: Tenant): string => (label ? `${id} (${label})` : String(id));
 
 async function listFrom(context: CallContext, source: Membership, reach: string): Promise<Tenant[]> {
-  const { answer } = await lookUp(context, source.service, source, { base: NO_INPUT, link: reach || undefined });
-  const rows = probe(source.rows, answer.data);
+  const tenants: Tenant[] = [];
+  let { bind } = source;
+  for (let pages = 0; pages < context.gateway.manifest.config.limits.pages; pages++) {
+    const { call, answer } = await lookUp(
+      context,
+      source.service,
+      { ...source, bind },
+      { base: NO_INPUT, link: reach || undefined },
+    );
+    const added = tenantsIn(source, answer.data).filter(({ id }) => !findTenant(tenants, id));
+    tenants.push(...added);
+    const { more, next } = pageOf(call, answer);
+    if (!more || !next || added.length === 0) break;
+    bind = { ...bind, ...mapValues(next, (value) => ({ const: value }) as Binding) };
+  }
+  return tenants;
+}
+
+function tenantsIn(source: Membership, data: unknown): Tenant[] {
+  const rows = probe(source.rows, data);
   return (Array.isArray(rows) ? rows : []).flatMap((row) => {
     const [id, label] = [probe(source.id, row), probe(source.label, row)];
     const usable = (typeof id === "string" && id !== "") || isNumeric(id);
@@ -50,12 +70,15 @@ async function listFrom(context: CallContext, source: Membership, reach: string)
   });
 }
 
+const isRefusal = (error: unknown) =>
+  error instanceof Failure && ["upstream_auth", "upstream_rejected"].includes(error.type);
+
 /** A refusal or an empty list passes on to the next source. An outage does not: a shorter list could look like one tenant. */
 async function firstList(context: CallContext, { list }: Tenancy, reach: string): Promise<Tenant[]> {
   let refusal: unknown;
   for (const source of list) {
     const tenants = await listFrom(context, source, reach).catch((error) => {
-      if (!(error instanceof Failure) || !["upstream_auth", "upstream_rejected"].includes(error.type)) throw error;
+      if (!isRefusal(error)) throw error;
       refusal ??= error;
       return [];
     });
@@ -83,7 +106,10 @@ async function listed(context: CallContext, tenancy: Tenancy, about?: string): P
   const named: Tenant[] = [];
   const gone: string[] = [];
   for (const reach of missing.slice(0, MOST_CONFINED_LOOK_UPS)) {
-    if (!findTenant(named, reach)) named.push(...(await firstList(context, tenancy, reach)));
+    // A refusal may pass, and without its tenant another could become current. So it concerns only calls to that one.
+    const unlessAbout = (error: unknown) =>
+      isRefusal(error) && reach !== about ? [{ id: reach }] : Promise.reject(error);
+    if (!findTenant(named, reach)) named.push(...(await firstList(context, tenancy, reach).catch(unlessAbout)));
     if (!findTenant(named, reach)) gone.push(reach);
   }
   return [

@@ -1,4 +1,5 @@
 import type { Attachment } from "../../auth/credentials.ts";
+import { decodeEscapes } from "../../catalog/match.ts";
 import { swapOrigin } from "../../config/origins.ts";
 import { USER_AGENT } from "../../state/provider.ts";
 import type { Call } from "../call.ts";
@@ -104,7 +105,7 @@ export async function send(context: CallContext, call: Call, sending: Sending): 
       // Another origin could echo a key that the upstream copied into the address.
       if (
         !url ||
-        (url.origin !== home && attachment.secrets.some((secret) => decodeURIComponent(url.href).includes(secret)))
+        (url.origin !== home && attachment.secrets.some((secret) => decodeEscapes(url.href).includes(secret)))
       )
         break;
       await response.body?.cancel();

@@ -104,7 +104,8 @@ export function pagingOf(
   const size = given && schemaOf(given.size) ? given.size : named(SIZE);
   const total = findField(operation.reply, TOTAL);
   // A list that can be cut short but not continued must still not pass for whole.
-  const capped = (size || total) && (rows ?? rowsIn(operation.reply, false)) !== undefined ? {} : undefined;
+  const mayBeList = operation.reply === undefined || (rows ?? rowsIn(operation.reply, false)) !== undefined;
+  const capped = (size || total) && mayBeList ? {} : undefined;
   const chosen: Paging | undefined = configured?.style ? configured : (detected ?? capped);
   if (given === false || !chosen) return { paging: false, rows: rows ?? rowsIn(operation.reply, false) };
   const start = schemaOf(chosen.parameter);
@@ -112,7 +113,7 @@ export function pagingOf(
   const paging = {
     total,
     more: findField(operation.reply, MORE, "boolean"),
-    first: lowest === 1 || (chosen.style === "page" && start?.default === 0) ? lowest : undefined,
+    first: lowest === 1 || (chosen.style === "page" && lowest === 0) ? lowest : undefined,
     ...(!given.style && !given.parameter && given),
     ...chosen,
     ...configured,

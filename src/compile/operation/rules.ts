@@ -66,6 +66,15 @@ export function applyRules(operation: Operation, schemas: SchemaTable, settings:
   return used;
 }
 
+/** A place whose rule would have to change a value in each item of a list. */
+export function ruleInList(operation: Operation, schemas: SchemaTable): string | undefined {
+  const isList = (keys: string[]) => schemaOfPlace(operation, schemas, keys.join("."))?.items !== undefined;
+  return Object.entries(operation.rules ?? {}).find(([place, { pattern: _, enum: __, ...rest }]) => {
+    const keys = place.startsWith("body.") && Object.keys(rest).length > 0 ? place.split(".") : [];
+    return keys.some((_, at) => at > 0 && isList(keys.slice(0, at)));
+  })?.[0];
+}
+
 /** Whatever a credential or a constant header fills is no argument. */
 export function withholdOwnValues(operation: Operation, settings: Settings, credential: Credential | undefined): void {
   const headers = Object.keys({ ...settings.headers, ...credential?.headers }).map((name) => `headers.${name}`);

@@ -3,6 +3,7 @@ import { labelOf } from "../../auth/kinds.ts";
 import { linkUrl, personalCredentials, removeLinks } from "../../auth/links.ts";
 import { loadCaller } from "../../auth/people.ts";
 import { Failure } from "../../base/failure.ts";
+import { iso } from "../../base/time.ts";
 import { VERSION } from "../../base/version.ts";
 import type { CallContext, Session } from "../../call/context.ts";
 import { ok } from "../../call/result.ts";
@@ -14,7 +15,7 @@ import { usableServices } from "./usable.ts";
 const credentialsOf = (session: Session) =>
   personalCredentials(session.gateway, { reach: usableServices(session).map(({ name }) => name) });
 const exists = (session: Session) => personalCredentials(session.gateway, session.server).length > 0;
-const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString());
+
 const linksOf = async ({ gateway, caller }: Session) =>
   ((await loadCaller(gateway, caller.userId, caller.connectionId)) ?? caller).links;
 

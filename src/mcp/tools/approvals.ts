@@ -4,6 +4,7 @@ import { mayHaveEffect } from "../../call/access/authorize.ts";
 import { commitMany } from "../../call/approvals/batch.ts";
 import { commit } from "../../call/approvals/commit.ts";
 import { approvalOf, draftsOf } from "../../call/approvals/draft.ts";
+import { outOfReach } from "../../call/approvals/rights.ts";
 import type { CallContext, Session } from "../../call/context.ts";
 import { sizeOf } from "../../call/reply/cut.ts";
 import type { Result } from "../../call/result.ts";
@@ -31,7 +32,7 @@ function requireWriting(session: Session): void {
 
 async function listDrafts(context: CallContext, { cursor }: { cursor?: string }): Promise<Result> {
   requireWriting(context);
-  const { server, caller, gateway } = context;
+  const { server, gateway } = context;
   const page = await draftsOf(context).list(PAGE + 1, cursor);
   const data: object[] = [];
   let [room, last] = [gateway.manifest.config.limits.resultBytes - 300, undefined as string | undefined];
@@ -49,8 +50,7 @@ async function listDrafts(context: CallContext, { cursor }: { cursor?: string })
       reason: decision?.reason,
       ...(open && approvalOf(context, draft)),
     };
-    const mine =
-      draft.server === server.name && (caller.tenant === undefined || !tenant || String(tenant.id) === caller.tenant);
+    const mine = draft.server === server.name && !(await outOfReach(context, draft));
     room -= mine ? sizeOf(shown) + 1 : 0;
     if (room < 0 && data.length > 0) break;
     if (mine) data.push(shown);

@@ -2,7 +2,8 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { SCOPES } from "../../auth/caller.ts";
 import { createAgentToken, revokeConnection } from "../../auth/connections.ts";
-import { enrol, listUsers, serviceProfile } from "../../auth/people.ts";
+import { enrol, listUsers, rolesOf, serviceProfile } from "../../auth/people.ts";
+import { iso } from "../../base/time.ts";
 import { duration } from "../../config/common.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
@@ -39,8 +40,6 @@ async function allTokens(gateway: Gateway) {
   return (await Promise.all(lists)).flat();
 }
 
-const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString());
-
 export const tokenRoutes = new Hono<PageEnv>()
   .post("/", async (c) => {
     const { gateway } = c.env;
@@ -51,11 +50,13 @@ export const tokenRoutes = new Hono<PageEnv>()
         400,
       );
     const { user, expires, ...grant } = parsed.data;
-    const { userId } = await enrol(gateway, serviceProfile(user));
+    const profile = serviceProfile(user);
+    const { userId } = await enrol(gateway, profile);
+    const roleless = !grant.roles && rolesOf(gateway.manifest.config, profile).length === 0;
     const { token, connection } = await createAgentToken(
       gateway,
       { userId, name: user },
-      { ...grant, client: user, expiresAt: Date.now() + expires * 1000 },
+      { ...grant, roleless, client: user, expiresAt: Date.now() + expires * 1000 },
     );
     return c.json({ token, id: connection.id, expiresAt: iso(connection.expiresAt) }, 201);
   })

@@ -29,7 +29,7 @@ export const stateBadge = (c: PageContext, { state }: DraftSummary): Html =>
 export const tenantName = ({ tenant }: DraftSummary): Html | undefined =>
   tenant && html`${foreign(tenant.label ?? "")} <span class="soft">(ID ${foreign(String(tenant.id))})</span>`;
 
-/** Text is quoted where it could pass for a number, a list or nothing, since the upstream will tell them apart. */
+/** Text is quoted where it could pass for a truth value, a list or nothing, since the upstream will tell them apart. */
 function shownValue(c: PageContext, value: unknown): Html {
   if (value === "") return html`<span class="soft">${words(c).empty}</span>`;
   const ambiguous = typeof value === "string" && /^(null|true|false|[[{].*|\s.*|.*\s)$/s.test(value);
@@ -65,9 +65,10 @@ function changeRow(c: PageContext, change: Change): unknown[] {
 function changesSection(c: PageContext, { changes, recordHash }: DraftContent): Html | false {
   const t = words(c);
   if (!changes) return recordHash !== undefined && html`<p class="notice warn">${t.unreadable}</p>`;
-  const same = changes
-    .filter(({ kind }) => kind === "same")
-    .map((change) => [fieldName(change), shownValue(c, change.before)]);
+  const rowsOf = (wanted: Change["kind"]) =>
+    changes.filter(({ kind }) => kind === wanted).map((change) => [fieldName(change), shownValue(c, change.before)]);
+  const [same, present] = [rowsOf("same"), rowsOf("present")];
+  if (present.length > 0) return html`<h3>${t.present}</h3>${table([t.field, t.value], present, "")}`;
   const differing = changes.filter(({ kind }) => kind !== "same").map((change) => changeRow(c, change));
   return html`<h3>${t.changes}</h3>${table([t.field, t.before, t.after], differing, t.noChanges)}
 ${same.length > 0 && html`<details><summary>${t.unchanged(same.length)}</summary>${table([t.field, t.value], same, "")}</details>`}`;

@@ -38,7 +38,10 @@ const STYLE =
 
 export async function renderInbox(c: PageContext, notice?: Html): Promise<Response> {
   const t = words(c);
-  const all = await inboxOf(c.env.gateway, viewerOf(c));
+  const { all, troubles } = await inboxOf(c.env.gateway, viewerOf(c));
+  const unchecked = [...troubles].map(
+    ([service, cause]) => html`<p class="notice warn">${t.unchecked(service)} ${cause}</p>`,
+  );
   const isWaiting = ({ draft, mayApprove }: Reviewable<DraftSummary>) => mayApprove && draft.state === "waiting";
   const others = all
     .filter((each) => !isWaiting(each))
@@ -48,7 +51,7 @@ export async function renderInbox(c: PageContext, notice?: Html): Promise<Respon
       html`${foreign(each.draft.author)}, ${moment(c, each.draft.createdAt)}`,
       stateBadge(c, each.draft),
     ]);
-  const body = html`${notice}${await waitingForm(c, all.filter(isWaiting))}
+  const body = html`${notice}${unchecked}${await waitingForm(c, all.filter(isWaiting))}
 ${others.length > 0 && html`<section class="card"><h2>${t.others}</h2>${table([t.request, t.tenant, t.author, t.state], others, "")}</section>`}`;
   return renderPage(c, { title: t.inbox, body, style: DRAFT_STYLE + STYLE });
 }

@@ -17,6 +17,7 @@ export const words = wording(
     field: "Field",
     value: "Value",
     changes: "What changes",
+    present: "The present record, which this write may change",
     before: "Now",
     after: "Afterwards",
     noChanges: "Nothing differs from the present record.",
@@ -43,6 +44,8 @@ export const words = wording(
     notYours: "It does not exist, or it is not yours to review. Check on the account page who you are signed in as.",
     stale: "Nothing was changed: this draft has moved on, or is not yours to approve.",
     nothing: "Nothing is waiting for you.",
+    unchecked: (service: string) =>
+      `Others' drafts for ${service} are missing here, because your tenants could not be listed.`,
     approveTicked: "Approve ticked",
     approveAll: (count: number) => `Approve all ${count} shown`,
     approvedCount: (count: number, asked: number) =>
@@ -84,6 +87,7 @@ export const words = wording(
     field: "項目",
     value: "値",
     changes: "変更点",
+    present: "現在のデータ（この操作で変わる可能性があります）",
     before: "現在",
     after: "変更後",
     noChanges: "現在のデータとの違いはありません。",
@@ -110,6 +114,7 @@ export const words = wording(
       "存在しないか、あなたには確認する権限がありません。アカウントページでサインイン中のユーザーを確認してください。",
     stale: "何も変更していません。状態がすでに変わったか、あなたには承認できない下書きです。",
     nothing: "承認待ちの下書きはありません。",
+    unchecked: (service) => `所属する事業所を確認できないため、${service} についての他の人の下書きは表示していません。`,
     approveTicked: "選択したものを承認",
     approveAll: (count) => `表示中の${count}件をすべて承認`,
     approvedCount: (count, asked) =>

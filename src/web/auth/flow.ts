@@ -1,4 +1,5 @@
 import { type AuthRequest, authorizationErrorRedirect } from "@cloudflare/workers-oauth-provider";
+import type { Holder } from "../../auth/caller.ts";
 import { newConnectionId } from "../../auth/connections.ts";
 import { signsIn } from "../../auth/kinds.ts";
 import { checkAdminKey, throttled } from "../../auth/limits.ts";
@@ -28,11 +29,6 @@ export interface Consent {
 
 /** What a sign-in is for: to connect a client, or to open a page. */
 export type Goal = { consent: Consent } | { returnTo: string };
-
-export interface Holder {
-  userId: string;
-  name: string;
-}
 
 /** A visit to a provider. It lives in a sealed cookie, which ties it to one browser and costs no storage. */
 export interface Flow extends Attempt {

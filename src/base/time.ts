@@ -1,0 +1,2 @@
+export const iso = (time?: number): string | undefined =>
+  time === undefined ? undefined : new Date(time).toISOString();

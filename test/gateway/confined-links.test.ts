@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { integer, list, object, operation, query } from "../support/document.ts";
+import { decide, signedIn, textOf } from "../support/people.ts";
+import { openApi } from "../support/project.ts";
+import { startProvider } from "../support/provider.ts";
+import { serve, untilEnd } from "../support/suite.ts";
+
+// One row a page, of three.
+const onePage = ({ url }) => ({ body: { items: [{ id: Number(url.searchParams.get("offset")) + 1 }], total: 3 } });
+const provider = untilEnd(await startProvider(onePage));
+const paged = operation({
+  parameters: [query("offset", integer)],
+  reply: object({ items: list(object({ id: integer })), total: integer }),
+});
+const gateway = await serve({
+  config: {
+    signIn: { allow: ["anyone"] },
+    credentials: { books: { ...provider.credential, confinedBy: "company" } },
+    tenants: { company: { header: "X-Company", list: [{ service: "books", operation: "/companies", rows: "items" }] } },
+    roles: { member: { members: ["anyone"], services: ["books"] } },
+    services: {
+      books: {
+        spec: "api.json",
+        credential: "books",
+        tenancy: "company",
+        retries: 0,
+        approval: { role: "member" },
+        operations: { "/companies": { tenantIn: false } },
+      },
+    },
+  },
+  files: {
+    "api.json": openApi(provider.origin, { "/companies": { get: paged }, "/deals": { get: paged, post: operation() } }),
+  },
+});
+
+function person(user, company) {
+  Object.assign(provider, { user, grant: { company }, api: onePage });
+  return signedIn(gateway.url());
+}
+const choose = (client, id) => client.call("set_current_tenant", { tenant_id: id });
+
+test("every page of the tenants counts, and next cannot go on in another", async () => {
+  const client = await person("wide");
+  expect((await client.call("list_tenants")).data).toHaveLength(3);
+  await choose(client, 1);
+  const { next } = await client.call("api_get", { path: "/deals" });
+  expect((await client.call("api_get", next)).data.items).toEqual([{ id: 2 }]);
+  await choose(client, 3);
+  expect((await client.call("api_get", next)).error.type).toBe("schema_validation");
+});
+
+test("a connection that is confined to one tenant does not see the author's drafts for another", async () => {
+  const [second, first] = [await person("both", "2"), await person("both", "1")];
+  const draft = await second.call("api_post", { path: "/deals" });
+  await decide(second.browser, draft);
+  const commit = (client) => client.call("commit", { id: draft.error.approval.id });
+  expect((await commit(second)).outcome).toBe("ok");
+  expect([(await commit(first)).error.type, (await first.call("drafts")).data]).toEqual(["tenant_mismatch", []]);
+});
+
+test("one link that is refused leaves the other tenants working", async () => {
+  const client = await person("two links", "1");
+  provider.grant = { company: "9" };
+  await client.browser.submit(await client.browser.open((await client.call("authenticate")).data[0].url));
+  const refused = `Bearer ${provider.issued.at(-2)}`;
+  provider.api = (request) => (request.headers.authorization === refused ? { status: 403 } : onePage(request));
+  await choose(client, 1);
+  expect((await client.call("api_get", { path: "/deals" })).tenant.id).toBe(1);
+});
+
+test("an approver's inbox opens while their tenants cannot be listed, and says so", async () => {
+  await (await person("author", "1")).call("api_post", { path: "/deals" });
+  const { browser } = await person("approver");
+  provider.api = () => ({ status: 503 });
+  expect(textOf(await browser.open(`${gateway.origin}/approvals`))).toContain("could not be listed");
+});
