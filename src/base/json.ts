@@ -56,6 +56,9 @@ export const isNumeric = (value: unknown): value is Numeric => typeof value === 
 /** A string as it is, and anything else as JSON. */
 export const textOf = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
+/** The nearest double to a number of any length, or to its text; NaN for anything else. */
+export const toDouble = (value: unknown): number => Number(textOf(value) || Number.NaN);
+
 /** -1, 0 or 1. Integers are compared with every digit. */
 export function compareNumbers(a: Numeric, b: Numeric): number {
   const read = (value: Numeric) =>

@@ -1,3 +1,4 @@
+import type { Numeric } from "../base/json.ts";
 import type { ParameterRule } from "../config/requests.ts";
 import type { Settings } from "../config/settings.ts";
 
@@ -18,10 +19,10 @@ export interface Schema {
   pattern?: string;
   minLength?: number;
   maxLength?: number;
-  minimum?: number;
-  maximum?: number;
-  exclusiveMinimum?: number;
-  exclusiveMaximum?: number;
+  minimum?: Numeric;
+  maximum?: Numeric;
+  exclusiveMinimum?: Numeric;
+  exclusiveMaximum?: Numeric;
   multipleOf?: number;
   items?: Schema;
   prefixItems?: Schema[];

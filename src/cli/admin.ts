@@ -35,10 +35,10 @@ export async function admin<Answer>(
     );
   });
   const answer = await response.json().catch(() => undefined);
-  if (response.ok && answer) return answer as Answer;
+  if (response.ok && answer && response.headers.has("x-monban-version")) return answer as Answer;
   throw new UserError(
     (answer as { message?: string })?.message ??
-      `${origin} answered HTTP ${response.status}. "monban doctor --url ${origin}" finds the stage that fails.`,
+      `${origin} answered HTTP ${response.status}, and not as monban does. "monban doctor --url ${origin}" finds the stage that fails.`,
   );
 }
 

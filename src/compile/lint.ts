@@ -1,6 +1,7 @@
 import { routeKey } from "../catalog/format.ts";
 import { branchesOf, typesOf, view } from "../catalog/schema-view.ts";
 import type { CompiledOperation, CompiledService } from "./compilation.ts";
+import { takesPosition } from "./operation/paging.ts";
 import type { Skipped } from "./operation/read.ts";
 
 export interface Finding {
@@ -30,8 +31,12 @@ function hasUntypedBody({ operation: { body } }: CompiledOperation, { schemas }:
   );
 }
 
-const isUnpagedList = ({ route, operation: { settings } }: CompiledOperation) =>
-  route.effect === "read" && settings?.rows !== undefined && settings.paging !== false && !settings.paging?.style;
+function isUnpagedList({ route, operation }: CompiledOperation): boolean {
+  const { rows, paging } = operation.settings ?? {};
+  return (
+    route.effect === "read" && (rows !== undefined || takesPosition(operation)) && paging !== false && !paging?.style
+  );
+}
 
 /** The worst first: what can mislead, then what hides an operation, then what only costs tokens. */
 const RULES: Rule[] = [

@@ -45,16 +45,17 @@ export function nameTools(
   );
   if (servers.length === 0) return;
   const length = LONGEST_NAME - Math.max(...servers.map(({ prefix }) => (prefix ? prefix.length + 1 : 0)));
-  const holders = new Map<string, Route>();
-  // Of two that want one name, the one with the better claim keeps it; then the earlier.
-  const claim = ({ route, operation }: CompiledOperation) => (operation.name ? 0 : route.id ? 1 : 2);
-  for (const { route, operation } of operations.toSorted((a, b) => claim(a) - claim(b))) {
-    const wanted = operation.name ?? wantedName(route, length);
-    const holder = holders.get(wanted);
-    const both = holder && `${routeKey(holder)} and ${routeKey(route)} both want the tool name ${wanted}`;
-    if (both && operation.name) throw mistake(["services", service, "operations"], `${both}. Give each its own.`);
-    route.tool = holder ? marked(wanted, route, length) : wanted;
-    if (both) warn(`${service}: ${both}, so the second is ${route.tool}. Set \`name\` on each to fix their names.`);
-    holders.set(route.tool, route);
+  // Of several that want one name, only a configured one keeps it: otherwise a new operation could take over an old name.
+  for (const [wanted, rivals] of Map.groupBy(
+    operations,
+    ({ route, operation }) => operation.name ?? wantedName(route, length),
+  )) {
+    for (const { route, operation } of rivals)
+      route.tool = rivals.length === 1 || operation.name ? wanted : marked(wanted, route, length);
+    if (rivals.length === 1) continue;
+    const all = `${rivals.map(({ route }) => routeKey(route)).join(" and ")} want the same tool name, ${wanted}`;
+    if (rivals.filter(({ operation }) => operation.name).length > 1)
+      throw mistake(["services", service, "operations"], `${all}. Give each its own.`);
+    warn(`${service}: ${all}, and are ${rivals.map(({ route }) => route.tool).join(" and ")}. Set \`name\` on each.`);
   }
 }

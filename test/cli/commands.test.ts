@@ -46,6 +46,13 @@ test("wrong usage exits with 2", async () => {
     expect((await monban(args)).code).toBe(2);
 });
 
+test("a server that is not monban gives no token", async () => {
+  expect(await monban(["token", "create", "--user", "a", "--url", upstream.origin])).toMatchObject({
+    code: 1,
+    stdout: "",
+  });
+});
+
 test("call exits by its outcome, and writes only when told to", async () => {
   const call = (tool, ...more) => monban(["call", tool, '{"path":"/items"}', ...url, ...more]);
   expect(await call("api_get")).toMatchObject({ code: 0, stdout: expect.stringContaining('"items":[{"id":1}]') });

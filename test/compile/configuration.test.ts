@@ -39,6 +39,8 @@ test.each([
   ["    operations: { listItem: { effect: write } }", /:4: .*nearest is "listItems"/],
   ["    parameters: { limt: { max: 5 } }", /:4: .*no operation has this parameter/],
   ["    parameters: { body.lines.price: { hidden: true } }", /body.lines.price is inside a list/],
+  ["    include:\n    # - listItems", /:4: services.shop.include: it is empty/],
+  ["roles: { clerk: { services: [shop], effects: } }", /:4: roles.clerk.effects: it is empty/],
   ["    timeout: 30", /:4: .*duration/],
   ["    paging: { next: 'a[' }", /:4: .*JMESPath/],
   ["credentials: { shop: { type: bearer, token: s3cret } }", /:4: credentials.shop.token/],
@@ -56,6 +58,14 @@ test.each([
 test("a configuration with a byte order mark and CRLF gives the same result", async () => {
   const clean = await build(SERVICE);
   expect((await build(`\ufeff${SERVICE.replaceAll("\n", "\r\n")}`)).manifest).toEqual(clean.manifest);
+});
+
+test("a recipe or .dev.vars that is not UTF-8 is refused", async () => {
+  const utf16 = Buffer.from("\ufeffA=1", "utf16le");
+  const other = project({ "api.json": document, "a.md": utf16, "monban.yaml": `${SERVICE}recipes: { a: a.md }` });
+  await expect(compile(other.configFile)).rejects.toThrow(/a\.md is not UTF-8/);
+  other.write({ "monban.yaml": SERVICE, ".dev.vars": utf16 });
+  expect((await other.monban(["tools"])).stderr).toContain(".dev.vars is not UTF-8");
 });
 
 test("declared servers replace /mcp, and a wider one is warned of", async () => {

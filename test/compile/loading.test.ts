@@ -90,6 +90,45 @@ test("what cannot work is skipped with its reason and place, and the rest stays"
   expect(webhooks.map(({ kind, name }) => `${kind} ${name}`)).toEqual(["webhook paid", "callback done"]);
 });
 
+test.each([
+  ["a path that is written twice", CLEAN.replace("    post:", "  /items:\n    post:")],
+  ["a method in upper case", CLEAN.replace("post:", "POST:")],
+])("%s loses no operation", async (_, text) => {
+  expect(routesOf(await build({ "api.yaml": text }))).toEqual(["GET /items", "POST /items"]);
+});
+
+test.each([
+  ["a colon that swallows the next lines", CLEAN.replace("品目の一覧", "Internal: all"), "POST /items", /api.yaml:7/],
+  ["a method among the paths", CLEAN.replace("    post:", "  post:"), "GET /items", /Indent it/],
+])("%s skips its operation alone", async (_, text, left, reason) => {
+  const built = await build({ "api.yaml": text });
+  expect([routesOf(built), built.services[0].skipped]).toMatchObject([
+    [left],
+    [{ reason: expect.stringMatching(reason) }],
+  ]);
+});
+
+test("unquoted codes of a string keep their spelling", async () => {
+  const [{ operation: read }] = operationsOf(
+    await build({ "api.yaml": CLEAN.replace('"2026-04-01", "200"', "01, 1.10") }),
+  );
+  expect(read.parameters[0].schema.enum).toEqual(["01", "1.10"]);
+});
+
+test("paging is found beside a credential named token, and beside a list of warnings", async () => {
+  const rows = { type: "array" };
+  const paths = {
+    "/a": {
+      get: operation({ parameters: [query("token"), query("cursor")], reply: object({ rows, next_cursor: string }) }),
+    },
+    "/b": {
+      get: operation({ parameters: [query("page", integer)], reply: object({ Warnings: rows, Invoices: rows }) }),
+    },
+  };
+  const built = await build({ "api.yaml": openApi(ORIGIN, paths) });
+  expect(operationsOf(built).map(({ operation }) => operation.settings.paging.parameter)).toEqual(["cursor", "page"]);
+});
+
 const BOMB = `openapi: 3.1.0\na0: &a0 [x, x]\n${Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]`).join("\n")}`;
 
 test.each([

@@ -21,6 +21,7 @@ const credentials = {
   cookie: { type: "apiKey", in: "cookie", name: "sid", key },
   bearer: { type: "bearer", token: key },
   basic: { type: "basic", username: "reports", password: key },
+  keyAsUser: { type: "basic", username: key, password: { env: "FILLER" } },
   unset: { type: "bearer", token: { env: "NOT_SET" } },
   machine: { type: "clientCredentials", tokenUrl: `${provider.origin}/token`, clientId: "gateway", clientSecret: key },
 };
@@ -40,11 +41,16 @@ const gateway = await serve({
     limits: { callsPerMinute: 20, adminKeyFailuresPerHour: 3, registrationsPerHour: 2 },
   },
   files: { "api.json": openApi(upstream.origin, paths) },
-  secrets: { API_KEY: SECRET, ACCESS: "access-secret" },
+  secrets: { API_KEY: SECRET, ACCESS: "access-secret", FILLER: "X" },
 });
 const client = await gateway.client();
 const read = (service, more) => client.call("api_get", { service, path: "/items", ...more });
 const BASIC = btoa(`reports:${SECRET}`);
+
+test("a key that stands as the user name is removed too", async () => {
+  upstream.answer = () => ({ status: 401, body: { message: `Invalid key ${SECRET}` } });
+  expect((await read("keyAsUser")).error.upstream).toEqual({ message: "Invalid key [redacted]" });
+});
 
 test.each([
   ["header", { headers: { "x-key": `Token ${SECRET}`, "cf-access-client-secret": "access-secret" } }],

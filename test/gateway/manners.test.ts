@@ -143,7 +143,7 @@ test("a read's redirect is followed only to named origins, and no credential cro
   await read("moving");
   expect(upstream.requests[1]).toMatchObject({ rawUrl: "/moved", headers: { "x-key": "the-key" } });
 
-  upstream.answer = to(`${allowed.origin}/file`);
+  upstream.answer = to(`${allowed.origin}/%93%8C`);
   expect([(await read("moving")).outcome, (await write("moving")).outcome]).toEqual(["ok", "error"]);
   expect(allowed.requests.map(({ headers }) => headers["x-key"])).toEqual([undefined]);
 

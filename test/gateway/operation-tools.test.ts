@@ -69,6 +69,13 @@ test("names come from the id or else the route, and stay when other operations a
   expect(warnings).toContainEqual(expect.stringContaining("has 95 tools"));
 });
 
+test("a new operation cannot take over an old one's name", async () => {
+  const more = { "/first": { post: operation({ operationId: "Fill" }) } };
+  const files = { "monban.yaml": config, "api.json": openApi(upstream.origin, { ...more, ...paths }) };
+  const { operations } = (await compile(project(files).configFile)).compilation.services.api;
+  expect(operations.map(({ route }) => route.tool)).not.toContain("fill");
+});
+
 test("names that clients refuse, or that are ours, are restored on the wire", async () => {
   const args = { id: "a/b", StartTime_lt: "1", filter_name: "2", query_select: "3", query_id: "4", select: "ok" };
   expect((await client.call("get_http_item", args)).data).toBe(true);

@@ -48,6 +48,11 @@ test("wrangler bundles it with no id to copy, and no local secret", async () => 
   expect(report).not.toContain("MONBAN_SECRET");
 });
 
+test("a project in another folder depends on the same tarball", async () => {
+  await npx("monban", "init", "kokkai", "--dir", "second");
+  expect(readFileSync(join(cwd, "second/package.json"), "utf8")).toMatch(/"file:\/.*monban-[\d.]+\.tgz"/);
+});
+
 test.each(["connector", "direct-tools"])("the %s example reaches the upstream", async (name) => {
   const { url, token } = await start(["node_modules/.bin/monban", "serve", "--port", "0"], /localhost:(\d+)\/mcp/);
   cpSync(join(ROOT, `examples/messages-api/${name}.ts`), join(cwd, `${name}.mts`));

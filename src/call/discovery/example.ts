@@ -1,5 +1,5 @@
 import RandExp from "randexp";
-import { own, textOf } from "../../base/json.ts";
+import { own, toDouble } from "../../base/json.ts";
 import type { Target } from "../../catalog/catalog.ts";
 import { isFileSchema } from "../../catalog/file-schema.ts";
 import type { Schema, SchemaTable } from "../../catalog/operation.ts";
@@ -42,13 +42,13 @@ function candidates(flat: Schema, schemas: SchemaTable, level: number): unknown[
   const { minLength = 0, maxLength = 99, minimum, maximum, exclusiveMinimum, multipleOf = 1 } = flat;
   if (type === "boolean") return [true];
   if (type === "integer" || type === "number") {
-    const low = Number(textOf(minimum ?? exclusiveMinimum ?? 0));
+    const low = toDouble(minimum ?? exclusiveMinimum ?? 0);
     return [
       1,
       Math.ceil(low / multipleOf) * multipleOf,
       (Math.floor(low / multipleOf) + 1) * multipleOf,
       maximum,
-      (low + Number(flat.exclusiveMaximum ?? maximum)) / 2,
+      (low + toDouble(flat.exclusiveMaximum ?? maximum)) / 2,
       0,
     ];
   }

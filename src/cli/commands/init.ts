@@ -24,8 +24,11 @@ function parseHeader(given: string, before: Record<string, string> = {}): Record
   return { ...before, [header]: variable };
 }
 
+/** A terminal pastes a dragged file in quotes. */
+const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, "$2");
+
 async function configFor(source: string, folder: string, choices: Choices, asks: boolean) {
-  const presets = source.split(",");
+  const presets = source.split(/\s*,\s*/);
   if (presets.every((name) => presetNames().includes(name)))
     return { name: choices.name ?? presets[0], config: { extends: presets } };
   if (isUrl(source) || existsSync(source)) return configFromDocument(source, folder, choices, asks);
@@ -67,7 +70,7 @@ export const command = new Command("init")
       (asks ? await answered(text({ message: `An OpenAPI URL or file, or one of ${presetNames().join(", ")}` })) : "");
     if (!source) throw new UserError(`Give an OpenAPI URL or file, or one of: ${presetNames().join(", ")}.`, 2);
 
-    const { name, config } = await configFor(source.trim(), folder, options, asks);
+    const { name, config } = await configFor(unquoted(source), folder, options, asks);
     mkdirSync(folder, { recursive: true });
     for (const [file, content] of Object.entries(projectFiles(`${name}-mcp`, config))) {
       const path = join(folder, file);

@@ -95,6 +95,7 @@ function readsOf({ compilation }: Compiled, server: ServerEntry) {
 }
 
 const MENDS: Record<string, string> = {
+  not_configured: "Set the secrets first.",
   upstream_auth: "Check the credential's secrets and their rights.",
   upstream_failure: "Check the service's baseUrl, and that the gateway can reach it.",
   upstream_rejected: "Check the service's baseUrl.",

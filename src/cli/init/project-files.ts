@@ -47,7 +47,8 @@ function ownSource(): string {
   const installer = join(PACKAGE_ROOT, "..", "..", "package.json");
   const { dependencies } = existsSync(installer) ? JSON.parse(readFileSync(installer, "utf8")) : { dependencies: {} };
   const source = String(dependencies?.monban);
-  return /^(git|https:)/.test(source) ? source : `file:${resolve(PACKAGE_ROOT)}`;
+  if (/^(git|https:)/.test(source)) return source;
+  return `file:${source.startsWith("file:") ? resolve(installer, "..", source.slice("file:".length)) : resolve(PACKAGE_ROOT)}`;
 }
 
 function packageJson(name: string): string {

@@ -69,6 +69,18 @@ function emptyEntry(values: Record<string, unknown>): KeyPath | undefined {
   return paths.find((path) => valueAt(values, path) === null);
 }
 
+/** Left out, these keys allow everything, and a list whose items are all commented out must not. */
+function emptyRestriction(value: unknown, path: string[] = []): KeyPath | undefined {
+  const [section = "", key = ""] = [path[0], path.at(-1)];
+  const restricts = ["roles", "servers", "tenants"].includes(section)
+    ? path.length > 2
+    : section === "services" && /^(include|keep)$/.test(key);
+  if (value === null && restricts) return path;
+  return Object.entries(isRecord(value) ? value : {})
+    .map(([name, item]) => emptyRestriction(item, [...path, name]))
+    .find(Boolean);
+}
+
 export function loadConfig(path: string): LoadedConfig {
   const file = resolve(path);
   const layers = layersOf(file, undefined, new Set());
@@ -87,6 +99,8 @@ export function loadConfig(path: string): LoadedConfig {
 
   const empty = own.map(({ values }) => emptyEntry(values)).find(Boolean);
   if (empty) throw mistake(empty, "it is empty. Give it settings, {} for the defaults, or false to drop it.");
+  const unrestricted = own.map(({ values }) => emptyRestriction(values)).find(Boolean);
+  if (unrestricted) throw mistake(unrestricted, "it is empty. Give it a value, [] for none, or remove the key.");
   const values = layers.map((layer) => layer.values as unknown).reduce((a, b) => merge(a, b), {}) as Record<
     string,
     unknown

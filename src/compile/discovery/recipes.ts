@@ -8,6 +8,7 @@ import { matchRoute } from "../../catalog/match.ts";
 import { clip, plainText } from "../../catalog/prose.ts";
 import { termsOf } from "../../catalog/search/words.ts";
 import type { Compilation } from "../compilation.ts";
+import { decodeFile } from "../config/layer.ts";
 
 const MOST_RECIPES = 100;
 const MOST_BYTES = 32_000;
@@ -30,7 +31,7 @@ function readRecipe(file: string): string {
     throw new UserError(`cannot be read from ${file} (${(error as NodeJS.ErrnoException).code}). Correct its path`);
   }
   if (bytes.length > MOST_BYTES) throw new UserError(`is over ${MOST_BYTES} bytes. Split it into several recipes`);
-  const text = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim();
+  const text = decodeFile(bytes, `at ${file}`).replaceAll("\r\n", "\n").trim();
   if (!text) throw new UserError(`is empty. Write it in ${file}`);
   return text;
 }
@@ -92,7 +93,8 @@ export function compileRecipes(compilation: Compilation): DiscoveryIndex["recipe
     } catch (error) {
       if (!(error instanceof Inapplicable || error instanceof UserError)) throw error;
       const excused = preset !== undefined || services.some((service) => leftOut.has(service));
-      if (error instanceof UserError || !excused) throw new UserError(`${where}: the recipe ${name} ${error.message}.`);
+      if (error instanceof UserError || !excused)
+        throw new UserError(`${where}: the recipe ${name} ${error.message.replace(/\.$/, "")}.`);
       warn(`The recipe ${name} is dropped: it ${error.message}. \`recipes: { ${name}: false }\` drops it quietly.`);
     }
   }

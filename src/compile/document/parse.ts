@@ -2,12 +2,14 @@ import { LineCounter, parseDocument, visit } from "yaml";
 import { exactNumber, isRecord, nestsDeeperThan, parseJson } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
 import { decodeFile } from "../config/layer.ts";
+import { joinRepeatedPaths, keepSpellings, markUnreadable } from "./yaml-repairs.ts";
 
 export type Json = Record<string, unknown>;
 
 const MOST_LEVELS = 200;
 const MOST_VALUES = 5_000_000;
 const MOST_RECOVERED = 50;
+const WITHIN_ONE_VALUE = ["BAD_DQ_ESCAPE", "BAD_SCALAR_START", "MULTIPLE_DOCS"];
 
 export const recordOf = (value: unknown): Json => (isRecord(value) ? value : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
@@ -25,7 +27,11 @@ function parseYaml(text: string, name: string, warn: (message: string) => void):
   });
   const problems = document.errors.map(({ pos, message }) => `${name}:${lineCounter.linePos(pos[0]).line}: ${message}`);
   if (problems.length > MOST_RECOVERED) throw new UserError(`${problems[0]}. This is neither YAML nor JSON.`);
-  for (const problem of problems) warn(`${problem}. The text there may be misread; an overlay can correct it.`);
+  for (const problem of problems) warn(`${problem}. What follows there may be misread. Correct it.`);
+  for (const [at, { code, pos }] of document.errors.entries())
+    if (!WITHIN_ONE_VALUE.includes(code)) markUnreadable(document, pos[0], problems[at] ?? "");
+  joinRepeatedPaths(document);
+  keepSpellings(document);
   let aliases = 0;
   visit(document, { Alias: () => void aliases++ });
   let left = MOST_VALUES;

@@ -1,4 +1,4 @@
-import { isRecord } from "../../base/json.ts";
+import { isRecord, toDouble } from "../../base/json.ts";
 import type { Operation, SchemaTable, Shape } from "../../catalog/operation.ts";
 import { placeNamed, schemaOfPlace } from "../../catalog/places.ts";
 import { view } from "../../catalog/schema-view.ts";
@@ -8,7 +8,7 @@ import type { Settings } from "../../config/settings.ts";
 // Names are compared in lower case, without separators.
 const OFFSET = /^(page)?(offset|skip|startat)$/;
 const PAGE = /^page(number|num|no)?$/;
-const CURSOR = /^(page|next|start|continuation|pagination|nextpage)?(cursor|token|marker|after)$|^continue$/;
+const CURSOR = /^(?!token$)(page|next|start|continuation|pagination|nextpage)?(cursor|token|marker|after)$|^continue$/;
 const SIZE = /^(page)?(limit|size)$|^(perpage|maxresults|count|top|maxitems|take)$/;
 const NEXT = /^(next(page)?(cursor|token|marker)|continuationtoken|endcursor|continue|next|after|cursor)$/;
 const NEXT_URL = /^(next(page)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
@@ -45,7 +45,7 @@ function findField(reply: Shape | undefined, name: RegExp, type?: string): strin
 /** Where the list stands, for a reply that is little else. A record that merely has a list is no list. */
 function rowsIn(reply: Shape | undefined, paged: boolean): string | undefined {
   if (Array.isArray(reply)) return "";
-  const fields = fieldsOf(reply).filter(([key]) => !/^(errors|warnings|links|order|included)$/.test(key));
+  const fields = fieldsOf(reply).filter(([key]) => !/^(errors|warnings|links|order|included)$/i.test(key));
   const lists = fields.filter(([, shape]) => Array.isArray(shape)).map(([key]) => key);
   if (paged) return lists.length === 1 ? lists[0] : lists.find((key) => ROWS.test(folded(key)));
   const aside = [OFFSET, SIZE, NEXT, NEXT_URL, TOTAL, PAGE_COUNT, MORE, WRAPPER, INCIDENTAL];
@@ -60,8 +60,10 @@ function detectStyle(
 ): Paging | undefined {
   const { reply } = operation;
   if (replyHeaders.includes("link")) return { style: "link" };
-  const [cursor, offset, page] = [named(CURSOR), named(OFFSET), named(PAGE)];
   const next = findField(reply, NEXT);
+  // A bare `token` is more often a credential.
+  const cursor = named(CURSOR) ?? (/token/i.test(next ?? "") ? named(/^token$/) : undefined);
+  const [offset, page] = [named(OFFSET), named(PAGE)];
   if (cursor && next) return { style: "cursor", parameter: cursor, next };
   // `page` and `start` are numbers in most APIs and cursors in some.
   const token = named(/^(page|start)$/, "string");
@@ -79,6 +81,9 @@ function detectStyle(
   if (page) return { style: "page", parameter: page, pageCount: findField(reply, PAGE_COUNT) };
   return url ? { style: "link", next: url } : undefined;
 }
+
+export const takesPosition = ({ parameters }: Operation): boolean =>
+  parameters.some((each) => each.in === "query" && [OFFSET, PAGE, CURSOR].some((name) => name.test(folded(each.name))));
 
 /** The operation's paging and rows: configured where that fits it, and detected for the rest. */
 export function pagingOf(
@@ -109,7 +114,7 @@ export function pagingOf(
   const chosen: Paging | undefined = configured?.style ? configured : (detected ?? capped);
   if (given === false || !chosen) return { paging: false, rows: rows ?? rowsIn(operation.reply, false) };
   const start = schemaOf(chosen.parameter);
-  const lowest = Number(start?.default ?? start?.minimum);
+  const lowest = toDouble(start?.default ?? start?.minimum);
   const paging = {
     total,
     more: findField(operation.reply, MORE, "boolean"),
@@ -118,7 +123,7 @@ export function pagingOf(
     ...chosen,
     ...configured,
     size,
-    defaultSize: given.defaultSize ?? (Number(schemaOf(size)?.default) || undefined),
+    defaultSize: given.defaultSize ?? (toDouble(schemaOf(size)?.default) || undefined),
   };
   return { paging, rows: rows ?? rowsIn(operation.reply, true) };
 }

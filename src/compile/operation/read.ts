@@ -5,6 +5,7 @@ import { clip } from "../../catalog/prose.ts";
 import { type Json, listOf, recordOf, stringOf } from "../document/parse.ts";
 import { type Bundle, Flaw } from "../document/references.ts";
 import { upgradeOperation } from "../document/swagger.ts";
+import { UNREADABLE } from "../document/yaml-repairs.ts";
 import { replyOf } from "./reply.ts";
 import { bodyOf, declaredParameters, parametersOf } from "./request.ts";
 import { type SchemaCompiler, shortText } from "./schemas.ts";
@@ -34,7 +35,7 @@ export const locationOf = ({ path, method }: Pick<Skipped, "path" | "method">): 
   `#/paths/${path.replaceAll("~", "~0").replaceAll("/", "~1")}/${method.toLowerCase()}`;
 
 function methodsOf(item: Json): [string, unknown][] {
-  const usual = Object.entries(item).filter(([key]) => METHODS.includes(key));
+  const usual = Object.entries(item).filter(([key]) => METHODS.includes(key.toLowerCase()));
   return [...usual, ...Object.entries(recordOf(item.additionalOperations))];
 }
 
@@ -48,7 +49,9 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
   const paths = Object.entries(recordOf(bundle.root.paths)).filter(([path]) => !path.startsWith("x-"));
   const entries = paths.flatMap(([path, given]) => {
     try {
+      if (METHODS.includes(path)) throw new Flaw("it stands among the paths. Indent it under its own");
       const item = bundle.follow(given);
+      if (item[UNREADABLE]) throw new Flaw(`its YAML is broken at ${item[UNREADABLE]}`);
       return methodsOf(item).map(([verb, source]): Entry => {
         const { operationId, tags, "x-mcp": mark } = recordOf(source);
         const marked = markOf(mark ?? item["x-mcp"]);
@@ -119,6 +122,7 @@ export function readOperation(compiler: SchemaCompiler, entry: Entry, path: stri
   if (!/^\/(?:[^{}\\]|\{[^{}/]+\})*$/.test(path) || /\/\.\.?(\/|$)|^\/\//.test(path))
     throw new Flaw("its path is not a valid template");
   const given = bundle.follow(entry.source);
+  if (given[UNREADABLE]) throw new Flaw(`its YAML is broken at ${given[UNREADABLE]}`);
   const declared = declaredParameters(bundle, item, given);
   const source = bundle.root.swagger ? upgradeOperation(bundle, given, declared) : { ...given, parameters: declared };
   const reads = method === "GET" || method === "HEAD";

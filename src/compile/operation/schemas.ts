@@ -1,4 +1,4 @@
-import { defined, isNumeric, isRecord, mapValues } from "../../base/json.ts";
+import { defined, isNumeric, isRecord, mapValues, textOf, toDouble } from "../../base/json.ts";
 import { isRunnable } from "../../base/pattern.ts";
 import type { Schema, SchemaTable, SchemaType } from "../../catalog/operation.ts";
 import { clip, plainText } from "../../catalog/prose.ts";
@@ -7,8 +7,8 @@ import type { Bundle } from "../document/references.ts";
 import { discriminatorOf } from "./discriminator.ts";
 
 const TYPES = new Set(["string", "number", "integer", "boolean", "object", "array", "null"]);
-const NUMBERS = ["minLength", "maxLength", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"];
-const COUNTS = ["minItems", "maxItems", "minProperties", "maxProperties"];
+const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+const COUNTS = ["multipleOf", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
 const SINGLE = ["items", "contains", "propertyNames", "not", "if", "then", "else"];
 const LISTS = ["allOf", "oneOf", "anyOf", "prefixItems"];
 const LONGEST_DESCRIPTION = 400;
@@ -28,7 +28,8 @@ function scalarKeywords(source: Json): Schema {
   const types = [source.type === "file" ? "string" : source.type].flat().map((type) => String(type).toLowerCase());
   const known = types.filter((type) => TYPES.has(type));
   if (known.length > 0) schema.type = known.length === 1 ? known[0] : known;
-  for (const key of [...NUMBERS, ...COUNTS]) if (isNumeric(source[key])) schema[key] = source[key];
+  for (const key of BOUNDS) if (isNumeric(source[key])) schema[key] = source[key];
+  for (const key of COUNTS) if (toDouble(source[key]) <= Number.MAX_SAFE_INTEGER) schema[key] = toDouble(source[key]);
   for (const [flag, bound] of [
     ["exclusiveMinimum", "minimum"],
     ["exclusiveMaximum", "maximum"],
@@ -37,7 +38,9 @@ function scalarKeywords(source: Json): Schema {
   const example = source.example ?? listOf(source.examples)[0];
   // YAML reads an unquoted 200 or true in a list of strings as something else.
   const asDeclared = (value: unknown) =>
-    schema.type === "string" && value !== null && typeof value !== "object" ? String(value) : value;
+    schema.type === "string" && value !== null && (typeof value !== "object" || isNumeric(value))
+      ? textOf(value)
+      : value;
   const required = listOf(source.required).filter((name) => typeof name === "string");
   return defined({
     ...schema,

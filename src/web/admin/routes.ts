@@ -14,6 +14,7 @@ const AUDIT_PAGE = 2000;
 
 const requireAdmin = createMiddleware<PageEnv>(async (c, next) => {
   c.header("cache-control", "no-store");
+  c.header("x-monban-version", VERSION);
   const verdict = await checkAdminKey(
     c.env.gateway,
     c.req.raw,
