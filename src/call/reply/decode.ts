@@ -58,10 +58,7 @@ export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets:
   const type = mediaTypeOf(headers);
   const { produces } = call.operation;
   const declared = /charset="?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
-  // Some servers label everything Latin-1, JSON in UTF-8 included.
-  const charset =
-    (isJson(type) ? declared?.replace(/^(iso-8859-1|us-ascii)$/i, "utf-8") : (declared ?? call.settings.charset)) ??
-    "utf-8";
+  const charset = declared ?? (isJson(type) ? undefined : call.settings.charset) ?? "utf-8";
   let raw: string;
   try {
     raw = new TextDecoder(charset).decode(bytes);
