@@ -66,19 +66,21 @@ async function newPerson(user) {
 }
 
 async function relink(person, url) {
-  person.links++;
+  Object.assign(person, { links: person.links + 1, linking: true });
   run.relinked.push(person.user);
   await asUser(person.user, async () => {
     const { html } = await person.browser.submit(await person.browser.open(url));
     if (!html.includes("Account linked")) throw new Error("Not linked");
   });
+  person.linking = false;
 }
 
 let restarting;
 async function call(person, tool, args, tenant) {
   await restarting;
   await signingIn;
-  const links = person.links;
+  // A call that overlaps a new link says nothing of that link.
+  const links = person.linking ? undefined : person.links;
   if (++run.calls % CALLS_BETWEEN_CRASHES === 0 && upstream.failing) {
     run.crashes++;
     restarting = gateway.restart();
