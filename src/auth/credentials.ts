@@ -55,7 +55,9 @@ function attach(env: Env, name: string, credential: Credential, value: string, a
     headers.authorization = `Basic ${encoded}`;
     // Many APIs take the key as the user name, with no password or a fixed word.
     const isKey = !password || (user.length >= SHORTEST_KEY && user.length > password.length && !user.includes("@"));
-    attachment.secrets.push(encoded, password ?? "", isKey ? user : "");
+    attachment.secrets.push(encoded);
+    if (password) attachment.secrets.push(password);
+    if (isKey && user) attachment.secrets.push(user);
   } else headers.authorization = `Bearer ${value}`;
   // The runtime would quote the value in its own error.
   if ([...Object.values(headers), ...Object.values(attachment.cookies ?? {})].some((text) => /[^ -~]/.test(text)))

@@ -17,10 +17,16 @@ const services = {
   cached: { cache: "1h", tenancy: "shop", retries: 0 },
   brief: { cache: "100ms" },
   moving: { redirects: ["self", allowed.origin], credential: "key" },
+  withPassword: { redirects: [allowed.origin], credential: "password" },
+  withoutPassword: { redirects: [allowed.origin], credential: "keyAsUser" },
 };
 const gateway = await serve({
   config: {
-    credentials: { key: { type: "apiKey", name: "X-Key", key: { env: "API_KEY" } } },
+    credentials: {
+      key: { type: "apiKey", name: "X-Key", key: { env: "API_KEY" } },
+      password: { type: "basic", username: "reports", password: { env: "API_KEY" } },
+      keyAsUser: { type: "basic", username: { env: "API_KEY" } },
+    },
     tenants: { shop: { header: "X-Shop" } },
     services: Object.fromEntries(
       Object.entries(services).map(([name, more]) => [name, { spec: "api.json", writes: "allow", ...more }]),
@@ -150,3 +156,15 @@ test("a read's redirect is followed only to named origins, and no credential cro
   upstream.answer = to(`${unnamed.origin}/file`);
   expect([(await read("moving")).outcome, unnamed.requests]).toEqual(["error", []]);
 });
+
+test.each(["withPassword", "withoutPassword"])(
+  "a basic credential %s stops only a redirect that holds it",
+  async (service) => {
+    upstream.answer = () => ({ status: 307, headers: { location: `${allowed.origin}/file?key=the-key` } });
+    expect([(await read(service)).outcome, allowed.requests]).toEqual(["error", []]);
+
+    upstream.answer = () => ({ status: 307, headers: { location: `${allowed.origin}/file` } });
+    expect((await read(service)).outcome).toBe("ok");
+    expect(allowed.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  },
+);
