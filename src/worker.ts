@@ -6,6 +6,7 @@ import type { Env } from "./state/env.ts";
 import { openGateway } from "./state/gateway.ts";
 import { pages } from "./web/app.ts";
 import { refusePlainHttp, refuseWithoutSecrets } from "./web/setup.ts";
+import { discardBody } from "./web/unread-body.ts";
 
 export { Directory } from "./state/directory.ts";
 export { UpstreamState } from "./state/upstream.ts";
@@ -25,7 +26,7 @@ function atPublicUrl(request: Request, publicUrl: string | undefined): Request {
 export function createWorker(manifest: Manifest): ExportedHandler<Env> {
   const servers = new Map(Object.values(manifest.servers).map((server) => [server.path, server]));
   return {
-    fetch(incoming, env, execution) {
+    async fetch(incoming, env, execution) {
       const refusal = refuseWithoutSecrets(env);
       if (refusal) return refusal;
       const request = atPublicUrl(incoming, env.MONBAN_PUBLIC_URL);
@@ -33,8 +34,11 @@ export function createWorker(manifest: Manifest): ExportedHandler<Env> {
       if (!isSecure(url)) return refusePlainHttp();
       const gateway = openGateway(manifest, env, execution, url.origin);
       const server = servers.get(url.pathname);
-      if (server) return serveMcp(gateway, request, server);
-      return serveOAuth(gateway, request, execution) ?? pages.fetch(request, { gateway }, execution);
+      const response = await (server
+        ? serveMcp(gateway, request, server)
+        : (serveOAuth(gateway, request, execution) ?? pages.fetch(request, { gateway }, execution)));
+      if (response.status === 413) await discardBody(request);
+      return response;
     },
   };
 }

@@ -101,3 +101,11 @@ test("a body of no declared length is held to the same limit", async () => {
   const body = ReadableStream.from(Array.from({ length: 5 }, () => new Uint8Array(2 ** 20).fill(32)));
   expect((await post({}, body, { duplex: "half" })).status).toBe(413);
 });
+
+test("a client that is still sending gets the refusal, and no broken connection", async () => {
+  const body = " ".repeat(12 * 2 ** 20);
+  for (let round = 0; round < 10; round++) {
+    expect((await post({}, body)).status).toBe(413);
+    expect((await fetch(`${gateway.origin}/register`, { method: "POST", body })).status).toBe(413);
+  }
+});
