@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure.ts";
 import type { Target } from "../catalog/catalog.ts";
-import { routeKey } from "../catalog/format.ts";
+import { routeByKey } from "../catalog/format.ts";
 import { PART_OF } from "../catalog/places.ts";
 import type { LookUp } from "../config/common.ts";
 import type { Call, Input, Tenant } from "./call.ts";
@@ -43,10 +43,8 @@ export async function lookUp(
 ): Promise<{ call: Call; answer: Answer }> {
   const { catalog, manifest } = context.gateway;
   const service = manifest.services[serviceName];
-  const route =
-    service &&
-    (await catalog.table(service)).routes.find((each) => each.effect === "read" && routeKey(each) === operation);
-  if (!service || !route)
+  const route = service && routeByKey(await catalog.table(service), operation);
+  if (!service || route?.effect !== "read")
     throw new Failure("not_configured", "A read that this call depends on is not deployed. Tell the gateway's owner.");
   const target = await catalog.target(service, route);
   const { base, variables, tenant, link } = occasion;

@@ -86,3 +86,6 @@ export const toolName = ({ prefix }: ServerEntry, name: string): string => (pref
 /** An operation's own tool, on a server that has one for each. */
 export const toolOf = (server: ServerEntry, { tool }: Route): string | undefined =>
   server.tools === "operations" && tool ? toolName(server, tool) : undefined;
+
+export const routeByKey = ({ routes }: RouteTable, key: string): Route | undefined =>
+  routes.find((route) => routeKey(route) === key);

@@ -1,4 +1,4 @@
-import { canonicalJson, isRecord, textOf } from "../base/json.ts";
+import { canonicalJson, isRecord, textOf, toDouble } from "../base/json.ts";
 import { routeKey } from "../catalog/format.ts";
 import type { Schema, SchemaTable, Shape } from "../catalog/operation.ts";
 import { placeOf } from "../catalog/places.ts";
@@ -56,7 +56,7 @@ function fieldDifferences(place: string, before: Field, after: Field): Differenc
       : [];
   const loses = (was: unknown[], now: unknown[]) =>
     now.length > 0 && (was.length === 0 || was.some((each) => !now.includes(each)));
-  const bound = (field: Field, key: keyof Field, none: number) => Number(textOf(field[key] ?? none));
+  const bound = (field: Field, key: keyof Field, none: number) => toDouble(field[key] ?? none);
   return [
     ...(differs("needed")
       ? [{ text: `${place} is now ${after.needed ? "required" : "optional"}`, breaking: after.needed }]

@@ -1,7 +1,7 @@
 import type { Person } from "../../auth/caller.ts";
 import { pageCaller } from "../../auth/people.ts";
 import { Failure } from "../../base/failure.ts";
-import { routeKey } from "../../catalog/format.ts";
+import { routeByKey, routeKey } from "../../catalog/format.ts";
 import type { DraftSummary } from "../../state/drafts.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import { mayCall } from "../access/authorize.ts";
@@ -51,8 +51,7 @@ export async function outOfReach(
   const { gateway, server, caller } = context;
   if (draft.connectionId === caller.connectionId) return undefined;
   const service = gateway.manifest.services[draft.service];
-  const route =
-    service && (await gateway.catalog.table(service)).routes.find((each) => routeKey(each) === draft.operation);
+  const route = service && routeByKey(await gateway.catalog.table(service), draft.operation);
   if (!service || !route) return "forbidden";
   const narrow = Object.values(server.narrowTools).filter((key) => {
     const tool = gateway.manifest.narrowTools[key];

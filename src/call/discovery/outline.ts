@@ -1,4 +1,4 @@
-import { isRecord, mapValues, textOf } from "../../base/json.ts";
+import { isRecord, mapValues, textOf, toDouble } from "../../base/json.ts";
 import { FILE_REFERENCE_HINT, isFileSchema } from "../../catalog/file-schema.ts";
 import type { Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
 import { clip, estimateTokens } from "../../catalog/prose.ts";
@@ -30,7 +30,7 @@ function line(flat: Schema, [, prose, most]: Detail): string {
     ...values.slice(0, most).map((value) => JSON.stringify(value).replaceAll('"', "'")),
     ...(values.length > most ? [`…${values.length - most} more`] : []),
   ];
-  const vast = (bound: unknown) => (Math.abs(Number(textOf(bound))) >= 2 ** 31 - 1 ? undefined : bound);
+  const vast = (bound: unknown) => (Math.abs(toDouble(bound)) >= 2 ** 31 - 1 ? undefined : bound);
   const facts = [
     flat.format === "binary" ? FILE_REFERENCE_HINT : (listed?.join("|") ?? (typesOf(flat).join("|") || "any")),
     isFileSchema(flat)

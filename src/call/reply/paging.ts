@@ -1,5 +1,5 @@
 import { holds, isBlank, probe } from "../../base/expression.ts";
-import { isNumeric, isRecord, textOf } from "../../base/json.ts";
+import { isNumeric, isRecord, toDouble } from "../../base/json.ts";
 import { keysOf, valueAt } from "../../base/paths.ts";
 import { keysOfPlace, placeNamed } from "../../catalog/places.ts";
 import type { Paging } from "../../config/results.ts";
@@ -23,8 +23,7 @@ export interface Page {
 }
 
 function numberFrom(value: unknown): number | undefined {
-  const number =
-    isNumeric(value) || (typeof value === "string" && value.trim() !== "") ? Number(textOf(value)) : Number.NaN;
+  const number = isNumeric(value) || (typeof value === "string" && value.trim() !== "") ? toDouble(value) : Number.NaN;
   return Number.isFinite(number) ? number : undefined;
 }
 
@@ -39,8 +38,8 @@ function rowsOf({ settings }: Call, data: unknown, paged: boolean): Page["rows"]
       return { keys: keysOf(settings.rows), items: isBlank(value) ? [] : [value].flat() };
   }
   const candidates = paged || (lists.length === 1 && Object.keys(data).length === 1) ? listsIn(data) : [];
-  const filled = candidates.filter(({ items }) => items.length > 0);
   if (paged && lists.length === 1) return candidates[0];
+  const filled = candidates.filter(({ items }) => items.length > 0);
   return filled.length > 1 ? undefined : (filled[0] ?? candidates[0]);
 }
 

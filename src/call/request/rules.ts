@@ -1,6 +1,6 @@
 import { holds, probe } from "../../base/expression.ts";
 import type { Issue } from "../../base/failure.ts";
-import { isNumeric, textOf } from "../../base/json.ts";
+import { isNumeric, textOf, toDouble } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import { keysOfPlace } from "../../catalog/places.ts";
 import type { CheckDigit, ParameterRule } from "../../config/requests.ts";
@@ -20,7 +20,7 @@ function inWidth(width: "full" | "half", value: unknown): unknown {
 
 function clamped(place: string, { min, max }: ParameterRule, value: unknown, warnings: string[]): unknown {
   const number =
-    isNumeric(value) || (typeof value === "string" && /^-?\d+$/.test(value)) ? Number(textOf(value)) : Number.NaN;
+    isNumeric(value) || (typeof value === "string" && /^-?\d+$/.test(value)) ? toDouble(value) : Number.NaN;
   const limit = max !== undefined && number > max ? max : min !== undefined && number < min ? min : undefined;
   if (limit === undefined) return value;
   warnings.push(

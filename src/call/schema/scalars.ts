@@ -8,6 +8,7 @@ import {
   type Numeric,
   parseNumber,
   textOf,
+  toDouble,
 } from "../../base/json.ts";
 import { nearest } from "../../base/nearest.ts";
 import { matches } from "../../base/pattern.ts";
@@ -71,7 +72,7 @@ function numberProblems(schema: Schema, value: Numeric): Problem[] {
     if (bound !== undefined && !BOUNDS[code].includes(compareNumbers(value, bound)))
       problems.push({ kind: "bounds", code, expected: bound, got: value });
   }
-  const steps = schema.multipleOf ? Number(textOf(value)) / schema.multipleOf : 0;
+  const steps = schema.multipleOf ? toDouble(value) / schema.multipleOf : 0;
   if (Math.abs(steps - Math.round(steps)) > 1e-9 * Math.max(1, Math.abs(steps) / 1e4))
     problems.push({ kind: "bounds", code: "multipleOf", expected: schema.multipleOf, got: value });
   return problems;

@@ -19,7 +19,7 @@ export function skillName({ name, prefix, services }: ServerEntry): string {
   return slug((subject ?? "").replace(RESERVED_IN_NAMES, "-"), 64) || "monban";
 }
 
-function skillDescription(server: ServerEntry, titles: string[], topics: string[] = []): string {
+function skillDescription(server: ServerEntry, titles: string[], topics: string[]): string {
   const subject = clip(titles.join(", "), 400) || skillName(server);
   const use = `Use when a task reads or changes data in ${subject}`;
   const text = `Finds and calls operations through the ${skillName(server)} MCP server. ${use}${topics.length > 0 ? `: ${topics.join(", ")}` : ""}.`;

@@ -3,7 +3,7 @@ import { own } from "../../base/json.ts";
 import { closest } from "../../base/nearest.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { DiscoveryIndex, OperationRef, Recipe } from "../../catalog/discovery.ts";
-import { type RouteTable, routeKey } from "../../catalog/format.ts";
+import { type RouteTable, routeByKey, routeKey } from "../../catalog/format.ts";
 import { matchRoute } from "../../catalog/match.ts";
 import { clip, plainText } from "../../catalog/prose.ts";
 import { termsOf } from "../../catalog/search/words.ts";
@@ -41,7 +41,7 @@ function mentionsIn(text: string, tables: [string, RouteTable][]): OperationRef[
   return [...new Set(written)].map((mention) => {
     const [method = "", path = ""] = mention.split(" ");
     const found = tables.flatMap(([service, table]): OperationRef[] => {
-      const route = table.routes.find((each) => routeKey(each) === mention) ?? matchRoute(table, method, path)?.route;
+      const route = routeByKey(table, mention) ?? matchRoute(table, method, path)?.route;
       return route ? [[service, table.routes.indexOf(route)]] : [];
     });
     if (found.length > 0) return found;
