@@ -1,4 +1,4 @@
-import { serveOAuth } from "./auth/oauth-server.ts";
+import { serveOAuth } from "./auth/oauth/server.ts";
 import type { Manifest } from "./catalog/manifest.ts";
 import { isSecure } from "./config/origins.ts";
 import { serveMcp } from "./mcp/endpoint.ts";
@@ -8,9 +8,9 @@ import { pages } from "./web/app.ts";
 import { refusePlainHttp, refuseWithoutSecrets } from "./web/setup.ts";
 import { discardBody } from "./web/unread-body.ts";
 
-export { Directory } from "./state/directory.ts";
-export { UpstreamState } from "./state/upstream.ts";
-export { UserState } from "./state/user.ts";
+export { Directory } from "./state/objects/directory.ts";
+export { UpstreamState } from "./state/objects/upstream.ts";
+export { UserState } from "./state/objects/user.ts";
 
 /** Behind a reverse proxy, everything after this sees the URL that the client used. */
 function atPublicUrl(request: Request, publicUrl: string | undefined): Request {

@@ -1,4 +1,4 @@
-const MOST_STEPS = 20;
+const MAX_STEPS = 20;
 
 export interface Page {
   url: URL;
@@ -67,7 +67,7 @@ export class Browser {
   async walk(address: string | URL, fields: Fields = {}, done = (_: Page) => false): Promise<Page> {
     let page = await this.open(address);
     for (let step = 0; page.status === 200 && !done(page); step++) {
-      if (step === MOST_STEPS) throw new Error(`${page.url.pathname} is still not the last page`);
+      if (step === MAX_STEPS) throw new Error(`${page.url.pathname} is still not the last page`);
       page = await this.submit(page, fields);
     }
     return page;

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { Interpreter, type Node } from "./expression/interpreter.ts";
 import { exactNumber } from "./json.ts";
 
-const LONGEST_EXPRESSION = 2000;
+const MAX_EXPRESSION_LENGTH = 2000;
 
 interface Parsed {
   tree: Node;
@@ -43,7 +43,7 @@ function unknownFunction(node: unknown): string | undefined {
 
 /** Why `expression` is not valid JMESPath, or undefined where it is. */
 export function expressionProblem(expression: string): string | undefined {
-  if (expression.length > LONGEST_EXPRESSION) return `it is longer than ${LONGEST_EXPRESSION} characters`;
+  if (expression.length > MAX_EXPRESSION_LENGTH) return `it is longer than ${MAX_EXPRESSION_LENGTH} characters`;
   try {
     const name = unknownFunction(parse(expression).tree);
     return name && `there is no function ${name}()`;
@@ -59,7 +59,7 @@ export function evaluate(expression: string, data: unknown, variables: Record<st
 }
 
 /** For a configured expression over a reply of any shape: where it cannot apply, it finds nothing. */
-export function probe(expression: string, data: unknown, variables?: Record<string, unknown>): unknown {
+export function evaluateOrNull(expression: string, data: unknown, variables?: Record<string, unknown>): unknown {
   try {
     return evaluate(expression, data, variables);
   } catch {
@@ -74,4 +74,4 @@ export function isBlank(value: unknown): boolean {
   );
 }
 
-export const holds = (value: unknown): boolean => value !== false && !isBlank(value);
+export const isTruthy = (value: unknown): boolean => value !== false && !isBlank(value);

@@ -1,10 +1,10 @@
 import { distance } from "fastest-levenshtein";
 
-const LONGEST_COMPARED = 200;
+const MAX_COMPARED_LENGTH = 200;
 
 /** The candidates closest to `text` by edit distance, best first. */
 export function closest(text: string, candidates: Iterable<string>, count: number): string[] {
-  const wanted = text.slice(0, LONGEST_COMPARED).toLowerCase();
+  const wanted = text.slice(0, MAX_COMPARED_LENGTH).toLowerCase();
   return Array.from(candidates, (candidate) => ({ candidate, cost: distance(wanted, candidate.toLowerCase()) }))
     .sort((a, b) => a.cost - b.cost)
     .slice(0, count)
@@ -14,7 +14,7 @@ export function closest(text: string, candidates: Iterable<string>, count: numbe
 /** The candidate that `text` is probably a slip for, if any is that close. */
 export function nearest(text: string, candidates: Iterable<string>): string | undefined {
   const [best] = closest(text, candidates, 1);
-  if (best === undefined || text.length > LONGEST_COMPARED) return undefined;
+  if (best === undefined || text.length > MAX_COMPARED_LENGTH) return undefined;
   const allowed = Math.max(2, Math.max(text.length, best.length) / 2);
   return distance(text.toLowerCase(), best.toLowerCase()) <= allowed ? best : undefined;
 }

@@ -1,16 +1,16 @@
+import type { Step } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import type { Target } from "../catalog/catalog.ts";
 import { routeByKey } from "../catalog/format.ts";
 import { PART_OF } from "../catalog/places.ts";
 import type { LookUp } from "../config/common.ts";
-import type { Call, Input, Tenant } from "./call.ts";
-import type { CallContext } from "./context.ts";
+import type { Call, Input, Tenant } from "../policy/call.ts";
+import { type Answer, exchange } from "../upstream/exchange.ts";
 import { bound, NO_INPUT, requestFor, withPlace } from "./request/from-values.ts";
 import { resolveIn } from "./request/resolve.ts";
 import { validate } from "./request/validate.ts";
 import { checkTenant, placeTenant } from "./tenant/places.ts";
 import { checkReplyTenant } from "./tenant/reply.ts";
-import { type Answer, exchange } from "./transport/exchange.ts";
 
 interface Occasion {
   /** The request that the look-up is about. Its bindings read this. */
@@ -36,12 +36,12 @@ function carriedOver({ operation }: Target, base: Input): Input {
  * change, a precondition. Configuration chose it, so roles do not apply. It bypasses every cache.
  */
 export async function lookUp(
-  context: CallContext,
+  step: Step,
   serviceName: string,
   { operation, bind }: LookUp,
   occasion: Occasion,
 ): Promise<{ call: Call; answer: Answer }> {
-  const { catalog, manifest } = context.gateway;
+  const { catalog, manifest } = step.gateway;
   const service = manifest.services[serviceName];
   const route = service && routeByKey(await catalog.table(service), operation);
   if (!service || route?.effect !== "read")
@@ -49,13 +49,13 @@ export async function lookUp(
   const target = await catalog.target(service, route);
   const { base, variables, tenant, link } = occasion;
   const resolved = await resolveIn(
-    context,
+    step,
     service,
     requestFor(target, bound(carriedOver(target, base), bind, base, variables)),
   );
-  const call = validate(context, tenant ? placeTenant(resolved, tenant) : resolved);
-  checkTenant(context, call);
-  const answer = await exchange(context, call, { fresh: true, link });
-  checkReplyTenant(context, call, answer.data);
+  const call = validate(step, tenant ? placeTenant(resolved, tenant) : resolved);
+  checkTenant(step, call);
+  const answer = await exchange(step, call, { fresh: true, link });
+  checkReplyTenant(step, call, answer.data);
   return { call, answer };
 }

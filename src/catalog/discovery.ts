@@ -1,5 +1,5 @@
 import type { BlobKey } from "./format.ts";
-import type { SearchIndex } from "./search/index-format.ts";
+import type { SearchIndex } from "./search-index.ts";
 
 /** An operation by its service and its place in that service's route table. */
 export type OperationRef = [service: string, place: number];

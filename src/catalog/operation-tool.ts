@@ -8,7 +8,7 @@ export interface OperationTool {
 }
 
 const OURS = ["body", "select", "pages", "cursor", "tenant", "accept"];
-const LONGEST_KEY = 56;
+const MAX_KEY_LENGTH = 56;
 
 const known = new WeakMap<Operation, Map<string, Parameter>>();
 
@@ -23,12 +23,12 @@ export function toolArguments(operation: Operation): Map<string, Parameter> {
       .replace(/[<>]=?/g, (sign) => ({ "<": "_lt", "<=": "_lte", ">": "_gt", ">=": "_gte" })[sign] ?? "")
       .replace(/^[^\w.-]+|[^\w.-]+$/g, "")
       .replace(/[^\w.-]+/g, "_")
-      .slice(0, LONGEST_KEY) || "value";
+      .slice(0, MAX_KEY_LENGTH) || "value";
   // A name that needs no change keeps it, wherever it stands in the document.
   for (const parameter of open.toSorted((a, b) => Number(keyOf(a) !== a.name) - Number(keyOf(b) !== b.name))) {
     const isTaken = (key: string) => OURS.includes(key) || names.has(key);
     const wanted = keyOf(parameter);
-    const stem = isTaken(wanted) ? `${parameter.in}_${wanted}`.slice(0, LONGEST_KEY) : wanted;
+    const stem = isTaken(wanted) ? `${parameter.in}_${wanted}`.slice(0, MAX_KEY_LENGTH) : wanted;
     let key = stem;
     for (let number = 2; isTaken(key); number++) key = `${stem}_${number}`;
     names.set(key, parameter);

@@ -21,8 +21,8 @@ export interface OperationChange {
 
 type Field = Schema & { needed: boolean };
 
-const MOST_LEVELS = 6;
-const MOST_FIELDS = 2000;
+const MAX_LEVELS = 6;
+const MAX_FIELDS = 2000;
 const LOWER = ["minimum", "exclusiveMinimum", "minLength", "minItems"] as const;
 const UPPER = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"] as const;
 
@@ -36,7 +36,7 @@ function fieldsOf({ operation: { parameters, body } }: CompiledOperation, schema
   const queue = roots.map(({ place, schema, required }) => ({ place, schema, needed: required === true, level: 0 }));
   for (const { place, schema, needed, level } of queue) {
     const flat = view(schema, schemas);
-    if (flat.readOnly || level > MOST_LEVELS || fields.size >= MOST_FIELDS) continue;
+    if (flat.readOnly || level > MAX_LEVELS || fields.size >= MAX_FIELDS) continue;
     fields.set(place, { ...flat, needed });
     const add = (step: string, child: Schema, needed = false) =>
       queue.push({ place: `${place}${step}`, schema: child, needed, level: level + 1 });

@@ -4,7 +4,7 @@ import type { Schema, SchemaTable, SchemaType } from "../catalog/operation.ts";
 import { clip } from "../catalog/prose.ts";
 import { branchesOf, typesOf, view } from "../catalog/schema-view.ts";
 
-const MOST_BYTES = 3900;
+const MAX_BYTES = 3900;
 const ANY: SchemaType[] = ["string", "number", "boolean", "object", "null"];
 const KEPT = ["default", "pattern", "minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems"] as const;
 const FOLDED = "Folded: describe opens it.";
@@ -76,7 +76,7 @@ export function clientSchema(input: Schema, schemas: SchemaTable): { schema: Sch
     try {
       schema = render(input, schemas, detail);
       const text = JSON.stringify(schema);
-      if (Buffer.byteLength(text) <= MOST_BYTES) return { schema, folded: at > 0 || text.includes(FOLDED) };
+      if (Buffer.byteLength(text) <= MAX_BYTES) return { schema, folded: at > 0 || text.includes(FOLDED) };
     } catch (error) {
       if (!(error instanceof TooLarge)) throw error;
     }

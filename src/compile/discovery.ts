@@ -1,6 +1,6 @@
 import type { DiscoveryIndex } from "../catalog/discovery.ts";
 import type { BlobKey } from "../catalog/format.ts";
-import type { SearchIndex } from "../catalog/search/index-format.ts";
+import type { SearchIndex } from "../catalog/search-index.ts";
 import type { Compilation } from "./compilation.ts";
 import { compileRecipes } from "./discovery/recipes.ts";
 import { buildSearchIndex } from "./discovery/search-index.ts";

@@ -9,7 +9,7 @@ import { clientSchema } from "./client-schema.ts";
 import type { Compilation, CompiledOperation, CompiledService } from "./compilation.ts";
 
 // Three bytes a character at most, under a limit of 2 KB.
-const LONGEST_DESCRIPTION = 480;
+const MAX_DESCRIPTION_LENGTH = 480;
 
 const isPaged = ({ settings }: Operation) =>
   typeof settings?.paging === "object" && settings.paging.style !== undefined;
@@ -49,7 +49,7 @@ function toolFor(compiled: CompiledOperation, { schemas }: CompiledService, stru
     ? [operation.description]
     : [route.summary, operation.description];
   const description = [
-    clip(own.filter(Boolean).join("\n"), LONGEST_DESCRIPTION),
+    clip(own.filter(Boolean).join("\n"), MAX_DESCRIPTION_LENGTH),
     route.summary !== routeKey(route) && `${clip(routeKey(route), 200)}${route.deprecated ? " (deprecated)" : ""}`,
     isPaged(operation) && "Paged: a partial result's `next` holds the arguments for more, or set `pages`.",
     route.writes === "approve" && "A person approves it before it is sent.",

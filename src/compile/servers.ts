@@ -8,7 +8,7 @@ import { FIXED_TOOLS } from "./tool-names.ts";
 
 type Stage = Omit<Compilation, "servers">;
 
-const MOST_TOOLS = 80;
+const MAX_TOOLS = 80;
 
 export function offeredBy(server: ServerEntry, { services }: Stage) {
   return server.services.flatMap((service) =>
@@ -62,9 +62,9 @@ function checkToolNames(stage: Stage, server: ServerEntry): void {
       throw stage.mistake(path, `${toolName(server, tool)} is over 64 characters. Shorten it or the prefix.`);
     holders.set(tool, holder);
   }
-  if (perOperation.length > MOST_TOOLS)
+  if (perOperation.length > MAX_TOOLS)
     stage.warn(
-      `${server.path} has ${perOperation.length} tools, and some clients accept only ${MOST_TOOLS}. Narrow it, or use tools: generic.`,
+      `${server.path} has ${perOperation.length} tools, and some clients accept only ${MAX_TOOLS}. Narrow it, or use tools: generic.`,
     );
 }
 

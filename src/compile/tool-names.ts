@@ -5,7 +5,7 @@ import type { CompiledOperation } from "./compilation.ts";
 import type { Curation } from "./curate.ts";
 
 // One client drops a tool whose name reaches 60 characters with the server's.
-const LONGEST_NAME = 48;
+const MAX_NAME_LENGTH = 48;
 
 export const FIXED_TOOLS = [
   ...["search", "describe", "api_list_paths", "api_get", "api_post", "api_put", "api_patch", "api_delete"],
@@ -44,7 +44,7 @@ export function nameTools(
     (each) => each.tools === "operations" && (each.services?.includes(service) ?? true),
   );
   if (servers.length === 0) return;
-  const length = LONGEST_NAME - Math.max(...servers.map(({ prefix }) => (prefix ? prefix.length + 1 : 0)));
+  const length = MAX_NAME_LENGTH - Math.max(...servers.map(({ prefix }) => (prefix ? prefix.length + 1 : 0)));
   // Of several that want one name, only a configured one keeps it: otherwise a new operation could take over an old name.
   for (const [wanted, rivals] of Map.groupBy(
     operations,

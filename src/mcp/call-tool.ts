@@ -1,8 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
+import { beginCall, type RequestContext, type Step } from "../audit/invocation.ts";
+import { recordedCall } from "../audit/steps.ts";
 import { Failure } from "../base/failure.ts";
-import { beginCall, type CallContext, type Session } from "../call/context.ts";
-import { recordedCall } from "../call/record/tool-call.ts";
-import { errorEnvelope, type Result } from "../call/result.ts";
+import { errorEnvelope, type Result } from "./result/envelope.ts";
 import { findTool } from "./tools.ts";
 
 export interface ToolCall {
@@ -13,11 +13,11 @@ export interface ToolCall {
 
 export interface ToolAnswer {
   result: CallToolResult;
-  context: CallContext;
+  step: Step;
   failure?: Failure;
 }
 
-const LONGEST_NAME = 128;
+const MAX_NAME_LENGTH = 128;
 
 export const errorResult = (text: string): CallToolResult => ({ isError: true, content: [{ type: "text", text }] });
 
@@ -29,27 +29,27 @@ function successResult(
 }
 
 export async function callTool(
-  session: Session,
+  context: RequestContext,
   request: Request,
   { name, arguments: args = {}, _meta = {} }: ToolCall,
 ): Promise<ToolAnswer> {
   const parent = _meta.traceparent
     ? _meta
     : { traceparent: request.headers.get("traceparent"), tracestate: request.headers.get("tracestate") };
-  const context = beginCall(session, parent);
+  const step = beginCall(context, parent);
   const toolUseId = _meta["monban/toolUseId"];
-  context.record.tool = name.slice(0, LONGEST_NAME);
-  if (typeof toolUseId === "string") context.record.toolUseId = toolUseId.slice(0, LONGEST_NAME);
+  step.record.tool = name.slice(0, MAX_NAME_LENGTH);
+  if (typeof toolUseId === "string") step.record.toolUseId = toolUseId.slice(0, MAX_NAME_LENGTH);
 
   let structured = false;
-  const running = recordedCall(context, async () => {
-    const tool = await findTool(context, name);
+  const running = recordedCall(step, async () => {
+    const tool = await findTool(step, name);
     structured = tool.structured === true;
-    return tool.run(context, args);
+    return tool.run(step, args);
   });
   // A client that hangs up must not cut a write short, nor take its record with it.
-  session.gateway.waitUntil(running);
+  context.gateway.waitUntil(running);
   const ending = await running;
-  if (!(ending instanceof Failure)) return { context, result: successResult(ending, structured) };
-  return { context, failure: ending, result: errorResult(JSON.stringify(errorEnvelope(ending))) };
+  if (!(ending instanceof Failure)) return { step, result: successResult(ending, structured) };
+  return { step, failure: ending, result: errorResult(JSON.stringify(errorEnvelope(ending))) };
 }

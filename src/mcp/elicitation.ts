@@ -5,8 +5,8 @@ import {
   inputRequired,
 } from "@modelcontextprotocol/server";
 import { isRecord } from "../base/json.ts";
-import { errorEnvelope } from "../call/result.ts";
 import { errorResult, type ToolAnswer } from "./call-tool.ts";
+import { errorEnvelope } from "./result/envelope.ts";
 
 /** What a request says of its client, and of the round before it. */
 export interface Round {
@@ -31,11 +31,11 @@ export async function withElicitation(
   // The first round made a draft. Running it again could make a second; the state is only echoed to its sender.
   if (typeof round.requestState === "string") return errorResult(round.requestState);
 
-  const { result, failure, context } = await call();
+  const { result, failure, step } = await call();
   const url = failure?.details.url;
   if (!failure || !url || round.inputResponses || !opensUrls(round.envelope)) return result;
   const message =
     failure.type === "approval_required" ? "Review this write, then approve or reject it." : failure.message;
-  const requestState = context.record.decision === "drafted" ? JSON.stringify(errorEnvelope(failure)) : undefined;
+  const requestState = step.record.decision === "drafted" ? JSON.stringify(errorEnvelope(failure)) : undefined;
   return inputRequired({ inputRequests: { page: inputRequired.elicitUrl({ message, url }) }, requestState });
 }

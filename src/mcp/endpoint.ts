@@ -1,5 +1,5 @@
 import { createMcpHandler } from "agents/mcp/server";
-import { authenticate } from "../auth/authenticate.ts";
+import { authenticate } from "../auth/oauth/authenticate.ts";
 import { isRecord } from "../base/json.ts";
 import { log, logError } from "../base/log.ts";
 import type { ServerEntry } from "../catalog/format.ts";
@@ -37,10 +37,10 @@ async function answer(
   if (body instanceof Response) return body;
   const { message } = body;
   if (isRecord(message) && typeof message.method === "string") seen.method = message.method.slice(0, 64);
-  const session = { gateway, caller, server };
+  const context = { gateway, caller, server };
   const plain = asPlainCall(request, message);
-  if (plain) return answerPlainCall(session, request, plain);
-  return createMcpHandler(() => createServer(session, request, seen.method), options).fetch(request, {
+  if (plain) return answerPlainCall(context, request, plain);
+  return createMcpHandler(() => createServer(context, request, seen.method), options).fetch(request, {
     parsedBody: message,
   });
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import type { RequestContext, Step } from "../audit/invocation.ts";
 import { Failure, type Issue } from "../base/failure.ts";
 import { nearest } from "../base/nearest.ts";
-import type { CallContext, Session } from "../call/context.ts";
-import type { Result } from "../call/result.ts";
+import type { Result } from "./result/envelope.ts";
 import type { Annotations, Runnable, ToolDefinition, Toolset } from "./toolset.ts";
 
 type Properties = Record<string, Record<string, unknown>>;
@@ -10,22 +10,22 @@ type Properties = Record<string, Record<string, unknown>>;
 interface FixedToolOptions<Shape extends z.ZodRawShape> {
   name: string;
   title: string;
-  description: string | ((session: Session) => string);
+  description: string | ((context: RequestContext) => string);
   annotations: Annotations;
   input: Shape;
   /** Whether the server has this tool at all. */
-  exists?(session: Session): boolean;
+  exists?(context: RequestContext): boolean;
   /** Whether this caller is shown it. An unlisted tool can still be called, so `run` must refuse for itself. */
-  listed?(session: Session): boolean;
+  listed?(context: RequestContext): boolean;
   /** Fits the advertised arguments to the session. Validation always uses `input`. */
-  advertise?(session: Session, properties: Properties): Properties;
-  run(context: CallContext, args: z.output<z.ZodObject<Shape>>): Promise<Result> | Result;
+  advertise?(context: RequestContext, properties: Properties): Properties;
+  run(step: Step, args: z.output<z.ZodObject<Shape>>): Promise<Result> | Result;
 }
 
 export interface FixedTool extends Runnable {
   name: string;
-  exists(session: Session): boolean;
-  definition(session: Session): ToolDefinition | undefined;
+  exists(context: RequestContext): boolean;
+  definition(context: RequestContext): ToolDefinition | undefined;
 }
 
 function refuseArguments(error: z.ZodError, known: string[]): never {
@@ -81,29 +81,29 @@ export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions
   return {
     name,
     exists,
-    definition(session) {
-      if (!exists(session) || !listed(session)) return undefined;
+    definition(context) {
+      if (!exists(context) || !listed(context)) return undefined;
 
-      const properties = options.advertise?.(session, advertised.properties) ?? advertised.properties;
+      const properties = options.advertise?.(context, advertised.properties) ?? advertised.properties;
       return {
         name,
         title,
-        description: typeof description === "string" ? description : description(session),
+        description: typeof description === "string" ? description : description(context),
         inputSchema: { type: "object", properties, ...(advertised.required && { required: advertised.required }) },
         annotations,
       };
     },
-    run: async (context, args) => options.run(context, parseArguments(schema, args)),
+    run: async (step, args) => options.run(step, parseArguments(schema, args)),
   };
 }
 
 export function fixedToolset(tools: FixedTool[]): Toolset {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   return {
-    list: (session) => tools.flatMap((tool) => tool.definition(session) ?? []),
-    find(session, name) {
+    list: (context) => tools.flatMap((tool) => tool.definition(context) ?? []),
+    find(context, name) {
       const tool = byName.get(name);
-      return tool?.exists(session) ? tool : undefined;
+      return tool?.exists(context) ? tool : undefined;
     },
   };
 }

@@ -1,15 +1,15 @@
+import type { RequestContext } from "../audit/invocation.ts";
 import { utf8 } from "../base/bytes.ts";
-import { visibleServices } from "../call/access/authorize.ts";
-import type { Session } from "../call/context.ts";
-import { serviceLabel, wayOfWorking } from "../catalog/skill/guide.ts";
+import { serviceLabel, wayOfWorking } from "../discovery/skill/guide.ts";
+import { visibleServices } from "../policy/decide.ts";
 
 // Clients cut instructions here.
-const MOST_BYTES = 2048;
+const MAX_BYTES = 2048;
 
 /** The way of working, then the owner's own words, then the services as far as there is room. */
-export function instructionsFor(session: Session): string {
-  const { server, caller } = session;
-  const services = visibleServices(session);
+export function instructionsFor(context: RequestContext): string {
+  const { server, caller } = context;
+  const services = visibleServices(context);
   if (services.length === 0) return server.instructions ?? "";
   const approvals =
     caller.scopes.includes("mcp:write") &&
@@ -17,5 +17,5 @@ export function instructionsFor(session: Session): string {
   const essentials = [wayOfWorking(server, approvals), server.instructions?.trim()].filter(Boolean).join("\n\n");
   const lists = [services.map(serviceLabel), services.map(({ name }) => name)];
   const texts = lists.map((list) => `${essentials}\n\nServices: ${list.join(", ")}.`);
-  return texts.find((text) => utf8(text).length <= MOST_BYTES) ?? essentials;
+  return texts.find((text) => utf8(text).length <= MAX_BYTES) ?? essentials;
 }

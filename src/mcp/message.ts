@@ -1,7 +1,7 @@
 import { readRequestBody } from "@modelcontextprotocol/server";
 import { parseJson } from "../base/json.ts";
 
-const MOST_BYTES = 4 * 1024 * 1024;
+const MAX_BYTES = 4 * 1024 * 1024;
 const PATIENCE_MS = 15_000;
 
 const INVALID_REQUEST = -32600;
@@ -14,8 +14,8 @@ export function protocolError(status: number, code: number, message: string): Re
 async function readText(request: Request): Promise<string | Response> {
   const declared = Number(request.headers.get("content-length") ?? Number.NaN);
   // The runtime holds a body to its declared length, and reads it faster in one piece.
-  if (declared <= MOST_BYTES) return request.text();
-  const body = await readRequestBody(request, MOST_BYTES);
+  if (declared <= MAX_BYTES) return request.text();
+  const body = await readRequestBody(request, MAX_BYTES);
   if (!body.tooLarge) return body.text;
   return protocolError(413, INVALID_REQUEST, "A request may hold 4 MiB. Send a large file through an upload link.");
 }

@@ -4,9 +4,9 @@ import {
   SERVER_INFO_META_KEY,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/server";
+import type { RequestContext } from "../audit/invocation.ts";
 import { utf8 } from "../base/bytes.ts";
 import { isRecord } from "../base/json.ts";
-import type { Session } from "../call/context.ts";
 import { callTool, type ToolCall } from "./call-tool.ts";
 import { withElicitation } from "./elicitation.ts";
 import { serverInfo } from "./server.ts";
@@ -62,15 +62,15 @@ export function asPlainCall({ headers }: Request, message: unknown): PlainCall |
 }
 
 export async function answerPlainCall(
-  session: Session,
+  context: RequestContext,
   request: Request,
   { id, params, modern }: PlainCall,
 ): Promise<Response> {
   const answer = await withElicitation({ envelope: modern ? params._meta : undefined }, () =>
-    callTool(session, request, params),
+    callTool(context, request, params),
   );
   const result = modern
-    ? { resultType: "complete", ...answer, _meta: { [SERVER_INFO_META_KEY]: serverInfo(session) } }
+    ? { resultType: "complete", ...answer, _meta: { [SERVER_INFO_META_KEY]: serverInfo(context) } }
     : answer;
   // The runtime's own encoding of a string body is three times slower.
   return new Response(utf8(JSON.stringify({ jsonrpc: "2.0", id, result })), JSON_REPLY);

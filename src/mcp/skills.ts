@@ -7,12 +7,12 @@ import {
   SkillsExtension,
   skillEntry,
 } from "@modelcontextprotocol/server/ext/skills";
+import type { RequestContext } from "../audit/invocation.ts";
 import { own } from "../base/json.ts";
 import { logError } from "../base/log.ts";
-import type { Session } from "../call/context.ts";
-import { skillFor } from "../call/discovery/skill.ts";
-import type { Skill } from "../catalog/skill/offer.ts";
-import { skillName } from "../catalog/skill/skill.ts";
+import { skillFor } from "../discovery/skill/for-caller.ts";
+import type { Skill } from "../discovery/skill/offer.ts";
+import { skillName } from "../discovery/skill/skill.ts";
 
 const MARKDOWN = "text/markdown";
 const MANIFEST = "SKILL.md";
@@ -25,13 +25,13 @@ async function entryOf(skill: Skill): Promise<SkillEntry> {
   return entry;
 }
 
-function sourceFor(session: Session): SkillSource {
-  const root = `skill://${skillName(session.server)}`;
+function sourceFor(context: RequestContext): SkillSource {
+  const root = `skill://${skillName(context.server)}`;
   const pathOf = (uri: string) => (`${uri}/`.startsWith(`${root}/`) ? uri.slice(root.length + 1) : undefined);
   // The SDK passes a thrown message on to the client.
   const load = () =>
-    skillFor(session).catch((error) => {
-      logError(error, { server: session.server.name });
+    skillFor(context).catch((error) => {
+      logError(error, { server: context.server.name });
       throw new ProtocolError(ProtocolErrorCode.InternalError, "The gateway could not read its catalog. Try again.");
     });
   return {
@@ -68,12 +68,12 @@ function sourceFor(session: Session): SkillSource {
 }
 
 /** Offers the server's skill through the skills extension and as resources. Only their own methods pay for it. */
-export function attachSkills(mcp: McpServer, session: Session, method: unknown): void {
+export function attachSkills(mcp: McpServer, context: RequestContext, method: unknown): void {
   mcp.server.registerCapabilities({
     resources: { listChanged: false },
     extensions: { [SKILLS_EXTENSION_ID]: { directoryRead: true } },
   });
   // A batch has no one method.
   if (typeof method === "string" && !/^(skills|resources)\//.test(method)) return;
-  new SkillsExtension({ source: sourceFor(session), cacheHint: { ttlMs: 30_000, cacheScope: "private" } }).attach(mcp);
+  new SkillsExtension({ source: sourceFor(context), cacheHint: { ttlMs: 30_000, cacheScope: "private" } }).attach(mcp);
 }

@@ -1,7 +1,6 @@
+import type { RequestContext } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { closest } from "../base/nearest.ts";
-
-import type { Session } from "../call/context.ts";
 import { toolName } from "../catalog/format.ts";
 import { accountTools } from "./tools/account.ts";
 import { approvalTools } from "./tools/approvals.ts";
@@ -24,21 +23,21 @@ const TOOLSETS: Toolset[] = [
   operationTools,
 ];
 
-export async function listTools(session: Session): Promise<ToolDefinition[]> {
-  const tools = (await Promise.all(TOOLSETS.map((toolset) => toolset.list(session)))).flat();
-  return tools.map((tool) => ({ ...tool, name: toolName(session.server, tool.name) }));
+export async function listTools(context: RequestContext): Promise<ToolDefinition[]> {
+  const tools = (await Promise.all(TOOLSETS.map((toolset) => toolset.list(context)))).flat();
+  return tools.map((tool) => ({ ...tool, name: toolName(context.server, tool.name) }));
 }
 
-export async function findTool(session: Session, fullName: string): Promise<Runnable> {
-  const prefix = toolName(session.server, "");
+export async function findTool(context: RequestContext, fullName: string): Promise<Runnable> {
+  const prefix = toolName(context.server, "");
   const name = fullName.slice(prefix.length);
   for (const toolset of fullName.startsWith(prefix) ? TOOLSETS : []) {
-    const tool = await toolset.find(session, name);
+    const tool = await toolset.find(context, name);
     if (tool) return tool;
   }
   const suggestions = closest(
     fullName,
-    (await listTools(session)).map((tool) => tool.name),
+    (await listTools(context)).map((tool) => tool.name),
     3,
   );
   throw new Failure("unknown_operation", "This server has no tool of that name. Use one from its tool list.", {

@@ -1,6 +1,6 @@
-import type { CallContext, Session } from "../call/context.ts";
-import type { Result } from "../call/result.ts";
+import type { RequestContext, Step } from "../audit/invocation.ts";
 import type { Route } from "../catalog/format.ts";
+import type { Result } from "./result/envelope.ts";
 
 export interface Annotations {
   readOnlyHint: boolean;
@@ -21,15 +21,15 @@ export interface ToolDefinition {
 
 export interface Runnable {
   /** Throws a `Failure` to answer with an error. */
-  run(context: CallContext, args: Record<string, unknown>): Promise<Result>;
+  run(step: Step, args: Record<string, unknown>): Promise<Result>;
   /** Repeat the envelope as `structuredContent`. */
   structured?: boolean;
 }
 
 /** One kind of tool. `find` must cost the same however many there are, and `run` checks rights again. */
 export interface Toolset {
-  list(session: Session): Promise<ToolDefinition[]> | ToolDefinition[];
-  find(session: Session, name: string): Promise<Runnable | undefined> | Runnable | undefined;
+  list(context: RequestContext): Promise<ToolDefinition[]> | ToolDefinition[];
+  find(context: RequestContext, name: string): Promise<Runnable | undefined> | Runnable | undefined;
 }
 
 export const LOCAL_READ: Annotations = {

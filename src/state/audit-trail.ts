@@ -1,9 +1,9 @@
 import type { AuditRecord } from "../base/audit-record.ts";
 import { logError } from "../base/log.ts";
-import type { AuditBatch } from "./audit.ts";
 import { ISOLATE, noteCallsElsewhere } from "./call-rate.ts";
 import { userState } from "./env.ts";
 import type { Gateway } from "./gateway.ts";
+import type { AuditBatch } from "./stores/audit.ts";
 
 const BATCH_DELAY_MS = 1000;
 const BATCH_SIZE = 200;

@@ -1,10 +1,9 @@
-import type { Directory } from "./directory.ts";
-import type { UpstreamState } from "./upstream.ts";
-import type { UserState } from "./user.ts";
+import type { Directory } from "./objects/directory.ts";
+import type { UpstreamState } from "./objects/upstream.ts";
+import type { UserState } from "./objects/user.ts";
+import type { Secrets } from "./secrets.ts";
 
-export interface Env {
-  MONBAN_SECRET: string;
-  MONBAN_ADMIN_KEY: string;
+export interface Env extends Secrets {
   /** Set behind a reverse proxy, where a request's own URL is not the one that people use. */
   MONBAN_PUBLIC_URL?: string;
   OAUTH_KV: KVNamespace;
@@ -13,12 +12,6 @@ export interface Env {
   USERS: DurableObjectNamespace<UserState>;
   DIRECTORY: DurableObjectNamespace<Directory>;
   UPSTREAMS: DurableObjectNamespace<UpstreamState>;
-}
-
-/** A secret that configuration names, or undefined where it is not set. */
-export function readSecret(env: Env, name: string): string | undefined {
-  const value = (env as unknown as Record<string, unknown>)[name];
-  return typeof value === "string" && value !== "" ? value : undefined;
 }
 
 export const userState = (env: Env, userId: string): DurableObjectStub<UserState> => env.USERS.getByName(userId);

@@ -5,7 +5,7 @@ import { VERSION } from "../base/version.ts";
 import type { Secret } from "../config/common.ts";
 import type { ClientCredential, OAuthCredential } from "../config/credentials.ts";
 import { isSecure, swapOrigin } from "../config/origins.ts";
-import { type Env, readSecret } from "./env.ts";
+import { readSecret, type Secrets } from "./secrets.ts";
 
 /** An OAuth credential with what it takes to reach its provider. Plain data, so that it can go to a Durable Object. */
 export interface Provider<Kind = OAuthCredential | ClientCredential> {
@@ -21,7 +21,7 @@ const PATIENCE_MS = 20_000;
 
 const discovered = new LRUCache<string, oauth.AuthorizationServer>({ max: 50, ttl: 3_600_000 });
 
-export function secretValue(env: Env, given: Secret | string): string {
+export function secretValue(env: Secrets, given: Secret | string): string {
   const value = typeof given === "string" ? given : readSecret(env, given.env)?.trim();
   if (value) return value;
   const { env: name } = given as Secret;
@@ -75,7 +75,7 @@ async function serverOf(provider: Provider): Promise<oauth.AuthorizationServer> 
   };
 }
 
-export async function clientOf(env: Env, provider: Provider) {
+export async function clientOf(env: Secrets, provider: Provider) {
   const { clientId, clientSecret, clientAuth, issuer } = provider.credential;
   const client = { client_id: secretValue(env, clientId) };
   const secret = clientSecret && secretValue(env, clientSecret);

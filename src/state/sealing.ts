@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { utf8 } from "../base/bytes.ts";
-import { type Env, readSecret } from "./env.ts";
+import { readSecret, type Secrets } from "./secrets.ts";
 
 const FORMAT = "1.";
 const NONCE_BYTES = 12;
@@ -20,7 +20,7 @@ async function keyFrom(secret: string): Promise<CryptoKey> {
 }
 
 /** Encrypts and authenticates text under `MONBAN_SECRET`, URL-safe. It opens only for the same `purpose`. */
-export async function seal(env: Env, purpose: string, text: string): Promise<string> {
+export async function seal(env: Secrets, purpose: string, text: string): Promise<string> {
   const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
   const cipher = { name: "AES-GCM", iv, additionalData: utf8(purpose) };
   const encrypted = await crypto.subtle.encrypt(cipher, await keyFrom(env.MONBAN_SECRET), utf8(text));
@@ -41,7 +41,7 @@ async function open(secret: string | undefined, purpose: string, sealed: string)
 }
 
 /** Undefined for anything that `seal` did not make for this purpose, under this secret or the one before it. */
-export async function unseal(env: Env, purpose: string, sealed: string): Promise<string | undefined> {
+export async function unseal(env: Secrets, purpose: string, sealed: string): Promise<string | undefined> {
   return (
     (await open(env.MONBAN_SECRET, purpose, sealed)) ?? open(readSecret(env, "MONBAN_SECRET_PREVIOUS"), purpose, sealed)
   );

@@ -1,8 +1,8 @@
 import * as oauth from "oauth4webapi";
 import { Failure, type FailureType } from "../base/failure.ts";
 import { isRecord, parseJson } from "../base/json.ts";
-import type { Env } from "./env.ts";
 import { clientOf, type Provider, requestOptions } from "./provider.ts";
+import type { Secrets } from "./secrets.ts";
 
 export interface Tokens {
   access: string;
@@ -22,7 +22,7 @@ export const asRefusal = ({ type, message, details }: Failure): Refusal => ({ re
 
 export const asFailure = ({ refusal }: Refusal): Failure => new Failure(refusal.type, refusal.message, refusal.details);
 
-const LONGEST_MARGIN_MS = 60_000;
+const MAX_MARGIN_MS = 60_000;
 const CLIENT_ERRORS = ["invalid_client", "unauthorized_client", "unsupported_grant_type", "invalid_scope"];
 
 /** Lenient on purpose: refusing a reply over a detail would throw away the only copy of a rotated token. */
@@ -44,7 +44,7 @@ export async function readTokens(
       access,
       refresh: typeof refresh === "string" && refresh ? refresh : undefined,
       expiresAt,
-      renewAt: expiresAt && lifetime && expiresAt - Math.min(LONGEST_MARGIN_MS, lifetime / 4),
+      renewAt: expiresAt && lifetime && expiresAt - Math.min(MAX_MARGIN_MS, lifetime / 4),
       scopes: typeof scope === "string" && scope.trim() ? scope.trim().split(/[\s,]+/) : undefined,
     };
   }
@@ -69,7 +69,7 @@ export async function readTokens(
 }
 
 export async function requestTokens(
-  env: Env,
+  env: Secrets,
   provider: Provider,
   grant: string,
   parameters: Record<string, string>,
@@ -96,7 +96,7 @@ export async function requestTokens(
 }
 
 export async function grantTokens(
-  env: Env,
+  env: Secrets,
   provider: Provider,
   grant: string,
   parameters: Record<string, string>,
@@ -106,7 +106,7 @@ export async function grantTokens(
 }
 
 /** Whether the provider confirmed it. */
-export async function revokeTokens(env: Env, provider: Provider, { access, refresh }: Tokens): Promise<boolean> {
+export async function revokeTokens(env: Secrets, provider: Provider, { access, refresh }: Tokens): Promise<boolean> {
   try {
     const { server, client, authentication } = await clientOf(env, provider);
     const revoking = [refresh, access].filter((token) => token !== undefined);

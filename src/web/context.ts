@@ -1,5 +1,5 @@
 import type { Context } from "hono";
-import type { Person } from "../auth/caller.ts";
+import type { Person } from "../auth/identity/caller.ts";
 import type { Gateway } from "../state/gateway.ts";
 import type { Language } from "./language.ts";
 

@@ -9,7 +9,7 @@ import { wording } from "./language.ts";
 import { renderMessage } from "./layout.ts";
 import type { Html } from "./text.ts";
 
-const MOST_BYTES = 64_000;
+const MAX_BYTES = 64_000;
 
 const words = wording(
   {
@@ -50,7 +50,7 @@ const checkToken = createMiddleware<PageEnv>(async (c, next) => {
 /** Lets a POST through only from one of our own pages in this browser. */
 export const checkForm = every(
   bodyLimit({
-    maxSize: MOST_BYTES,
+    maxSize: MAX_BYTES,
     onError: (c: PageContext) => renderMessage(c, 413, words(c).title, words(c).again),
   }),
   checkToken,

@@ -1,7 +1,7 @@
 import { every } from "hono/combine";
 import { createMiddleware } from "hono/factory";
-import type { Person } from "../auth/caller.ts";
-import { loadPerson, OWNER_ID } from "../auth/people.ts";
+import type { Person } from "../auth/identity/caller.ts";
+import { loadPerson, OWNER_ID } from "../auth/identity/people.ts";
 import { sha256 } from "../base/bytes.ts";
 import type { PageContext, PageEnv } from "./context.ts";
 import { readSealed, writeSealed } from "./cookies.ts";

@@ -10,7 +10,7 @@ function codePoint(character: string): string {
 }
 
 /** Text from an agent, a client or an upstream: escaped, isolated, and with every hidden character shown. */
-export function foreign(text: string): Html {
+export function escapeUntrusted(text: string): Html {
   const pieces = text
     .split(UNSEEN)
     .map((piece, i) => (i % 2 ? html`<mark class="unseen">${codePoint(piece)}</mark>` : piece));
@@ -18,7 +18,7 @@ export function foreign(text: string): Html {
 }
 
 /** The same where no element may stand, as in an `<option>`. */
-export function plainForeign(text: string): string {
+export function untrustedAsPlainText(text: string): string {
   return text
     .split(UNSEEN)
     .map((piece, i) => (i % 2 ? `[${codePoint(piece)}]` : piece))

@@ -1,7 +1,7 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
-import { Store } from "../../src/state/store.ts";
+import { Store } from "../../src/state/stores/store.ts";
 
 const FIRST = "CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('kept')";
 const SECOND = "ALTER TABLE notes ADD COLUMN size INTEGER DEFAULT 4";

@@ -5,7 +5,7 @@ import { FUNCTIONS } from "./functions.ts";
 export type Node = ReturnType<typeof compile>;
 type Visited = ReturnType<(typeof TreeInterpreter)["visit"]>;
 
-const MOST_STEPS = 3_000_000;
+const MAX_STEPS = 3_000_000;
 const CHARACTERS_A_STEP = 8;
 const SHALLOW_FUNCTIONS = new Set(["length", "not_null", "to_array", "type", "lookup"]);
 
@@ -40,7 +40,7 @@ export class Interpreter extends Base {
 
   #spend(steps: number): void {
     this.#steps += steps;
-    if (this.#steps > MOST_STEPS) throw new TooCostly("it takes too many steps");
+    if (this.#steps > MAX_STEPS) throw new TooCostly("it takes too many steps");
   }
 
   #weigh(value: unknown): void {

@@ -1,10 +1,10 @@
-import { USER_ID } from "../../auth/people.ts";
+import type { RequestContext } from "../../audit/invocation.ts";
+import { USER_ID } from "../../auth/identity/people.ts";
 import { randomHex, sha256 } from "../../base/bytes.ts";
 import { parseJson } from "../../base/json.ts";
+import type { CallRequest } from "../../policy/call.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
-import type { CallRequest } from "../call.ts";
-import type { Session } from "../context.ts";
 
 /** What a link is for. It works only as long as the connection that made it does. */
 export type LinkTarget =
@@ -18,7 +18,7 @@ const UPLOAD_MS = 60 * 60_000;
 export const newHandle = (): string => `file_${randomHex(12)}`;
 
 export async function createLink(
-  { gateway, caller, server }: Session,
+  { gateway, caller, server }: RequestContext,
   target: LinkTarget,
 ): Promise<{ url: string; expiresAt: string }> {
   const key = randomHex(24);
@@ -29,7 +29,7 @@ export async function createLink(
 }
 
 export async function openLink({ env }: Gateway, userId: string, key: string): Promise<FileLink | undefined> {
-  const known = USER_ID.test(userId) && (await userState(env, userId).standing());
+  const known = USER_ID.test(userId) && (await userState(env, userId).loadAccount());
   const text = known && (await userState(env, userId).files.link(await sha256(key)));
   return text ? (parseJson(text) as FileLink) : undefined;
 }

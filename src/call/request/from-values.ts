@@ -4,10 +4,10 @@ import { own } from "../../base/json.ts";
 import { withValueAt } from "../../base/paths.ts";
 import type { Target } from "../../catalog/catalog.ts";
 import { fillPath } from "../../catalog/match.ts";
+import { pathText } from "../../catalog/parameter-styles.ts";
 import { keysOfPlace, parameterAt } from "../../catalog/places.ts";
 import type { Binding } from "../../config/common.ts";
-import type { CallRequest, Input } from "../call.ts";
-import { pathText } from "./styles.ts";
+import type { CallRequest, Input } from "../../policy/call.ts";
 
 export const NO_INPUT: Input = { path: {}, query: {}, headers: {}, cookies: {} };
 

@@ -1,8 +1,8 @@
 import { Failure } from "../../base/failure.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
 
-const LONGEST_PATH = 4000;
-const MOST_DECODINGS = 4;
+const MAX_PATH_LENGTH = 4000;
+const MAX_DECODINGS = 4;
 
 function refuse(problem: string): never {
   const issues = [{ path: "path", code: "path", expected: "a path relative to the service's base URL" }];
@@ -12,7 +12,7 @@ function refuse(problem: string): never {
 /** A proxy in front of the upstream may decode once more than the upstream does. */
 function climbs(path: string): boolean {
   let text = path;
-  for (let round = 0; round < MOST_DECODINGS; round++) {
+  for (let round = 0; round < MAX_DECODINGS; round++) {
     const decoded = decodeEscapes(text);
     if (/\\|\0|(^|\/)\.\.?([/;]|$)/.test(decoded)) return true;
     if (decoded === text) return false;
@@ -27,7 +27,7 @@ export function refuseClimbing(path: string): void {
 
 /** The path as it will stand on the wire: its escapes unchanged, and whatever a URL cannot hold escaped. */
 export function wirePath(given: string): string {
-  if (given.length > LONGEST_PATH) refuse(`is over ${LONGEST_PATH} characters. Shorten it`);
+  if (given.length > MAX_PATH_LENGTH) refuse(`is over ${MAX_PATH_LENGTH} characters. Shorten it`);
   if (/^([a-z][a-z\d+.-]*:)?\/\//i.test(given)) refuse("names a host. Give only the part after the service's base URL");
   if (/[?#]/.test(given)) refuse("holds ? or #. Put parameters in `query`, and write these in a value as %3F and %23");
   if (/%(?![\da-f]{2})/i.test(given)) refuse("holds a bare %. Write it as %25");

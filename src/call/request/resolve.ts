@@ -1,23 +1,23 @@
+import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { isRecord, nestsDeeperThan, own, parseJson } from "../../base/json.ts";
 import { closest } from "../../base/nearest.ts";
 import type { Target } from "../../catalog/catalog.ts";
 import { type RouteTable, routeKey, type ServiceEntry, toolName } from "../../catalog/format.ts";
 import { fillPath, matchRoute } from "../../catalog/match.ts";
+import { pathValue } from "../../catalog/parameter-styles.ts";
 import { branchesOf, typesOf, view } from "../../catalog/schema-view.ts";
-import { mayCall, visibleServices } from "../access/authorize.ts";
-import type { Call, CallRequest, Input } from "../call.ts";
-import type { Session } from "../context.ts";
+import type { Call, CallRequest, Input } from "../../policy/call.ts";
+import { mayCall, visibleServices } from "../../policy/decide.ts";
 import { refuseClimbing, wirePath } from "./path.ts";
-import { pathValue } from "./styles.ts";
 
-export const MOST_LEVELS = 64;
+export const MAX_LEVELS = 64;
 
 /** The service that a tool's `service` argument means on this server. */
-export function chooseService(session: Session, name: string | undefined): ServiceEntry {
-  const { gateway, server } = session;
+export function chooseService(context: RequestContext, name: string | undefined): ServiceEntry {
+  const { gateway, server } = context;
   if (name !== undefined && server.services.includes(name)) return gateway.manifest.services[name] as ServiceEntry;
-  const visible = visibleServices(session);
+  const visible = visibleServices(context);
   const only =
     server.services.length === 1
       ? gateway.manifest.services[server.services[0] ?? ""]
@@ -31,7 +31,7 @@ export function chooseService(session: Session, name: string | undefined): Servi
 }
 
 export function unknownOperation(
-  session: Session,
+  context: RequestContext,
   service: ServiceEntry,
   table: RouteTable,
   method: string,
@@ -45,12 +45,12 @@ export function unknownOperation(
       .split("/")
       .map((segment, at) => (segment.includes("{") ? (given[at] ?? fillPath(segment, () => "x")) : segment))
       .join("/");
-  const usable = table.routes.filter((route) => mayCall(session, service, route));
+  const usable = table.routes.filter((route) => mayCall(context, service, route));
   const candidates = new Map(usable.toReversed().map((route) => [`${filled(route.path)} ${route.method}`, route]));
   const suggestions = closest(`${relative} ${method}`, candidates.keys(), 3)
     .flatMap((key) => candidates.get(key) ?? [])
     .map(routeKey);
-  const search = session.server.tools === "generic" ? ` ${toolName(session.server, "search")} finds others.` : "";
+  const search = context.server.tools === "generic" ? ` ${toolName(context.server, "search")} finds others.` : "";
   const nearest = suggestions.length > 0 ? ` The nearest: ${suggestions.join(", ")}.` : "";
   return new Failure(
     "unknown_operation",
@@ -60,8 +60,8 @@ export function unknownOperation(
 }
 
 function refuseNesting(value: unknown, name: string): void {
-  if (nestsDeeperThan(value, MOST_LEVELS))
-    throw new Failure("too_large", `Nothing was sent: \`${name}\` nests over ${MOST_LEVELS} levels. Flatten it.`);
+  if (nestsDeeperThan(value, MAX_LEVELS))
+    throw new Failure("too_large", `Nothing was sent: \`${name}\` nests over ${MAX_LEVELS} levels. Flatten it.`);
 }
 
 /** What JSON text stands for, or undefined for any other text. */
@@ -123,8 +123,8 @@ function inputOf(target: Target, request: CallRequest, values: Record<string, st
   };
 }
 
-export async function resolveIn(session: Session, service: ServiceEntry, given: CallRequest): Promise<Call> {
-  const { catalog } = session.gateway;
+export async function resolveIn(context: RequestContext, service: ServiceEntry, given: CallRequest): Promise<Call> {
+  const { catalog } = context.gateway;
   const path = wirePath(given.path);
   const table = await catalog.table(service);
   const match =
@@ -135,7 +135,7 @@ export async function resolveIn(session: Session, service: ServiceEntry, given: 
       "schema_validation",
       "Nothing was sent: a path value is empty, or would name another operation. Correct it.",
     );
-  if (!match) throw unknownOperation(session, service, table, given.method, path);
+  if (!match) throw unknownOperation(context, service, table, given.method, path);
   const target = await catalog.target(service, match.route);
   const request = {
     ...given,
@@ -147,7 +147,7 @@ export async function resolveIn(session: Session, service: ServiceEntry, given: 
 }
 
 /** Matches the operation and unwraps JSON text, so that later steps see every value where it stands. */
-export function resolve(session: Session, request: CallRequest): Promise<Call> {
-  const narrow = request.narrow && own(session.gateway.manifest.services, request.service ?? "");
-  return resolveIn(session, narrow ?? chooseService(session, request.service), request);
+export function resolve(context: RequestContext, request: CallRequest): Promise<Call> {
+  const narrow = request.narrow && own(context.gateway.manifest.services, request.service ?? "");
+  return resolveIn(context, narrow ?? chooseService(context, request.service), request);
 }

@@ -1,10 +1,10 @@
-import { holds, probe } from "../../base/expression.ts";
+import { evaluateOrNull, isTruthy } from "../../base/expression.ts";
 import type { Issue } from "../../base/failure.ts";
 import { isNumeric, textOf, toDouble } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import { keysOfPlace } from "../../catalog/places.ts";
 import type { CheckDigit, ParameterRule } from "../../config/requests.ts";
-import type { Call, Input } from "../call.ts";
+import type { Call, Input } from "../../policy/call.ts";
 import { withPlace } from "./from-values.ts";
 
 const FULL_WIDTH_OFFSET = 0xfee0;
@@ -38,7 +38,7 @@ export function applyRules({ operation, input: given }: Call, issues: Issue[], w
     const chosen = rule.pin ?? value ?? rule.default;
     if (chosen === undefined || (place.startsWith("body.") && given.body === undefined && !operation.body?.required))
       return input;
-    const converts = rule.width && !(rule.widthUnless && holds(probe(rule.widthUnless, given)));
+    const converts = rule.width && !(rule.widthUnless && isTruthy(evaluateOrNull(rule.widthUnless, given)));
     const result = clamped(place, rule, rule.width && converts ? inWidth(rule.width, chosen) : chosen, warnings);
     return result === value ? input : withPlace(input, place, result);
   }, given);
@@ -74,7 +74,7 @@ export function ruleIssues({ operation, settings }: Call, input: Input): Issue[]
   const given = (name: string) => textOf(input.query[name] ?? "").trim() !== "";
   const lacking =
     declared.length > 0 && !declared.some(given) ? [{ path: "query", code: "at_least_one", expected: declared }] : [];
-  const failed = (settings.checks ?? []).filter(({ that }) => !holds(probe(that, input)));
+  const failed = (settings.checks ?? []).filter(({ that }) => !isTruthy(evaluateOrNull(that, input)));
   return [
     ...digits,
     ...lacking,

@@ -5,7 +5,7 @@ import { valueAt } from "../../base/paths.ts";
 import type { Operation } from "../../catalog/operation.ts";
 import { toolArguments } from "../../catalog/operation-tool.ts";
 import { keysOfPlace, placeOf } from "../../catalog/places.ts";
-import type { Input } from "../call.ts";
+import type { Input } from "../../policy/call.ts";
 import { NO_INPUT, withPlace } from "./from-values.ts";
 import { invalid } from "./validate.ts";
 

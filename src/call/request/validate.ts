@@ -1,19 +1,19 @@
+import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure, type Issue } from "../../base/failure.ts";
 import { isRecord, own, textOf } from "../../base/json.ts";
 import { nearest } from "../../base/nearest.ts";
 import { toolName } from "../../catalog/format.ts";
 import { fillPath } from "../../catalog/match.ts";
 import type { Parameter } from "../../catalog/operation.ts";
+import { asContent, DELIMITERS, explodes, headerText, pathText } from "../../catalog/parameter-styles.ts";
 import { PART_OF, placeOf } from "../../catalog/places.ts";
 import { typesOf, view } from "../../catalog/schema-view.ts";
-import type { Call, Input } from "../call.ts";
-import type { Session } from "../context.ts";
+import type { Call, Input } from "../../policy/call.ts";
 import { Checker } from "../schema/checker.ts";
 import { parsedText } from "./resolve.ts";
 import { applyRules, ruleIssues } from "./rules.ts";
-import { asContent, DELIMITERS, explodes, headerText, pathText } from "./styles.ts";
 
-const MOST_ISSUES = 30;
+const MAX_ISSUES = 30;
 
 interface Validation {
   call: Call;
@@ -25,9 +25,9 @@ interface Validation {
 export function invalid(issues: Issue[], help = ""): Failure {
   const places = [...new Set(issues.map(({ path }) => path))];
   const more =
-    issues.length > MOST_ISSUES ? ` Only the first ${MOST_ISSUES} of ${issues.length} problems are listed.` : "";
+    issues.length > MAX_ISSUES ? ` Only the first ${MAX_ISSUES} of ${issues.length} problems are listed.` : "";
   const message = `Nothing was sent. Correct ${places.slice(0, 8).join(", ")} and call again.${more}${help}`;
-  return new Failure("schema_validation", message, { issues: issues.slice(0, MOST_ISSUES) });
+  return new Failure("schema_validation", message, { issues: issues.slice(0, MAX_ISSUES) });
 }
 
 /** One value for a list is that list, and where the wire joins a list with commas, so may the agent. */
@@ -151,7 +151,7 @@ function pathWith({ route, operation }: Call, values: Input["path"]): string {
 }
 
 /** Applies the configured rules and the document's schemas. Throws `schema_validation` with every problem at once. */
-export function validate({ server }: Session, call: Call): Call {
+export function validate({ server }: RequestContext, call: Call): Call {
   const [issues, warnings]: [Issue[], string[]] = [[], [...call.warnings]];
   const validation = { call, checker: new Checker(call.schemas, call.settings.relax), issues, warnings };
   const ruled = applyRules(call, issues, warnings);

@@ -6,9 +6,9 @@ import type { Body, Schema, SchemaTable } from "../../catalog/operation.ts";
 import { branchesOf, typesOf } from "../../catalog/schema-view.ts";
 import type { Relaxable } from "../../config/requests.ts";
 import { type Checked, distance } from "./checked.ts";
+import { coerce } from "./coerce.ts";
 import { checkFile } from "./files.ts";
 import { hasType, isAmong, notAmong, type Problem, scalarProblems, shown, sizeProblems, typeOf } from "./scalars.ts";
-import { mended } from "./slips.ts";
 
 /** The schemas that all apply to one value, and those among them whose choice of branch is still to be made. */
 interface Applied {
@@ -17,8 +17,8 @@ interface Applied {
   seen: Set<string>;
 }
 
-const MOST_STEPS = 400_000;
-const MOST_LEVELS = 150;
+const MAX_STEPS = 400_000;
+const MAX_LEVELS = 150;
 const NOTHING: Applied = { all: [], choices: [], seen: new Set() };
 
 /**
@@ -77,7 +77,7 @@ export class Checker {
   }
 
   #visit(schemas: Schema[], value: unknown, path: string, given = NOTHING): Checked {
-    if (++this.#steps > MOST_STEPS || ++this.#level > MOST_LEVELS)
+    if (++this.#steps > MAX_STEPS || ++this.#level > MAX_LEVELS)
       throw new Failure(
         "too_large",
         "Nothing was sent: these arguments take too long to check. Send less in one call.",
@@ -125,7 +125,7 @@ export class Checker {
   #plain(all: Schema[], given: unknown, path: string, schemas: Schema[], before: Applied): Checked {
     const file = checkFile(all, given, path, this.#kind);
     if (file) return file;
-    const value = this.#literal ? given : mended(all, given);
+    const value = this.#literal ? given : coerce(all, given);
     // Text that was unwrapped may now select a subtype.
     if (value !== given && typeof value === "object" && typeOf(value) === "object")
       return { ...this.#visit(schemas, value, path, before), slips: 1 };

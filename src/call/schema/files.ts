@@ -1,7 +1,7 @@
 import { isRecord } from "../../base/json.ts";
 import { isFileSchema } from "../../catalog/file-schema.ts";
 import type { Body, Schema } from "../../catalog/operation.ts";
-import { FILE, fileReferenceProblem } from "../files/reference.ts";
+import { FILE, fileReferenceProblem } from "../../upstream/files/reference.ts";
 import type { Checked } from "./checked.ts";
 import { typeOf } from "./scalars.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isNumeric, own, textOf } from "../../base/json.ts";
 
-const LONGEST_FORMATTED = 10_000;
+const MAX_FORMATTED_LENGTH = 10_000;
 
 const passes = (schema: z.ZodType) => (text: string) => schema.safeParse(text).success;
 const isDate = passes(z.iso.date());
@@ -26,7 +26,7 @@ const INTEGER_BITS: Record<string, bigint> = { int32: 31n, int64: 63n };
 
 export function fitsFormat(format: string, value: unknown): boolean {
   const check = own(TEXT_FORMATS, format);
-  if (typeof value === "string") return !check || (value.length <= LONGEST_FORMATTED && check(value));
+  if (typeof value === "string") return !check || (value.length <= MAX_FORMATTED_LENGTH && check(value));
   const bits = own(INTEGER_BITS, format);
   if (!bits || !isNumeric(value) || !/^-?\d+$/.test(textOf(value))) return true;
   const integer = BigInt(textOf(value));

@@ -17,7 +17,7 @@ import type { Relaxable } from "../../config/requests.ts";
 import { fitsFormat } from "./formats.ts";
 
 const NUMBER = /^-?(0|[1-9]\d{0,40})(\.\d{1,40})?$/;
-const MOST_SHOWN = 50;
+const MAX_SHOWN = 50;
 
 export type Problem = Omit<Issue, "path"> & { kind: Relaxable };
 
@@ -45,7 +45,7 @@ export const isAmong = (values: unknown[], value: unknown): boolean =>
 
 export function notAmong(values: unknown[], value: unknown): Problem {
   const expected =
-    values.length > MOST_SHOWN ? [...values.slice(0, MOST_SHOWN), `… ${values.length - MOST_SHOWN} more`] : values;
+    values.length > MAX_SHOWN ? [...values.slice(0, MAX_SHOWN), `… ${values.length - MAX_SHOWN} more`] : values;
   const near =
     typeof value === "string"
       ? nearest(

@@ -1,15 +1,15 @@
+import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { textOf } from "../../base/json.ts";
 import { toolName } from "../../catalog/format.ts";
 import type { Tenancy } from "../../config/tenants.ts";
-import type { Call } from "../call.ts";
-import type { CallContext } from "../context.ts";
-import { findTenant, type Reach, reachOf, tenantText } from "./membership.ts";
+import type { Call } from "../../policy/call.ts";
+import { findTenant, loadTenantAccess, type TenantAccess, tenantText } from "./membership.ts";
 import { namedTenants, placeTenant, refuseOthers, tenancyOfCall } from "./places.ts";
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
-function noneCurrent({ server }: CallContext, { tools, list }: Tenancy, { tenants }: Reach): Failure {
+function noneCurrent({ server }: Step, { tools, list }: Tenancy, { tenants }: TenantAccess): Failure {
   if (tenants.length === 0) {
     const source =
       list.length > 0
@@ -17,8 +17,8 @@ function noneCurrent({ server }: CallContext, { tools, list }: Tenancy, { tenant
         : "Sign in with an account that has one, or use a token made with --tenant";
     return new Failure("tenant_mismatch", `Nothing was sent: you belong to no tenant. ${source}.`);
   }
-  const some = tenants.slice(0, MOST_LISTED).map(tenantText).join(", ");
-  const more = tenants.length > MOST_LISTED ? `; ${toolName(server, tools.list)} lists all ${tenants.length}` : "";
+  const some = tenants.slice(0, MAX_LISTED).map(tenantText).join(", ");
+  const more = tenants.length > MAX_LISTED ? `; ${toolName(server, tools.list)} lists all ${tenants.length}` : "";
   return new Failure(
     "tenant_mismatch",
     `Nothing was sent: no tenant is current. Choose one with ${toolName(server, tools.set)}: ${some}${more}.`,
@@ -32,34 +32,34 @@ function unnamed({ operation, request }: Call, { tools }: Tenancy, current: stri
   return new Failure("tenant_mismatch", message, { issues: [{ path: own, code: "required" }] });
 }
 
-export async function bindTenant(context: CallContext, call: Call): Promise<Call> {
-  const tenancy = tenancyOfCall(context, call);
+export async function bindTenant(step: Step, call: Call): Promise<Call> {
+  const tenancy = tenancyOfCall(step, call);
   if (!tenancy) return call;
   const name = call.service.tenancy ?? "";
   const named = namedTenants(tenancy, call);
   const writes = call.route.effect === "write";
   // This isolate's copy may predate a switch, so it serves only where no switch could change the answer.
-  const known = writes ? undefined : await reachOf(context, name, "recent");
+  const known = writes ? undefined : await loadTenantAccess(step, name, "recent");
   const agrees =
     known?.current &&
     (known.tenants.length === 1 || named.length > 0) &&
     named.every(({ id }) => textOf(id) === String(known.current?.id));
-  const reach = known && agrees ? known : await reachOf(context, name, "stored");
-  if (!reach.current) throw noneCurrent(context, tenancy, reach);
+  const reach = known && agrees ? known : await loadTenantAccess(step, name, "stored");
+  if (!reach.current) throw noneCurrent(step, tenancy, reach);
   const several = reach.tenants.length > 1;
   refuseOthers(
     named,
     reach.current,
-    several ? ` If the user means to work there, switch with ${toolName(context.server, tenancy.tools.set)}.` : "",
+    several ? ` If the user means to work there, switch with ${toolName(step.server, tenancy.tools.set)}.` : "",
   );
   if (writes && several && named.length === 0) throw unnamed(call, tenancy, tenantText(reach.current));
   return placeTenant(call, reach.current);
 }
 
 /** For `commit` and download links: binds a stored request's own tenant, whichever is current, after a fresh look at membership. */
-export async function rebindTenant(context: CallContext, call: Call, tenantId: string | number): Promise<Call> {
-  const tenancy = tenancyOfCall(context, call);
-  const reach = tenancy && (await reachOf(context, call.service.tenancy ?? "", "upstream", String(tenantId)));
+export async function rebindTenant(step: Step, call: Call, tenantId: string | number): Promise<Call> {
+  const tenancy = tenancyOfCall(step, call);
+  const reach = tenancy && (await loadTenantAccess(step, call.service.tenancy ?? "", "upstream", String(tenantId)));
   const tenant = reach && findTenant(reach.tenants, tenantId);
   if (!tenancy || !tenant)
     throw new Failure(

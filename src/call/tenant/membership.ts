@@ -1,22 +1,22 @@
-import type { Caller } from "../../auth/caller.ts";
-import { isPerUser } from "../../auth/kinds.ts";
-import { linkRequired } from "../../auth/links.ts";
-import { loadCaller } from "../../auth/people.ts";
+import type { RequestContext, Step } from "../../audit/invocation.ts";
+import { isPerUser } from "../../auth/credentials/kinds.ts";
+import { linkRequired } from "../../auth/credentials/links.ts";
+import type { Caller } from "../../auth/identity/caller.ts";
+import { loadCaller } from "../../auth/identity/people.ts";
 import { beforeReading, forgetUser, Recent } from "../../auth/recent.ts";
-import { probe } from "../../base/expression.ts";
+import { evaluateOrNull } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { isNumeric, mapValues, own, textOf } from "../../base/json.ts";
 import type { Binding } from "../../config/common.ts";
 import type { Membership, Tenancy } from "../../config/tenants.ts";
+import type { Tenant } from "../../policy/call.ts";
 import { userState } from "../../state/env.ts";
-import type { Tenant } from "../call.ts";
-import type { CallContext, Session } from "../context.ts";
 import { lookUp } from "../look-up.ts";
-import { pageOf } from "../reply/paging.ts";
+import { pageOf } from "../paging/page.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 
 /** The tenants that a connection can reach, and the one that it is on. */
-export interface Reach {
+export interface TenantAccess {
   tenants: Tenant[];
   current?: Tenant;
 }
@@ -25,22 +25,22 @@ export interface Reach {
 export type Freshness = "recent" | "stored" | "upstream";
 
 const MEMBERSHIP_MS = 300_000;
-const MOST_CONFINED_LOOK_UPS = 5;
+const MAX_CONFINED_LOOK_UPS = 5;
 
-const recent = new Recent<Reach>();
+const recent = new Recent<TenantAccess>();
 
-export const tenancyOf = ({ gateway }: Session, name: string): Tenancy =>
+export const tenancyOf = ({ gateway }: RequestContext, name: string): Tenancy =>
   gateway.manifest.config.tenants[name] as Tenancy;
 export const findTenant = (tenants: Tenant[], id: unknown): Tenant | undefined =>
   tenants.find((each) => String(each.id) === textOf(id));
 export const tenantText = ({ id, label }: Tenant): string => (label ? `${id} (${label})` : String(id));
 
-async function listFrom(context: CallContext, source: Membership, reach: string): Promise<Tenant[]> {
+async function listFrom(step: Step, source: Membership, reach: string): Promise<Tenant[]> {
   const tenants: Tenant[] = [];
   let { bind } = source;
-  for (let pages = 0; pages < context.gateway.manifest.config.limits.pages; pages++) {
+  for (let pages = 0; pages < step.gateway.manifest.config.limits.pages; pages++) {
     const { call, answer } = await lookUp(
-      context,
+      step,
       source.service,
       { ...source, bind },
       { base: NO_INPUT, link: reach || undefined },
@@ -55,9 +55,9 @@ async function listFrom(context: CallContext, source: Membership, reach: string)
 }
 
 function tenantsIn(source: Membership, data: unknown): Tenant[] {
-  const rows = probe(source.rows, data);
+  const rows = evaluateOrNull(source.rows, data);
   return (Array.isArray(rows) ? rows : []).flatMap((row) => {
-    const [id, label] = [probe(source.id, row), probe(source.label, row)];
+    const [id, label] = [evaluateOrNull(source.id, row), evaluateOrNull(source.label, row)];
     const usable = (typeof id === "string" && id !== "") || isNumeric(id);
     return usable
       ? [
@@ -74,10 +74,10 @@ const isRefusal = (error: unknown) =>
   error instanceof Failure && ["upstream_auth", "upstream_rejected"].includes(error.type);
 
 /** A refusal or an empty list passes on to the next source. An outage does not: a shorter list could look like one tenant. */
-async function firstList(context: CallContext, { list }: Tenancy, reach: string): Promise<Tenant[]> {
+async function firstList(step: Step, { list }: Tenancy, reach: string): Promise<Tenant[]> {
   let refusal: unknown;
   for (const source of list) {
-    const tenants = await listFrom(context, source, reach).catch((error) => {
+    const tenants = await listFrom(step, source, reach).catch((error) => {
       if (!isRefusal(error)) throw error;
       refusal ??= error;
       return [];
@@ -88,28 +88,28 @@ async function firstList(context: CallContext, { list }: Tenancy, reach: string)
   return [];
 }
 
-function credentialOf({ gateway: { manifest } }: Session, { list }: Tenancy): string | undefined {
+function credentialOf({ gateway: { manifest } }: RequestContext, { list }: Tenancy): string | undefined {
   const name = manifest.services[list[0]?.service ?? ""]?.credential;
   return isPerUser(manifest.config.credentials[name ?? ""]) ? name : undefined;
 }
 
 /** `about` is the tenant that matters to the caller, whose own link is then the one that is asked. */
-async function listed(context: CallContext, tenancy: Tenancy, about?: string): Promise<Tenant[]> {
-  const credential = credentialOf(context, tenancy);
-  const links = context.caller.links.filter((link) => link.credential === credential);
-  if (credential && links.length === 0) throw linkRequired(context.gateway, context.caller, credential);
+async function listed(step: Step, tenancy: Tenancy, about?: string): Promise<Tenant[]> {
+  const credential = credentialOf(step, tenancy);
+  const links = step.caller.links.filter((link) => link.credential === credential);
+  if (credential && links.length === 0) throw linkRequired(step.gateway, step.caller, credential);
   const confined = links.map(({ reach }) => reach).filter(Boolean);
-  const open = confined.length === 0 || confined.length < links.length ? await firstList(context, tenancy, "") : [];
+  const open = confined.length === 0 || confined.length < links.length ? await firstList(step, tenancy, "") : [];
   const missing = confined
     .filter((reach) => !findTenant(open, reach))
     .sort((a, b) => Number(b === about) - Number(a === about));
   const named: Tenant[] = [];
   const gone: string[] = [];
-  for (const reach of missing.slice(0, MOST_CONFINED_LOOK_UPS)) {
+  for (const reach of missing.slice(0, MAX_CONFINED_LOOK_UPS)) {
     // A refusal may pass, and without its tenant another could become current. So it concerns only calls to that one.
     const unlessAbout = (error: unknown) =>
       isRefusal(error) && reach !== about ? [{ id: reach }] : Promise.reject(error);
-    if (!findTenant(named, reach)) named.push(...(await firstList(context, tenancy, reach).catch(unlessAbout)));
+    if (!findTenant(named, reach)) named.push(...(await firstList(step, tenancy, reach).catch(unlessAbout)));
     if (!findTenant(named, reach)) gone.push(reach);
   }
   return [
@@ -124,9 +124,9 @@ function fromIdentity({ claims, tenant, sponsorId }: Caller, { claim }: Tenancy)
   return ids.map((id) => ({ id }));
 }
 
-async function readReach(context: CallContext, name: string, freshness: Freshness, about?: string): Promise<Reach> {
-  const { gateway, caller } = context;
-  const tenancy = tenancyOf(context, name);
+async function readReach(step: Step, name: string, freshness: Freshness, about?: string): Promise<TenantAccess> {
+  const { gateway, caller } = step;
+  const tenancy = tenancyOf(step, name);
   const store = () => userState(gateway.env, caller.userId).tenants;
   const narrowed = (all: Tenant[]) =>
     all
@@ -149,33 +149,33 @@ async function readReach(context: CallContext, name: string, freshness: Freshnes
     const members =
       usable && stored.members
         ? stored.members
-        : { tenants: await listed({ ...context, caller: linked }, tenancy, about), checkedAt: Date.now(), links };
+        : { tenants: await listed({ ...step, caller: linked }, tenancy, about), checkedAt: Date.now(), links };
     if (!usable) await store().set(caller.connectionId, name, { members });
     tenants = narrowed(members.tenants);
   }
   return { tenants, current: tenants.length === 1 ? tenants[0] : findTenant(tenants, stored.current) };
 }
 
-export async function reachOf(
-  context: CallContext,
+export async function loadTenantAccess(
+  step: Step,
   name: string,
   freshness: Freshness,
   about?: string,
-): Promise<Reach> {
-  const { userId, connectionId } = context.caller;
+): Promise<TenantAccess> {
+  const { userId, connectionId } = step.caller;
   const key = `${userId} ${connectionId} ${name}`;
   const known = freshness === "recent" && recent.get(key);
   if (known) return known;
   const readAt = beforeReading();
-  const reach = await readReach(context, name, freshness, about);
+  const reach = await readReach(step, name, freshness, about);
   recent.set(key, userId, reach, readAt);
   return reach;
 }
 
-export async function chooseTenant(context: CallContext, name: string, id: unknown): Promise<Tenant> {
-  const { gateway, caller } = context;
+export async function chooseTenant(step: Step, name: string, id: unknown): Promise<Tenant> {
+  const { gateway, caller } = step;
   const find = async (freshness: Freshness) =>
-    findTenant((await reachOf(context, name, freshness, textOf(id))).tenants, id);
+    findTenant((await loadTenantAccess(step, name, freshness, textOf(id))).tenants, id);
   const tenant = (await find("stored")) ?? (await find("upstream"));
   if (!tenant)
     throw new Failure(

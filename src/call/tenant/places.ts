@@ -1,16 +1,16 @@
+import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { isRecord, textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
+import { escapeAll } from "../../catalog/parameter-styles.ts";
 import { keysOfPlace, schemaOfPlace } from "../../catalog/places.ts";
 import { typesOf } from "../../catalog/schema-view.ts";
 import type { Tenancy } from "../../config/tenants.ts";
-import { occurrences } from "../access/occurrences.ts";
-import type { Call, Tenant } from "../call.ts";
-import type { Session } from "../context.ts";
+import type { Call, Tenant } from "../../policy/call.ts";
+import { occurrences } from "../../policy/occurrences.ts";
 import { TENANT_TO_COME, withPlace } from "../request/from-values.ts";
-import { escapeAll } from "../request/styles.ts";
 
-export function tenancyOfCall({ gateway }: Session, { service, settings }: Call): Tenancy | undefined {
+export function tenancyOfCall({ gateway }: RequestContext, { service, settings }: Call): Tenancy | undefined {
   return service.tenancy && settings.tenantIn !== false ? gateway.manifest.config.tenants[service.tenancy] : undefined;
 }
 
@@ -37,8 +37,8 @@ export function refuseOthers(named: { place: string; id: unknown }[], tenant: Te
   );
 }
 
-export function checkTenant(session: Session, call: Call): void {
-  const tenancy = tenancyOfCall(session, call);
+export function checkTenant(context: RequestContext, call: Call): void {
+  const tenancy = tenancyOfCall(context, call);
   if (tenancy && call.tenant) refuseOthers(namedTenants(tenancy, call), call.tenant);
 }
 

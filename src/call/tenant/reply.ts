@@ -1,15 +1,15 @@
-import { probe } from "../../base/expression.ts";
+import type { RequestContext } from "../../audit/invocation.ts";
+import { evaluateOrNull } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { textOf } from "../../base/json.ts";
-import type { Call } from "../call.ts";
-import type { Session } from "../context.ts";
+import type { Call } from "../../policy/call.ts";
 import { tenancyOfCall } from "./places.ts";
 
 /** Throws `tenant_mismatch` where a reply belongs to another tenant and configuration withholds those. */
-export function checkReplyTenant(session: Session, call: Call, data: unknown): void {
-  const expression = call.tenant && tenancyOfCall(session, call)?.reply;
+export function checkReplyTenant(context: RequestContext, call: Call, data: unknown): void {
+  const expression = call.tenant && tenancyOfCall(context, call)?.reply;
   if (!expression) return;
-  const ids = [probe(expression, data)].flat(4);
+  const ids = [evaluateOrNull(expression, data)].flat(4);
   if (ids.some((id) => id !== null && id !== call.tenant?.id && textOf(id) !== String(call.tenant?.id)))
     throw new Failure(
       "tenant_mismatch",

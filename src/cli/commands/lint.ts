@@ -4,7 +4,7 @@ import { lint } from "../../compile/lint.ts";
 import { configOption, example } from "../options.ts";
 import { printable } from "../terminal.ts";
 
-const MOST_SHOWN = 10;
+const MAX_SHOWN = 10;
 const FOUND = 3;
 
 export const command = new Command("lint")
@@ -21,9 +21,8 @@ export const command = new Command("lint")
 
     for (const { service, problem, fix, operations } of findings) {
       console.log(`${service}: ${problem} (${operations.length})`);
-      for (const operation of operations.slice(0, MOST_SHOWN)) console.log(`  ${printable(operation)}`);
-      if (operations.length > MOST_SHOWN)
-        console.log(`  and ${operations.length - MOST_SHOWN} more, which --json lists`);
+      for (const operation of operations.slice(0, MAX_SHOWN)) console.log(`  ${printable(operation)}`);
+      if (operations.length > MAX_SHOWN) console.log(`  and ${operations.length - MAX_SHOWN} more, which --json lists`);
       console.log(`  Fix: ${fix}\n`);
     }
     if (findings.length === 0) console.log("Nothing to report.");

@@ -22,7 +22,7 @@ export interface Brief {
   };
 }
 
-const MOST_ARGUMENTS = 30;
+const MAX_ARGUMENTS = 30;
 const POOR_SUMMARY_BYTES = 8;
 const POOR_DESCRIPTION_BYTES = 20;
 
@@ -41,7 +41,7 @@ function argumentsOf({ operation: { parameters, body } }: CompiledOperation, { s
       supplied: field.supplied,
     })),
   ];
-  return all.filter(({ schema, supplied }) => !supplied && !schema.readOnly).slice(0, MOST_ARGUMENTS);
+  return all.filter(({ schema, supplied }) => !supplied && !schema.readOnly).slice(0, MAX_ARGUMENTS);
 }
 
 /** A format, a list or a default already shows what to write. */

@@ -21,7 +21,7 @@ const suggestion = z.object({
 });
 export type Suggestion = z.output<typeof suggestion>;
 
-const MOST_OUTPUT_TOKENS = 2000;
+const MAX_OUTPUT_TOKENS = 2000;
 const USUAL_OUTPUT_TOKENS = 200;
 // The instructions that the API adds for a structured reply.
 const FORMAT_TOKENS = 300;
@@ -42,7 +42,7 @@ export async function suggest(
   try {
     const { parsed_output } = await client.messages.parse({
       model,
-      max_tokens: MOST_OUTPUT_TOKENS,
+      max_tokens: MAX_OUTPUT_TOKENS,
       system: INSTRUCTIONS,
       messages: [{ role: "user", content: questionOf(title, brief) }],
       output_config: { format: zodOutputFormat(suggestion) },

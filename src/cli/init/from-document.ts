@@ -2,7 +2,6 @@ import { relative, resolve } from "node:path";
 import { select, text } from "@clack/prompts";
 import { mapValues } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
-import { slug } from "../../catalog/skill/offer.ts";
 import { isUrl } from "../../compile/config/load.ts";
 import { download } from "../../compile/document/downloads.ts";
 import { loadDocument } from "../../compile/document/load.ts";
@@ -10,6 +9,7 @@ import { recordOf } from "../../compile/document/parse.ts";
 import { documentServers, serverUrl } from "../../compile/document/servers.ts";
 import { localVariables } from "../../compile/variables.ts";
 import { isSecure } from "../../config/origins.ts";
+import { slug } from "../../discovery/skill/offer.ts";
 import { answered, printable } from "../terminal.ts";
 import { chosenCredential, credentialsOf, proposedTools } from "./proposal.ts";
 

@@ -4,7 +4,7 @@ import type { Bundle } from "../../compile/document/references.ts";
 import { entriesOf, securitySchemes } from "../../compile/operation/read.ts";
 
 // Up to here, a tool for each operation costs about as much as the generic tools and a few look-ups.
-const MOST_OPERATION_TOOLS = 15;
+const MAX_OPERATION_TOOLS = 15;
 
 function oauthCredential(
   scheme: Json,
@@ -57,4 +57,4 @@ export function chosenCredential(credentials: Map<string, Json>, scheme: string)
 }
 
 export const proposedTools = (bundle: Bundle): string =>
-  entriesOf(bundle).entries.length <= MOST_OPERATION_TOOLS ? "operations" : "generic";
+  entriesOf(bundle).entries.length <= MAX_OPERATION_TOOLS ? "operations" : "generic";

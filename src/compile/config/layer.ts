@@ -14,7 +14,7 @@ export interface Layer {
   find(path: KeyPath): { line: number; depth: number };
 }
 
-const MOST_BYTES = 1_000_000;
+const MAX_BYTES = 1_000_000;
 
 function readText(file: string): string {
   let bytes: Buffer;
@@ -24,7 +24,7 @@ function readText(file: string): string {
     const { code } = error as NodeJS.ErrnoException;
     throw new UserError(`${file} cannot be read (${code}). Give --config a monban.yaml, or run "monban init".`);
   }
-  if (bytes.length > MOST_BYTES)
+  if (bytes.length > MAX_BYTES)
     throw new UserError(`${file} is over 1 MB. Is it the OpenAPI document? Name that in \`spec\`.`);
   return decodeFile(bytes, file);
 }

@@ -23,7 +23,7 @@ export interface LoadedConfig {
 }
 
 export const DROPPABLE = ["services", "servers", "narrowTools", "roles", "credentials", "tenants"];
-const MOST_MISTAKES = 20;
+const MAX_MISTAKES = 20;
 
 export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);
 
@@ -113,7 +113,7 @@ export function loadConfig(path: string): LoadedConfig {
 
   const parsed = configSchema.safeParse(values);
   if (!parsed.success) {
-    const mistakes = mistakesIn(parsed.error.issues).slice(0, MOST_MISTAKES);
+    const mistakes = mistakesIn(parsed.error.issues).slice(0, MAX_MISTAKES);
     throw new UserError(mistakes.map(({ path, message }) => describe(path, message)).join("\n"));
   }
   return {

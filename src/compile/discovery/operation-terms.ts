@@ -1,12 +1,12 @@
 import { own } from "../../base/json.ts";
-import { namedSegments } from "../../catalog/contents.ts";
 import type { Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
-import { FIELD, pairTerm } from "../../catalog/search/index-format.ts";
-import { termsOf } from "../../catalog/search/words.ts";
+import { FIELD, pairTerm } from "../../catalog/search-index.ts";
+import { termsOf } from "../../discovery/search/words.ts";
+import { namedSegments } from "../../discovery/tag-groups.ts";
 import type { CompiledOperation, CompiledService } from "../compilation.ts";
 
 const DESCRIPTION_LENGTH = 400;
-const MOST_FIELD_WORDS = 40;
+const MAX_FIELD_WORDS = 40;
 
 const prose = (text = "") => text.replace(/<h\d.*?<\/h\d>|<[^>]*>|\]\([^)]*\)|https?:\/\/\S+/g, " ").trim();
 const firstSentence = (text: string) => (text.split(/\.\s|。|\n\n/, 1)[0] ?? "").slice(0, 160);
@@ -27,16 +27,16 @@ function fieldWords(schema: Schema | undefined, schemas: SchemaTable, depth: num
     ...properties.map(([name, { description }]) => `${name} ${labelOf(description)}`),
     ...parts.slice(0, 8).flatMap((part) => fieldWords(part, schemas, depth, hops - 1)),
     ...properties
-      .slice(0, MOST_FIELD_WORDS)
+      .slice(0, MAX_FIELD_WORDS)
       .flatMap(([, property]) => fieldWords(property, schemas, depth - 1, hops - 1)),
-  ].slice(0, MOST_FIELD_WORDS);
+  ].slice(0, MAX_FIELD_WORDS);
 }
 
 function replyWords(shape: Shape | undefined, depth: number): string[] {
   if (Array.isArray(shape)) return replyWords(shape[0], depth);
   if (typeof shape !== "object" || depth === 0) return [];
   const inner = Object.values(shape).flatMap((field) => replyWords(field, depth - 1));
-  return [...Object.keys(shape), ...inner].slice(0, MOST_FIELD_WORDS);
+  return [...Object.keys(shape), ...inner].slice(0, MAX_FIELD_WORDS);
 }
 
 function fieldsOf({ route, operation, keywords = [] }: CompiledOperation, { schemas, tags, entry }: CompiledService) {

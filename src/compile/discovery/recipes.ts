@@ -6,12 +6,12 @@ import type { DiscoveryIndex, OperationRef, Recipe } from "../../catalog/discove
 import { type RouteTable, routeByKey, routeKey } from "../../catalog/format.ts";
 import { matchRoute } from "../../catalog/match.ts";
 import { clip, plainText } from "../../catalog/prose.ts";
-import { termsOf } from "../../catalog/search/words.ts";
+import { termsOf } from "../../discovery/search/words.ts";
 import type { Compilation } from "../compilation.ts";
 import { decodeFile } from "../config/layer.ts";
 
-const MOST_RECIPES = 100;
-const MOST_BYTES = 32_000;
+const MAX_RECIPES = 100;
+const MAX_BYTES = 32_000;
 const MENTION = /\b(GET|HEAD|POST|PUT|PATCH|DELETE)`? +`?(\/(?:[\w\-.~%/:@$=+]|\{[^{}\s]*\}|<[^<>\s]*>)*)/g;
 
 interface Source {
@@ -30,7 +30,7 @@ function readRecipe(file: string): string {
   } catch (error) {
     throw new UserError(`cannot be read from ${file} (${(error as NodeJS.ErrnoException).code}). Correct its path`);
   }
-  if (bytes.length > MOST_BYTES) throw new UserError(`is over ${MOST_BYTES} bytes. Split it into several recipes`);
+  if (bytes.length > MAX_BYTES) throw new UserError(`is over ${MAX_BYTES} bytes. Split it into several recipes`);
   const text = decodeFile(bytes, `at ${file}`).replaceAll("\r\n", "\n").trim();
   if (!text) throw new UserError(`is empty. Write it in ${file}`);
   return text;
@@ -98,10 +98,8 @@ export function compileRecipes(compilation: Compilation): DiscoveryIndex["recipe
       warn(`The recipe ${name} is dropped: it ${error.message}. \`recipes: { ${name}: false }\` drops it quietly.`);
     }
   }
-  if (list.length > MOST_RECIPES) {
-    throw new UserError(
-      `${locate(["recipes"]).where}: there are ${list.length} recipes. Keep at most ${MOST_RECIPES}.`,
-    );
+  if (list.length > MAX_RECIPES) {
+    throw new UserError(`${locate(["recipes"]).where}: there are ${list.length} recipes. Keep at most ${MAX_RECIPES}.`);
   }
   return list.length > 0 ? { list: store(list), texts: store(texts) } : undefined;
 }

@@ -1,12 +1,5 @@
-import {
-  ACTIONS,
-  FIELD,
-  type Postings,
-  postingsLine,
-  rarity,
-  type SearchIndex,
-} from "../../catalog/search/index-format.ts";
-import { SHARD_LENGTH } from "../../catalog/search/terms.ts";
+import { ACTIONS, FIELD, type Postings, postingsLine, rarity, type SearchIndex } from "../../catalog/search-index.ts";
+import { SHARD_LENGTH } from "../../discovery/search/terms.ts";
 import type { Compilation, CompiledService } from "../compilation.ts";
 import { termsOfService } from "./operation-terms.ts";
 import { actionOf, prominenceOf, suppliersOf } from "./structure.ts";

@@ -2,7 +2,7 @@ import { clip } from "../../catalog/prose.ts";
 import { view } from "../../catalog/schema-view.ts";
 import type { CompiledService } from "../compilation.ts";
 
-const LONGEST_LIST = 300;
+const MAX_LIST_LENGTH = 300;
 
 /** For each operation, the names of its arguments on one line. */
 export function signaturesOf({ operations, schemas }: CompiledService): string[] {
@@ -18,7 +18,7 @@ export function signaturesOf({ operations, schemas }: CompiledService): string[]
     const parts = Object.entries(lists).map(([part, members]) => {
       const names = members.map(({ name, required }) => (required ? `${name}*` : name));
       const requiredFirst = names.sort((a, b) => Number(b.endsWith("*")) - Number(a.endsWith("*")));
-      return names.length > 0 ? `${part}: ${clip(requiredFirst.join(", "), LONGEST_LIST)}` : "";
+      return names.length > 0 ? `${part}: ${clip(requiredFirst.join(", "), MAX_LIST_LENGTH)}` : "";
     });
     return parts.filter(Boolean).join("; ");
   });

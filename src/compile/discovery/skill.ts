@@ -3,8 +3,8 @@ import { UserError } from "../../base/user-error.ts";
 import { isOffered, type OperationRef } from "../../catalog/discovery.ts";
 import { type BlobKey, toolOf } from "../../catalog/format.ts";
 import { covers } from "../../catalog/selector.ts";
-import type { Skill } from "../../catalog/skill/offer.ts";
-import { writeSkill } from "../../catalog/skill/skill.ts";
+import type { Skill } from "../../discovery/skill/offer.ts";
+import { writeSkill } from "../../discovery/skill/skill.ts";
 import type { Compiled } from "../compile.ts";
 
 /** A server's Agent Skill, covering all that the server offers to anyone. */

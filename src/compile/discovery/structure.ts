@@ -1,7 +1,7 @@
-import { namedSegments } from "../../catalog/contents.ts";
 import type { Route } from "../../catalog/format.ts";
-import type { Action } from "../../catalog/search/index-format.ts";
-import { termsOf } from "../../catalog/search/words.ts";
+import type { Action } from "../../catalog/search-index.ts";
+import { termsOf } from "../../discovery/search/words.ts";
+import { namedSegments } from "../../discovery/tag-groups.ts";
 import type { CompiledOperation } from "../compilation.ts";
 
 const isValue = (segment: string) => segment.startsWith("{");

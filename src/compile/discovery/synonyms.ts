@@ -1,5 +1,5 @@
-import { FIELD, type Postings } from "../../catalog/search/index-format.ts";
-import { termsOf } from "../../catalog/search/words.ts";
+import { FIELD, type Postings } from "../../catalog/search-index.ts";
+import { termsOf } from "../../discovery/search/words.ts";
 import { VOCABULARY } from "./vocabulary.ts";
 
 const CONFIGURED = 0.95;

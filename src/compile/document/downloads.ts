@@ -6,9 +6,9 @@ import { UserError } from "../../base/user-error.ts";
 import { VERSION } from "../../base/version.ts";
 import { isSecure, swapOrigin } from "../../config/origins.ts";
 
-export const MOST_DOCUMENT_BYTES = 64_000_000;
+export const MAX_DOCUMENT_BYTES = 64_000_000;
 const PATIENCE_MS = 60_000;
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
 const lockFormat = z.object({
   version: z.literal(1),
@@ -24,7 +24,7 @@ async function readCapped(response: Response, url: string): Promise<Uint8Array> 
   let size = 0;
   for await (const chunk of response.body ?? []) {
     size += chunk.length;
-    if (size > MOST_DOCUMENT_BYTES) throw new UserError(`${url} is over 64 MB. Save a smaller part of it as a file.`);
+    if (size > MAX_DOCUMENT_BYTES) throw new UserError(`${url} is over 64 MB. Save a smaller part of it as a file.`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -34,7 +34,7 @@ export async function download(url: string, origins: Record<string, string>, sec
   const signal = AbortSignal.timeout(PATIENCE_MS);
   let at = new URL(url);
   try {
-    for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
+    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const target = swapOrigin(origins, at);
       if (!isSecure(target))
         throw new UserError(`${at} is not https. Use an https URL, or save the document as a file.`);
@@ -53,7 +53,7 @@ export async function download(url: string, origins: Record<string, string>, sec
     const { name, cause } = error as Error & { cause?: { code?: string } };
     throw new UserError(`${url} could not be downloaded (${cause?.code ?? name}). Check the URL and your connection.`);
   }
-  throw new UserError(`${url} redirects more than ${MOST_REDIRECTS} times. Give the final URL.`);
+  throw new UserError(`${url} redirects more than ${MAX_REDIRECTS} times. Give the final URL.`);
 }
 
 /** Downloaded documents, pinned by hash in `monban.lock` and kept in `.monban/downloads`. */

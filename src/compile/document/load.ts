@@ -4,7 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseJson } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
 import { isUrl } from "../config/load.ts";
-import { DocumentChanged, MOST_DOCUMENT_BYTES } from "./downloads.ts";
+import { DocumentChanged, MAX_DOCUMENT_BYTES } from "./downloads.ts";
 import { applyOverlay } from "./overlay.ts";
 import { parseData, recordOf } from "./parse.ts";
 import { anchorReferences, Bundle } from "./references.ts";
@@ -19,12 +19,12 @@ export interface Reader {
 const ROOT_NAMES = ["openapi", "swagger", "index", "api"].flatMap((stem) =>
   ["yaml", "yml", "json"].map((end) => `${stem}.${end}`),
 );
-const MOST_FILES = 5000;
+const MAX_FILES = 5000;
 
 function readFile(file: string): Uint8Array {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new UserError(`${file} does not exist, or is no file. Correct its path.`);
-  if (stats.size > MOST_DOCUMENT_BYTES) throw new UserError(`${file} is over 64 MB. Split it, or leave parts out.`);
+  if (stats.size > MAX_DOCUMENT_BYTES) throw new UserError(`${file} is over 64 MB. Split it, or leave parts out.`);
   return readFileSync(file);
 }
 
@@ -50,8 +50,7 @@ async function gather(bundle: Bundle, reader: Reader): Promise<void> {
   const wanted = anchorReferences(bundle.root, bundle.url, true);
   for (const url of wanted) {
     if (bundle.files.has(url)) continue;
-    if (bundle.files.size > MOST_FILES)
-      throw new UserError(`It refers to over ${MOST_FILES} files. Bundle it into one.`);
+    if (bundle.files.size > MAX_FILES) throw new UserError(`It refers to over ${MAX_FILES} files. Bundle it into one.`);
     const target = URL.parse(url);
     try {
       if (target?.protocol !== home.protocol || target.host !== home.host)

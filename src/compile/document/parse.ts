@@ -6,9 +6,9 @@ import { joinRepeatedPaths, keepSpellings, markUnreadable } from "./yaml-repairs
 
 export type Json = Record<string, unknown>;
 
-const MOST_LEVELS = 200;
-const MOST_VALUES = 5_000_000;
-const MOST_RECOVERED = 50;
+const MAX_LEVELS = 200;
+const MAX_VALUES = 5_000_000;
+const MAX_RECOVERED = 50;
 const WITHIN_ONE_VALUE = ["BAD_DQ_ESCAPE", "BAD_SCALAR_START", "MULTIPLE_DOCS"];
 
 export const recordOf = (value: unknown): Json => (isRecord(value) ? value : {});
@@ -26,7 +26,7 @@ function parseYaml(text: string, name: string, warn: (message: string) => void):
     prettyErrors: false,
   });
   const problems = document.errors.map(({ pos, message }) => `${name}:${lineCounter.linePos(pos[0]).line}: ${message}`);
-  if (problems.length > MOST_RECOVERED) throw new UserError(`${problems[0]}. This is neither YAML nor JSON.`);
+  if (problems.length > MAX_RECOVERED) throw new UserError(`${problems[0]}. This is neither YAML nor JSON.`);
   for (const problem of problems) warn(`${problem}. What follows there may be misread. Correct it.`);
   for (const [at, { code, pos }] of document.errors.entries())
     if (!WITHIN_ONE_VALUE.includes(code)) markUnreadable(document, pos[0], problems[at] ?? "");
@@ -34,10 +34,10 @@ function parseYaml(text: string, name: string, warn: (message: string) => void):
   keepSpellings(document);
   let aliases = 0;
   visit(document, { Alias: () => void aliases++ });
-  let left = MOST_VALUES;
+  let left = MAX_VALUES;
   // Aliases share one object, which an overlay would change everywhere at once.
   function copy(value: unknown, level: number): unknown {
-    if (level > MOST_LEVELS || --left < 0) throw new RangeError();
+    if (level > MAX_LEVELS || --left < 0) throw new RangeError();
     if (typeof value === "bigint")
       return Number.isSafeInteger(Number(value)) ? Number(value) : exactNumber(String(value));
     if (value instanceof Date) return value.toISOString().replace("T00:00:00.000Z", "");
@@ -64,12 +64,12 @@ function parseText(text: string, name: string, warn: (message: string) => void):
 export function parseData(bytes: Uint8Array, name: string, warn: (message: string) => void): unknown {
   try {
     const data = parseText(decodeFile(bytes, name), name, warn);
-    if (nestsDeeperThan(data, MOST_LEVELS)) throw new RangeError();
+    if (nestsDeeperThan(data, MAX_LEVELS)) throw new RangeError();
     return data;
   } catch (error) {
     if (error instanceof RangeError)
       throw new UserError(
-        `${name} nests over ${MOST_LEVELS} levels, or its aliases loop or expand too far. Use $ref instead.`,
+        `${name} nests over ${MAX_LEVELS} levels, or its aliases loop or expand too far. Use $ref instead.`,
       );
     if (error instanceof UserError) throw error;
     throw new UserError(`${name} cannot be read as YAML: ${(error as Error).message}. Check its aliases.`);

@@ -12,8 +12,8 @@ import { type SchemaCompiler, shortText } from "./schemas.ts";
 
 const CALLABLE = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
 const METHODS = [...CALLABLE, "OPTIONS", "TRACE", "QUERY"].map((method) => method.toLowerCase());
-const LONGEST_SUMMARY = 120;
-const LONGEST_DESCRIPTION = 1200;
+const MAX_SUMMARY_LENGTH = 120;
+const MAX_DESCRIPTION_LENGTH = 1200;
 
 /** One path and method of a document, before anything that can fail. */
 export interface Entry extends Pick<Route, "path" | "id" | "tags"> {
@@ -133,14 +133,14 @@ export function readOperation(compiler: SchemaCompiler, entry: Entry, path: stri
   const parameters = parametersOf(compiler, source.parameters as Json[], path);
   const body = reads ? undefined : bodyOf(compiler, requestBody);
   compiler.closure(parameters.map(({ schema }) => schema));
-  const description = shortText(ownDescription ?? item.description, LONGEST_DESCRIPTION);
-  const summary = shortText(ownSummary ?? item.summary, LONGEST_SUMMARY);
+  const description = shortText(ownDescription ?? item.description, MAX_DESCRIPTION_LENGTH);
+  const summary = shortText(ownSummary ?? item.summary, MAX_SUMMARY_LENGTH);
   return {
     route: defined({
       method,
       path,
       id,
-      summary: summary ?? (description ? clip(description, LONGEST_SUMMARY) : `${method} ${path}`),
+      summary: summary ?? (description ? clip(description, MAX_SUMMARY_LENGTH) : `${method} ${path}`),
       tags,
       effect: reads ? "read" : "write",
       deprecated: given.deprecated === true || undefined,

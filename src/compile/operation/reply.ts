@@ -10,8 +10,8 @@ export interface Reply {
 }
 
 const STREAM = /event-stream|stream=watch|\.(raw|multiplexed)-stream/;
-const MOST_FIELDS = 45;
-const MOST_LEVELS = 4;
+const MAX_FIELDS = 45;
+const MAX_LEVELS = 4;
 
 export const isJsonType = (type: string): boolean => /^[^;]*[/+]json\s*(;|$)/i.test(type);
 
@@ -29,21 +29,21 @@ function flattened(bundle: Bundle, given: unknown, hops = 5): Json {
 function shapeOf(bundle: Bundle, root: unknown): Shape {
   const holder: Shape[] = [];
   const queue = [{ schema: root, level: 0, put: (shape: Shape): unknown => holder.push(shape) }];
-  let left = MOST_FIELDS;
+  let left = MAX_FIELDS;
   for (const { schema: given, level, put } of queue) {
     const schema = flattened(bundle, given);
     const fields = Object.entries(recordOf(schema.properties));
     const type = String([schema.type].flat().find((name) => name !== "null") ?? (fields.length > 0 ? "object" : "any"));
-    if ((type === "array" || schema.items) && level <= MOST_LEVELS) {
+    if ((type === "array" || schema.items) && level <= MAX_LEVELS) {
       const list: Shape[] = [];
       put(list);
       queue.push({ schema: schema.items, level: level + 0.5, put: (shape) => list.push(shape) });
-    } else if (fields.length > 0 && level < MOST_LEVELS && (level < 2 || fields.length <= left)) {
-      const shown = fields.slice(0, level === 0 ? MOST_FIELDS : Math.max(left, 8));
+    } else if (fields.length > 0 && level < MAX_LEVELS && (level < 2 || fields.length <= left)) {
+      const shown = fields.slice(0, level === 0 ? MAX_FIELDS : Math.max(left, 8));
       const object: Record<string, Shape> = Object.fromEntries(shown.map(([name]) => [name, "any"]));
       if (shown.length < fields.length) object["…"] = `${fields.length - shown.length} more`;
       left -= shown.length;
-      put(left < -MOST_FIELDS / 2 ? "object" : object);
+      put(left < -MAX_FIELDS / 2 ? "object" : object);
       for (const [name, field] of shown)
         queue.push({ schema: field, level: level + 1, put: (shape) => Object.assign(object, { [name]: shape }) });
     } else put(type);

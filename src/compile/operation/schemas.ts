@@ -11,10 +11,10 @@ const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 const COUNTS = ["multipleOf", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
 const SINGLE = ["items", "contains", "propertyNames", "not", "if", "then", "else"];
 const LISTS = ["allOf", "oneOf", "anyOf", "prefixItems"];
-const LONGEST_DESCRIPTION = 400;
-const LONGEST_EXAMPLE = 80;
+const MAX_DESCRIPTION_LENGTH = 400;
+const MAX_EXAMPLE_LENGTH = 80;
 
-export const shortText = (text: unknown, length = LONGEST_DESCRIPTION): string | undefined =>
+export const shortText = (text: unknown, length = MAX_DESCRIPTION_LENGTH): string | undefined =>
   clip(plainText(stringOf(text)?.slice(0, length * 8)), length) || undefined;
 
 function formatOf({ type, format, contentMediaType, contentEncoding }: Json): string | undefined {
@@ -48,7 +48,7 @@ function scalarKeywords(source: Json): Schema {
     enum: listOf(source.enum).length > 0 ? listOf(source.enum).map(asDeclared) : undefined,
     const: source.const,
     default: source.default,
-    example: (JSON.stringify(example)?.length ?? 0) <= LONGEST_EXAMPLE ? example : undefined,
+    example: (JSON.stringify(example)?.length ?? 0) <= MAX_EXAMPLE_LENGTH ? example : undefined,
     format: formatOf(source),
     required: required.length > 0 ? required : undefined,
     dependentRequired: isRecord(source.dependentRequired)

@@ -1,47 +1,47 @@
 import { z } from "zod";
-import { labelOf } from "../../auth/kinds.ts";
-import { linkUrl, personalCredentials, removeLinks } from "../../auth/links.ts";
-import { loadCaller } from "../../auth/people.ts";
+import type { RequestContext, Step } from "../../audit/invocation.ts";
+import { labelOf } from "../../auth/credentials/kinds.ts";
+import { linkUrl, personalCredentials, removeLinks } from "../../auth/credentials/links.ts";
+import { loadCaller } from "../../auth/identity/people.ts";
 import { Failure } from "../../base/failure.ts";
 import { iso } from "../../base/time.ts";
 import { VERSION } from "../../base/version.ts";
-import type { CallContext, Session } from "../../call/context.ts";
-import { ok } from "../../call/result.ts";
-import { reachOf } from "../../call/tenant/membership.ts";
+import { loadTenantAccess } from "../../call/tenant/membership.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
+import { ok } from "../result/envelope.ts";
 import { LOCAL_CHANGE, LOCAL_READ } from "../toolset.ts";
 import { usableServices } from "./usable.ts";
 
-const credentialsOf = (session: Session) =>
-  personalCredentials(session.gateway, { reach: usableServices(session).map(({ name }) => name) });
-const exists = (session: Session) => personalCredentials(session.gateway, session.server).length > 0;
+const credentialsOf = (context: RequestContext) =>
+  personalCredentials(context.gateway, { reach: usableServices(context).map(({ name }) => name) });
+const exists = (context: RequestContext) => personalCredentials(context.gateway, context.server).length > 0;
 
-const linksOf = async ({ gateway, caller }: Session) =>
+const linksOf = async ({ gateway, caller }: RequestContext) =>
   ((await loadCaller(gateway, caller.userId, caller.connectionId)) ?? caller).links;
 
 const choice = {
   input: { credential: z.string().optional() },
-  advertise(session: Session) {
-    const names = credentialsOf(session);
+  advertise(context: RequestContext) {
+    const names = credentialsOf(context);
     return names.length > 1 ? { credential: { type: "string", enum: names } } : ({} as Record<string, never>);
   },
 };
 
-function chosen(session: Session, name: string | undefined): string[] {
-  const names = credentialsOf(session);
+function chosen(context: RequestContext, name: string | undefined): string[] {
+  const names = credentialsOf(context);
   if (name === undefined || names.includes(name)) return name === undefined ? names : [name];
   throw new Failure("schema_validation", `Give \`credential\` as one of: ${names.join(", ")}.`, {
     issues: [{ path: "credential", code: "enum", expected: names }],
   });
 }
 
-async function currentUser(context: CallContext) {
-  const { name, email, provider, subject, roles, scopes, client } = context.caller;
-  const [tenancy] = usableServices(context).flatMap((service) => service.tenancy ?? []);
+async function currentUser(step: Step) {
+  const { name, email, provider, subject, roles, scopes, client } = step.caller;
+  const [tenancy] = usableServices(step).flatMap((service) => service.tenancy ?? []);
   const warnings: string[] = [];
   const reach =
     tenancy &&
-    (await reachOf(context, tenancy, "stored").catch((error) => {
+    (await loadTenantAccess(step, tenancy, "stored").catch((error) => {
       if (!(error instanceof Failure)) throw error;
       warnings.push(`The current tenant is not known: ${error.message}`);
     }));
@@ -73,9 +73,9 @@ export const accountTools = fixedToolset([
     annotations: LOCAL_READ,
     input: {},
     exists,
-    async run(context) {
-      const links = await linksOf(context);
-      const status = credentialsOf(context).map((credential) => {
+    async run(step) {
+      const links = await linksOf(step);
+      const status = credentialsOf(step).map((credential) => {
         const own = links.filter((link) => link.credential === credential);
         const details = own.map(({ reach, scopes, linkedAt, expiresAt }) => ({
           tenant: reach || undefined,
@@ -95,12 +95,12 @@ export const accountTools = fixedToolset([
     annotations: LOCAL_READ,
     ...choice,
     exists,
-    run: (context, { credential }) =>
+    run: (step, { credential }) =>
       ok(
-        chosen(context, credential).map((name) => ({
+        chosen(step, credential).map((name) => ({
           credential: name,
-          label: labelOf(context.gateway.manifest.config, name),
-          url: linkUrl(context.gateway, context.caller, name),
+          label: labelOf(step.gateway.manifest.config, name),
+          url: linkUrl(step.gateway, step.caller, name),
         })),
       ),
   }),
@@ -113,17 +113,17 @@ export const accountTools = fixedToolset([
     ...choice,
     exists,
     listed: ({ caller }) => caller.scopes.includes("mcp:write"),
-    async run(context, { credential }) {
-      if (!context.caller.scopes.includes("mcp:write"))
+    async run(step, { credential }) {
+      if (!step.caller.scopes.includes("mcp:write"))
         throw new Failure(
           "forbidden",
           "This connection lacks the scope mcp:write. The user can unlink on the account page.",
         );
-      const links = await linksOf(context);
+      const links = await linksOf(step);
       const data = [];
-      for (const name of chosen(context, credential)) {
+      for (const name of chosen(step, credential)) {
         const reaches = links.filter((link) => link.credential === name).map(({ reach }) => reach);
-        data.push({ credential: name, ...(await removeLinks(context.gateway, context.caller, name, reaches)) });
+        data.push({ credential: name, ...(await removeLinks(step.gateway, step.caller, name, reaches)) });
       }
       const unconfirmed = data.some(({ removed, revoked }) => revoked < removed);
       return {
@@ -144,13 +144,13 @@ export const accountTools = fixedToolset([
     annotations: LOCAL_READ,
     input: {},
     exists,
-    run: (context) =>
+    run: (step) =>
       ok({
         name: "monban",
         version: VERSION,
         transport: "streamable-http",
-        url: `${context.gateway.origin}${context.server.path}`,
-        services: usableServices(context).map(({ name }) => name),
+        url: `${step.gateway.origin}${step.server.path}`,
+        services: usableServices(step).map(({ name }) => name),
       }),
   }),
 ]);

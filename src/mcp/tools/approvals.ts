@@ -1,39 +1,39 @@
 import { z } from "zod";
+import { approvalOf, draftsOf } from "../../approvals/draft.ts";
+import { outOfReach } from "../../approvals/rights.ts";
+import type { RequestContext, Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
-import { mayHaveEffect } from "../../call/access/authorize.ts";
-import { commitMany } from "../../call/approvals/batch.ts";
-import { commit } from "../../call/approvals/commit.ts";
-import { approvalOf, draftsOf } from "../../call/approvals/draft.ts";
-import { outOfReach } from "../../call/approvals/rights.ts";
-import type { CallContext, Session } from "../../call/context.ts";
-import { sizeOf } from "../../call/reply/cut.ts";
-import type { Result } from "../../call/result.ts";
+import { sizeOf } from "../../call/shape/cut.ts";
 import type { ServiceEntry } from "../../catalog/format.ts";
+import { commit } from "../../gateway/commit.ts";
+import { mayHaveEffect } from "../../policy/decide.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
+import type { Result } from "../result/envelope.ts";
 import { LOCAL_READ } from "../toolset.ts";
+import { commitMany } from "./commit-many.ts";
 import { usableNarrowTools } from "./narrow.ts";
 import { writableServices } from "./usable.ts";
 
-const MOST_IDS = 200;
+const MAX_IDS = 200;
 const PAGE = 100;
 
 const needsApproval = (service?: ServiceEntry) =>
   Object.keys(service?.kinds ?? {}).some((kind) => kind.endsWith(" approve"));
-const exists = ({ gateway, server }: Session) =>
+const exists = ({ gateway, server }: RequestContext) =>
   server.reach.some((name) => needsApproval(gateway.manifest.services[name]));
-const listed = (session: Session) =>
-  writableServices(session).some(needsApproval) ||
-  usableNarrowTools(session).some(([, { route }]) => route.writes === "approve");
+const listed = (context: RequestContext) =>
+  writableServices(context).some(needsApproval) ||
+  usableNarrowTools(context).some(([, { route }]) => route.writes === "approve");
 
-function requireWriting(session: Session): void {
-  if (!mayHaveEffect(session, "write"))
+function requireWriting(context: RequestContext): void {
+  if (!mayHaveEffect(context, "write"))
     throw new Failure("forbidden", "Nothing was sent: this connection may not write here.");
 }
 
-async function listDrafts(context: CallContext, { cursor }: { cursor?: string }): Promise<Result> {
-  requireWriting(context);
-  const { server, gateway } = context;
-  const page = await draftsOf(context).list(PAGE + 1, cursor);
+async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<Result> {
+  requireWriting(step);
+  const { server, gateway } = step;
+  const page = await draftsOf(step).list(PAGE + 1, cursor);
   const data: object[] = [];
   let [room, last] = [gateway.manifest.config.limits.resultBytes - 300, undefined as string | undefined];
   for (const draft of page.slice(0, PAGE)) {
@@ -48,9 +48,9 @@ async function listDrafts(context: CallContext, { cursor }: { cursor?: string })
       tenant,
       createdAt: new Date(createdAt).toISOString(),
       reason: decision?.reason,
-      ...(open && approvalOf(context, draft)),
+      ...(open && approvalOf(step, draft)),
     };
-    const mine = draft.server === server.name && !(await outOfReach(context, draft));
+    const mine = draft.server === server.name && !(await outOfReach(step, draft));
     room -= mine ? sizeOf(shown) + 1 : 0;
     if (room < 0 && data.length > 0) break;
     if (mine) data.push(shown);
@@ -74,15 +74,15 @@ export const approvalTools = fixedToolset([
     description:
       "Sends a draft that a person has approved, once. Repeating it returns the stored result. Give `id`, or `ids` for many.",
     annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true },
-    input: { id: z.string().max(100).optional(), ids: z.array(z.string().max(100)).min(1).max(MOST_IDS).optional() },
+    input: { id: z.string().max(100).optional(), ids: z.array(z.string().max(100)).min(1).max(MAX_IDS).optional() },
     advertise: () => ({ id: { type: "string" }, ids: { type: "array", items: { type: "string" } } }),
     exists,
     listed,
-    run(context, { id, ids }) {
-      requireWriting(context);
+    run(step, { id, ids }) {
+      requireWriting(step);
       if ((id === undefined) === (ids === undefined))
         throw new Failure("schema_validation", "Give either `id` or `ids`.");
-      return ids ? commitMany(context, ids) : commit(context, id as string);
+      return ids ? commitMany(step, ids) : commit(step, id as string);
     },
   }),
   fixedTool({

@@ -1,26 +1,26 @@
 import { z } from "zod";
+import type { RequestContext } from "../../audit/invocation.ts";
 import { mapValues } from "../../base/json.ts";
-import { visibleServices } from "../../call/access/authorize.ts";
-import type { Session } from "../../call/context.ts";
-import { listPaths } from "../../call/discovery/contents.ts";
-import { describe } from "../../call/discovery/describe.ts";
-import { search } from "../../call/discovery/search.ts";
+import { listPaths } from "../../discovery/contents.ts";
+import { describe } from "../../discovery/describe/describe.ts";
+import { search } from "../../discovery/search/search.ts";
+import { visibleServices } from "../../policy/decide.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
 import { LOCAL_READ } from "../toolset.ts";
 import { count } from "./generic.ts";
 
-const LONGEST_QUERY = 1000;
+const MAX_QUERY_LENGTH = 1000;
 
-const hasServices = (session: Session) => visibleServices(session).length > 0;
-const isGeneric = ({ server }: Session) => server.tools === "generic" && server.services.length > 0;
-const text = z.string().max(LONGEST_QUERY).optional();
+const hasServices = (context: RequestContext) => visibleServices(context).length > 0;
+const isGeneric = ({ server }: RequestContext) => server.tools === "generic" && server.services.length > 0;
+const text = z.string().max(MAX_QUERY_LENGTH).optional();
 
 const searchTool = fixedTool({
   name: "search",
   title: "Search operations",
   description: "Finds API operations and recipes by keywords, in English or Japanese. Best first.",
   annotations: LOCAL_READ,
-  input: { query: z.string().max(LONGEST_QUERY), service: z.string().optional(), limit: count.optional() },
+  input: { query: z.string().max(MAX_QUERY_LENGTH), service: z.string().optional(), limit: count.optional() },
   exists: isGeneric,
   listed: hasServices,
   run: search,

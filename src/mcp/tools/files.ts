@@ -1,18 +1,18 @@
+import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
-import { mayHaveEffect } from "../../call/access/authorize.ts";
-import type { Session } from "../../call/context.ts";
 import { createLink, newHandle } from "../../call/files/links.ts";
-import { ok } from "../../call/result.ts";
 import { isFileSchema } from "../../catalog/file-schema.ts";
+import { mayHaveEffect } from "../../policy/decide.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
+import { ok } from "../result/envelope.ts";
 import { LOCAL_CHANGE } from "../toolset.ts";
 import { usableNarrowTools } from "./narrow.ts";
 import { writableServices } from "./usable.ts";
 
-const mayUpload = (session: Session) =>
-  writableServices(session).some(({ uploads }) => uploads) ||
-  (mayHaveEffect(session, "write") &&
-    usableNarrowTools(session).some(([, { input }]) => Object.values(input.properties ?? {}).some(isFileSchema)));
+const mayUpload = (context: RequestContext) =>
+  writableServices(context).some(({ uploads }) => uploads) ||
+  (mayHaveEffect(context, "write") &&
+    usableNarrowTools(context).some(([, { input }]) => Object.values(input.properties ?? {}).some(isFileSchema)));
 
 export const fileTools = fixedToolset([
   fixedTool({
@@ -24,15 +24,15 @@ export const fileTools = fixedToolset([
     input: {},
     exists: ({ gateway, server }) => server.reach.some((name) => gateway.manifest.services[name]?.uploads),
     listed: mayUpload,
-    async run(context) {
-      if (!mayUpload(context)) throw new Failure("forbidden", "This connection may make no call that takes a file.");
+    async run(step) {
+      if (!mayUpload(step)) throw new Failure("forbidden", "This connection may make no call that takes a file.");
       const handle = newHandle();
-      const { url, expiresAt } = await createLink(context, { upload: handle });
+      const { url, expiresAt } = await createLink(step, { upload: handle });
       return ok({
         handle,
         url,
         expiresAt,
-        mostBytes: context.gateway.manifest.config.limits.uploadBytes,
+        mostBytes: step.gateway.manifest.config.limits.uploadBytes,
         curl: `curl -F file=@FILE ${url}`,
       });
     },

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { effectsOfMethod, visibleServices } from "../../call/access/authorize.ts";
-import type { CallRequest } from "../../call/call.ts";
-import type { Session } from "../../call/context.ts";
-import { callOperation } from "../../call/pipeline.ts";
+import type { RequestContext } from "../../audit/invocation.ts";
 import { toolName } from "../../catalog/format.ts";
+import { callOperation } from "../../gateway/execute.ts";
+import type { CallRequest } from "../../policy/call.ts";
+import { effectsOfMethod, visibleServices } from "../../policy/decide.ts";
 import { type FixedTool, fixedTool, fixedToolset } from "../fixed-tool.ts";
 import { UPSTREAM_READ, upstreamWrite } from "../toolset.ts";
 
@@ -28,9 +28,9 @@ const INPUT = {
   tenant: z.union([z.string(), z.number()]).optional(),
 };
 
-function advertised(session: Session, method: string) {
-  const services = visibleServices(session);
-  const effects = effectsOfMethod(session, method);
+function advertised(context: RequestContext, method: string) {
+  const services = visibleServices(context);
+  const effects = effectsOfMethod(context, method);
   return {
     service: {
       type: "string",
@@ -46,10 +46,10 @@ function advertised(session: Session, method: string) {
   };
 }
 
-function description(session: Session, method: string): string {
-  const titles = visibleServices(session).map(({ title }) => title);
+function description(context: RequestContext, method: string): string {
+  const titles = visibleServices(context).map(({ title }) => title);
   const api = titles.length <= 3 ? titles.join(", ") : "a service";
-  if (method !== "GET") return `Sends a ${method} to ${api}. Arguments as in ${toolName(session.server, "api_get")}.`;
+  if (method !== "GET") return `Sends a ${method} to ${api}. Arguments as in ${toolName(context.server, "api_get")}.`;
   return `Reads from ${api}. \`path\` has its values filled in and percent-encoded. \`select\` is JMESPath over the reply, after merging up to \`pages\` pages. A partial result's \`next\` holds the arguments that continue it.`;
 }
 
@@ -68,19 +68,19 @@ function verbTool(method: string): FixedTool {
   const tool = fixedTool({
     name: `api_${method.toLowerCase()}`,
     title: `${method} request`,
-    description: (session) => description(session, method),
+    description: (context) => description(context, method),
     annotations: UPSTREAM_READ,
     input: INPUT,
     exists: ({ server }) => server.tools === "generic" && server.services.length > 0,
-    listed: (session) => effectsOfMethod(session, method).length > 0,
-    advertise: (session) => advertised(session, method),
-    run: (context, args) => callOperation(context, { ...args, method }, { spell }),
+    listed: (context) => effectsOfMethod(context, method).length > 0,
+    advertise: (context) => advertised(context, method),
+    run: (step, args) => callOperation(step, { ...args, method }, { spell }),
   });
   return {
     ...tool,
-    definition(session) {
-      const definition = tool.definition(session);
-      return definition && effectsOfMethod(session, method).includes("write")
+    definition(context) {
+      const definition = tool.definition(context);
+      return definition && effectsOfMethod(context, method).includes("write")
         ? { ...definition, annotations: upstreamWrite(method) }
         : definition;
     },

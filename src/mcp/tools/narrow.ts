@@ -1,31 +1,31 @@
+import type { RequestContext } from "../../audit/invocation.ts";
 import { own } from "../../base/json.ts";
-import { mayCall } from "../../call/access/authorize.ts";
-import type { Session } from "../../call/context.ts";
-import { narrowRequest } from "../../call/narrow/request.ts";
-import { callOperation } from "../../call/pipeline.ts";
+import { narrowRequest } from "../../call/request/narrow.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
+import { callOperation } from "../../gateway/execute.ts";
+import { mayCall } from "../../policy/decide.ts";
 import { annotationsOf, type ToolDefinition, type Toolset } from "../toolset.ts";
 import { choosesTenant } from "./tenants.ts";
 
 /** The narrow tools that the caller may use, by their unprefixed names. */
-export function usableNarrowTools(session: Session): [string, NarrowTool][] {
-  const { narrowTools, services } = session.gateway.manifest;
-  return Object.entries(session.server.narrowTools).flatMap(([name, key]) => {
+export function usableNarrowTools(context: RequestContext): [string, NarrowTool][] {
+  const { narrowTools, services } = context.gateway.manifest;
+  return Object.entries(context.server.narrowTools).flatMap(([name, key]) => {
     const tool = narrowTools[key];
     const service = tool && services[tool.service];
-    return tool && service && mayCall(session, service, tool.route, key) ? [[name, tool]] : [];
+    return tool && service && mayCall(context, service, tool.route, key) ? [[name, tool]] : [];
   });
 }
 
-function definition(session: Session, name: string, tool: NarrowTool): ToolDefinition {
+function definition(context: RequestContext, name: string, tool: NarrowTool): ToolDefinition {
   const { title = name, description, route, inputSchema, takesTenant } = tool;
-  const tenancy = session.gateway.manifest.services[tool.service]?.tenancy;
+  const tenancy = context.gateway.manifest.services[tool.service]?.tenancy;
   const properties = {
     ...inputSchema.properties,
     ...(route.effect === "read" && { cursor: { type: "string", description: "Only from `next`." } }),
     ...(takesTenant &&
       tenancy &&
-      choosesTenant(session, tenancy) && { tenant: { type: "string", description: "The current tenant's id." } }),
+      choosesTenant(context, tenancy) && { tenant: { type: "string", description: "The current tenant's id." } }),
   };
   return {
     name,
@@ -37,18 +37,18 @@ function definition(session: Session, name: string, tool: NarrowTool): ToolDefin
 }
 
 export const narrowTools: Toolset = {
-  list: (session) => usableNarrowTools(session).map(([name, tool]) => definition(session, name, tool)),
+  list: (context) => usableNarrowTools(context).map(([name, tool]) => definition(context, name, tool)),
   find({ gateway, server }, name) {
     const key = own(server.narrowTools, name);
     const tool = key && gateway.manifest.narrowTools[key];
     if (!key || !tool) return undefined;
     return {
-      async run(context, given) {
+      async run(step, given) {
         // Some clients write null for an argument that they leave out.
         const omitted = (argument: string, value: unknown) =>
           value === null && ![own(tool.input.properties, argument)?.type].flat().includes("null");
         const args = Object.fromEntries(Object.entries(given).filter(([argument, value]) => !omitted(argument, value)));
-        return callOperation(context, await narrowRequest(context, key, tool, args), { repeat: args });
+        return callOperation(step, await narrowRequest(step, key, tool, args), { repeat: args });
       },
     };
   },

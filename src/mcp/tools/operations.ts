@@ -1,15 +1,15 @@
 import { z } from "zod";
+import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
-import { authorize, mayCall, visibleServices } from "../../call/access/authorize.ts";
-import type { CallRequest, Input } from "../../call/call.ts";
-import type { CallContext } from "../../call/context.ts";
-import { callOperation } from "../../call/pipeline.ts";
 import { requestFor } from "../../call/request/from-values.ts";
 import { inToolTerms, operationArguments, operationInput } from "../../call/request/tool-arguments.ts";
 import type { Route, RouteTable, ServiceEntry } from "../../catalog/format.ts";
 import type { OperationTool } from "../../catalog/operation-tool.ts";
 import { clip } from "../../catalog/prose.ts";
 import { covers } from "../../catalog/selector.ts";
+import { callOperation } from "../../gateway/execute.ts";
+import type { CallRequest, Input } from "../../policy/call.ts";
+import { authorize, mayCall, visibleServices } from "../../policy/decide.ts";
 import { parseArguments } from "../fixed-tool.ts";
 import { annotationsOf, type ToolDefinition, type Toolset } from "../toolset.ts";
 import { count } from "./generic.ts";
@@ -36,10 +36,10 @@ const envelopeSchema = ({ data = {} }: OperationTool): ToolDefinition["outputSch
   required: ["outcome"],
 });
 
-async function run(context: CallContext, service: ServiceEntry, route: Route, args: Record<string, unknown>) {
+async function run(step: Step, service: ServiceEntry, route: Route, args: Record<string, unknown>) {
   // Before the arguments are read, whose errors would describe a tool that the caller may not know of.
-  authorize(context, { service, route, request: {} });
-  const target = await context.gateway.catalog.target(service, route);
+  authorize(step, { service, route, request: {} });
+  const target = await step.gateway.catalog.target(service, route);
   const { operation } = target;
   const shaping = parseArguments(SHAPING, args);
   const input = operationInput(operation, args);
@@ -49,16 +49,16 @@ async function run(context: CallContext, service: ServiceEntry, route: Route, ar
     cursor: undefined,
   });
   try {
-    return await callOperation(context, { ...requestFor(target, input), ...shaping }, { spell });
+    return await callOperation(step, { ...requestFor(target, input), ...shaping }, { spell });
   } catch (error) {
     throw error instanceof Failure ? inToolTerms(operation, error) : error;
   }
 }
 
 export const operationTools: Toolset = {
-  async list(session) {
-    const { gateway, server } = session;
-    const lists = (server.tools === "operations" ? visibleServices(session) : []).map(async (service) => {
+  async list(context) {
+    const { gateway, server } = context;
+    const lists = (server.tools === "operations" ? visibleServices(context) : []).map(async (service) => {
       const key = gateway.manifest.operationTools[service.name];
       const [{ routes }, tools] = await Promise.all([
         gateway.catalog.table(service),
@@ -66,7 +66,7 @@ export const operationTools: Toolset = {
       ]);
       return routes.flatMap((route, place): ToolDefinition[] => {
         const tool = tools[place];
-        if (!tool || !route.tool || !mayCall(session, service, route)) return [];
+        if (!tool || !route.tool || !mayCall(context, service, route)) return [];
         const inputSchema = tool.inputSchema as ToolDefinition["inputSchema"];
         const outputSchema = server.outputSchema ? envelopeSchema(tool) : undefined;
         return [
@@ -99,7 +99,7 @@ export const operationTools: Toolset = {
     return (
       match && {
         structured: server.outputSchema,
-        run: (context, args) => run(context, match.service, match.route, args),
+        run: (step, args) => run(step, match.service, match.route, args),
       }
     );
   },

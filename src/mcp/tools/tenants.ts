@@ -1,26 +1,26 @@
 import { z } from "zod";
+import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { own } from "../../base/json.ts";
-import type { Session } from "../../call/context.ts";
-import { ok } from "../../call/result.ts";
-import { chooseTenant, reachOf, tenancyOf } from "../../call/tenant/membership.ts";
+import { chooseTenant, loadTenantAccess, tenancyOf } from "../../call/tenant/membership.ts";
 import { toolName } from "../../catalog/format.ts";
 import type { Tenancy } from "../../config/tenants.ts";
 import { type FixedTool, fixedTool, fixedToolset } from "../fixed-tool.ts";
+import { ok } from "../result/envelope.ts";
 import { LOCAL_CHANGE, LOCAL_READ, type Toolset, UPSTREAM_READ } from "../toolset.ts";
 import { usableServices } from "./usable.ts";
 
 const toolsets = new WeakMap<Tenancy, Toolset>();
 
 /** Whether this caller has a tenant to choose, or only the one that their identity gives. */
-export function choosesTenant(session: Session, name: string): boolean {
-  const { list, claim = "" } = tenancyOf(session, name);
-  return list.length > 0 || (own(session.caller.claims, claim)?.length ?? 0) > 1;
+export function choosesTenant(context: RequestContext, name: string): boolean {
+  const { list, claim = "" } = tenancyOf(context, name);
+  return list.length > 0 || (own(context.caller.claims, claim)?.length ?? 0) > 1;
 }
 
 function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
-  const exists = (session: Session) =>
-    choosesTenant(session, name) && usableServices(session).some(({ tenancy }) => tenancy === name);
+  const exists = (context: RequestContext) =>
+    choosesTenant(context, name) && usableServices(context).some(({ tenancy }) => tenancy === name);
   const ignored = Object.fromEntries(tools.ignore.map((key) => [key, z.string().optional()]));
   return [
     fixedTool({
@@ -30,8 +30,8 @@ function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
       annotations: UPSTREAM_READ,
       input: {},
       exists,
-      async run(context) {
-        const { tenants, current } = await reachOf(context, name, "upstream");
+      async run(step) {
+        const { tenants, current } = await loadTenantAccess(step, name, "upstream");
         const data = tenants.map((tenant) => ({ ...tenant, current: tenant === current || undefined }));
         return { envelope: { outcome: data.length > 0 ? "ok" : "empty", data } };
       },
@@ -43,14 +43,14 @@ function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
       annotations: LOCAL_READ,
       input: {},
       exists,
-      async run(context) {
-        const { current } = await reachOf(context, name, "stored");
+      async run(step) {
+        const { current } = await loadTenantAccess(step, name, "stored");
         return current
           ? ok(current)
           : {
               envelope: {
                 outcome: "empty",
-                warnings: [`None is current. Choose one with ${toolName(context.server, tools.set)}.`],
+                warnings: [`None is current. Choose one with ${toolName(step.server, tools.set)}.`],
               },
             };
       },
@@ -64,22 +64,22 @@ function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
       input: { [tools.argument]: z.unknown(), ...ignored },
       advertise: (_, properties) => ({ ...properties, [tools.argument]: { type: ["string", "integer"] } }),
       exists,
-      async run(context, args) {
+      async run(step, args) {
         const id = args[tools.argument];
         if (id === undefined)
           throw new Failure("schema_validation", `Give ${tools.argument}.`, {
             issues: [{ path: tools.argument, code: "required" }],
           });
-        const tenant = await chooseTenant(context, name, id);
-        context.record.tenant = String(tenant.id);
+        const tenant = await chooseTenant(step, name, id);
+        step.record.tenant = String(tenant.id);
         return { envelope: { outcome: "ok", data: tenant, tenant } };
       },
     }),
   ];
 }
 
-function toolsetsOf(session: Session): Toolset[] {
-  return Object.entries(session.gateway.manifest.config.tenants).map(([name, tenancy]) => {
+function toolsetsOf(context: RequestContext): Toolset[] {
+  return Object.entries(context.gateway.manifest.config.tenants).map(([name, tenancy]) => {
     const toolset = toolsets.get(tenancy) ?? fixedToolset(toolsFor(name, tenancy));
     toolsets.set(tenancy, toolset);
     return toolset;
@@ -87,9 +87,9 @@ function toolsetsOf(session: Session): Toolset[] {
 }
 
 export const tenantTools: Toolset = {
-  list: async (session) => (await Promise.all(toolsetsOf(session).map((toolset) => toolset.list(session)))).flat(),
-  find: (session, name) =>
-    toolsetsOf(session)
-      .map((toolset) => toolset.find(session, name))
+  list: async (context) => (await Promise.all(toolsetsOf(context).map((toolset) => toolset.list(context)))).flat(),
+  find: (context, name) =>
+    toolsetsOf(context)
+      .map((toolset) => toolset.find(context, name))
       .find(Boolean),
 };

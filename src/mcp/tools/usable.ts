@@ -1,21 +1,21 @@
-import { mayHaveEffect, visibleServices } from "../../call/access/authorize.ts";
-import { rolesFor } from "../../call/access/grants.ts";
-import type { Session } from "../../call/context.ts";
+import type { RequestContext } from "../../audit/invocation.ts";
 import type { ServiceEntry } from "../../catalog/format.ts";
+import { mayHaveEffect, visibleServices } from "../../policy/decide.ts";
+import { rolesFor } from "../../policy/roles.ts";
 import { usableNarrowTools } from "./narrow.ts";
 
 /** The services that the caller reaches on this server through any tool. */
-export function usableServices(session: Session): ServiceEntry[] {
-  const narrow = usableNarrowTools(session).flatMap(
-    ([, { service }]) => session.gateway.manifest.services[service] ?? [],
+export function usableServices(context: RequestContext): ServiceEntry[] {
+  const narrow = usableNarrowTools(context).flatMap(
+    ([, { service }]) => context.gateway.manifest.services[service] ?? [],
   );
-  return [...new Set([...visibleServices(session), ...narrow])];
+  return [...new Set([...visibleServices(context), ...narrow])];
 }
 
 /** The services that the caller may write to through generic or per-operation tools. */
-export function writableServices(session: Session): ServiceEntry[] {
-  if (!mayHaveEffect(session, "write")) return [];
-  return visibleServices(session).filter((service) =>
-    rolesFor(session, service).some(({ effects }) => effects.includes("write")),
+export function writableServices(context: RequestContext): ServiceEntry[] {
+  if (!mayHaveEffect(context, "write")) return [];
+  return visibleServices(context).filter((service) =>
+    rolesFor(context, service).some(({ effects }) => effects.includes("write")),
   );
 }

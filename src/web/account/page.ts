@@ -1,12 +1,12 @@
 import { html } from "hono/html";
-import { labelOf } from "../../auth/kinds.ts";
-import { personalCredentials } from "../../auth/links.ts";
-import type { Connection } from "../../state/connections.ts";
+import { labelOf } from "../../auth/credentials/kinds.ts";
+import { personalCredentials } from "../../auth/credentials/links.ts";
+import type { Connection } from "../../state/stores/connections.ts";
 import type { PageContext } from "../context.ts";
 import { csrfField, hidden } from "../forms.ts";
 import { renderPage } from "../layout.ts";
 import { viewerOf } from "../session.ts";
-import { foreign, type Html, moment, table } from "../text.ts";
+import { escapeUntrusted, type Html, moment, table } from "../text.ts";
 import { words } from "./words.ts";
 
 function action(c: PageContext, name: string, label: string, fields: Record<string, string> = {}): Html {
@@ -21,7 +21,7 @@ function links(c: PageContext): Html | false {
   const linkable = personalCredentials(gateway, { reach: Object.keys(services) });
   const rows = viewerOf(c).links.map(({ credential, reach, linkedAt }) => [
     labelOf(config, credential),
-    reach ? foreign(reach) : t.everyTenant,
+    reach ? escapeUntrusted(reach) : t.everyTenant,
     moment(c, linkedAt),
     action(c, "unlink", t.unlink, { credential, reach }),
   ]);
@@ -33,7 +33,7 @@ function links(c: PageContext): Html | false {
 function connectionTable(c: PageContext, connections: Connection[]): Html {
   const t = words(c);
   const rows = connections.map(({ id, client, scopes, servers, usedAt, expiresAt }) => [
-    foreign(client),
+    escapeUntrusted(client),
     servers?.join(", ") ?? t.allServers,
     scopes.includes("mcp:write") ? t.write : t.read,
     usedAt ? moment(c, usedAt) : t.never,
@@ -75,8 +75,8 @@ export function renderAccount(c: PageContext, connections: Connection[]) {
       c,
       connections.filter((each) => each.kind === kind),
     );
-  const body = html`<dl class="card"><dt>${t.signedInAs}</dt><dd>${foreign(viewer.name)}</dd>
-<dt>${t.identity}</dt><dd>${foreign(`${viewer.provider}:${viewer.subject}`)}</dd>
+  const body = html`<dl class="card"><dt>${t.signedInAs}</dt><dd>${escapeUntrusted(viewer.name)}</dd>
+<dt>${t.identity}</dt><dd>${escapeUntrusted(`${viewer.provider}:${viewer.subject}`)}</dd>
 <dt>${t.roles}</dt><dd>${viewer.roles.join(", ") || t.none}</dd></dl>
 ${tokenForm(c)}
 <section class="card"><h2>${t.tokens}</h2>${ofKind("token")}</section>

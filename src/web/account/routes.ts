@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { SCOPES } from "../../auth/caller.ts";
-import { createAgentToken, revokeConnection } from "../../auth/connections.ts";
-import { removeLinks } from "../../auth/links.ts";
+import { removeLinks } from "../../auth/credentials/links.ts";
+import { SCOPES } from "../../auth/identity/caller.ts";
+import { createAgentToken, revokeConnection } from "../../auth/oauth/connections.ts";
 import { forgetUser } from "../../auth/recent.ts";
 import { own } from "../../base/json.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
@@ -15,7 +15,7 @@ import { requireViewer, viewerOf } from "../session.ts";
 import { renderAccount } from "./page.ts";
 import { words } from "./words.ts";
 
-const MOST_DAYS = 3650;
+const MAX_DAYS = 3650;
 
 const field = (c: PageContext, name: string) => formOf(c).get(name) ?? "";
 const stateOf = (c: PageContext) => userState(c.env.gateway.env, viewerOf(c).userId);
@@ -23,7 +23,7 @@ const stateOf = (c: PageContext) => userState(c.env.gateway.env, viewerOf(c).use
 async function create(c: PageContext) {
   const t = words(c);
   const [client, server, days] = [field(c, "label").trim().slice(0, 100), field(c, "server"), Number(field(c, "days"))];
-  if (!client || !(days >= 1 && days <= MOST_DAYS)) return renderMessage(c, 400, t.newToken, t.badToken);
+  if (!client || !(days >= 1 && days <= MAX_DAYS)) return renderMessage(c, 400, t.newToken, t.badToken);
   const scopes = field(c, "access") === "write" ? [...SCOPES] : ["mcp:read"];
   const grant = {
     client,

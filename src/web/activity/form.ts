@@ -1,8 +1,8 @@
 import { html, raw } from "hono/html";
 import { FAILURE_TYPES } from "../../base/failure.ts";
-import type { KnownUser } from "../../state/people.ts";
+import type { KnownUser } from "../../state/stores/people.ts";
 import type { PageContext } from "../context.ts";
-import { type Html, plainForeign } from "../text.ts";
+import { type Html, untrustedAsPlainText } from "../text.ts";
 import { words } from "./words.ts";
 
 const TEXT_FIELDS = ["event", "tool", "tenant", "approvalId", "correlationId"] as const;
@@ -22,7 +22,7 @@ export function filterForm(c: PageContext, users: KnownUser[]): Html {
     );
     return html`<label>${t[name]}<select name="${name}">${options}</select></label>`;
   }
-  const people = users.map(({ userId, name }): [string, string] => [userId, plainForeign(name)]);
+  const people = users.map(({ userId, name }): [string, string] => [userId, untrustedAsPlainText(name)]);
   const typed = TEXT_FIELDS.map((name) => html`<label>${t[name]}<input name="${name}" value="${query[name]}"></label>`);
   return html`<form class="card" action="/activity">
 <div class="fields">

@@ -1,6 +1,6 @@
 import { type AuditFilter, type AuditPage, newestFirst } from "../../base/audit-record.ts";
-import type { Tally } from "../../state/audit.ts";
 import { type Env, userState } from "../../state/env.ts";
+import type { Tally } from "../../state/stores/audit.ts";
 
 const PAGE_SIZE = 50;
 

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { listUsers } from "../../auth/people.ts";
+import { listUsers } from "../../auth/identity/people.ts";
 import { own } from "../../base/json.ts";
 import type { PageEnv } from "../context.ts";
 import { renderMessage, renderPage } from "../layout.ts";
@@ -22,7 +22,7 @@ const PERIODS = {
 };
 
 // Each user costs two of the 1,000 requests that one Worker request may make to Durable Objects.
-const MOST_USERS = 200;
+const MAX_USERS = 200;
 
 function periodEndingNow(name = "day"): Period {
   const { hours, count } = own(PERIODS, name) ?? DAY;
@@ -42,12 +42,12 @@ export const activityPages = new Hono<PageEnv>().get("/activity", requireViewer,
   const seesEveryone = viewer.owner || viewer.roles.includes(gateway.manifest.config.audit.role);
   const users = seesEveryone ? await listUsers(gateway) : [];
   const chosen = users.filter(({ userId }) => !query.user || userId === query.user);
-  const userIds = seesEveryone ? chosen.slice(0, MOST_USERS).map(({ userId }) => userId) : [viewer.userId];
+  const userIds = seesEveryone ? chosen.slice(0, MAX_USERS).map(({ userId }) => userId) : [viewer.userId];
   const [page, series] = await Promise.all([
     gatherRecords(gateway.env, userIds, filter),
     gatherSeries(gateway.env, userIds, filter, period),
   ]);
-  const cut = chosen.length > MOST_USERS && html`<p class="notice warn">${t.tooManyUsers(MOST_USERS)}</p>`;
+  const cut = chosen.length > MAX_USERS && html`<p class="notice warn">${t.tooManyUsers(MAX_USERS)}</p>`;
   const body = html`${filterForm(c, users)}${cut}${chart(c, series)}${recordTable(c, page)}`;
   return renderPage(c, { title: t.title, body, style: FORM_STYLE + CHART_STYLE + TABLE_STYLE });
 });

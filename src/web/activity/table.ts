@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { type AuditPage, type AuditRecord, isFailedCall } from "../../base/audit-record.ts";
 import type { PageContext } from "../context.ts";
-import { foreign, type Html, moment } from "../text.ts";
+import { escapeUntrusted, type Html, moment } from "../text.ts";
 import { words } from "./words.ts";
 
 export const TABLE_STYLE = `
@@ -18,13 +18,13 @@ function badge(record: AuditRecord): Html | undefined {
 function row(c: PageContext, record: AuditRecord): Html {
   const { time, user, tenant, outcome: _, fields, ...rest } = record;
   const known = Object.entries({ time, ...rest, ...fields }).filter(([, value]) => value !== undefined);
-  const details = known.map(([name, value]) => html`<dt>${name}</dt><dd>${foreign(String(value))}</dd>`);
+  const details = known.map(([name, value]) => html`<dt>${name}</dt><dd>${escapeUntrusted(String(value))}</dd>`);
   const what = record.event === "tool_call" ? (record.tool ?? record.event) : record.event;
   return html`<tr>
 <td>${moment(c, time)}</td>
-<td>${foreign(user)}</td>
-<td><details><summary>${foreign(what)}</summary><dl>${details}</dl></details>${record.operation && html`<code class="soft">${foreign(record.operation)}</code>`}</td>
-<td>${tenant && foreign(tenant)}</td>
+<td>${escapeUntrusted(user)}</td>
+<td><details><summary>${escapeUntrusted(what)}</summary><dl>${details}</dl></details>${record.operation && html`<code class="soft">${escapeUntrusted(record.operation)}</code>`}</td>
+<td>${tenant && escapeUntrusted(tenant)}</td>
 <td>${badge(record)}</td>
 </tr>`;
 }

@@ -1,11 +1,12 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { createMiddleware } from "hono/factory";
+import { listUsers, USER_ID } from "../../auth/identity/people.ts";
 import { checkAdminKey } from "../../auth/limits.ts";
-import { listUsers, USER_ID } from "../../auth/people.ts";
 import { VERSION } from "../../base/version.ts";
 import { secretNames } from "../../config/common.ts";
-import { readSecret, userState } from "../../state/env.ts";
+import { userState } from "../../state/env.ts";
+import { readSecret } from "../../state/secrets.ts";
 import { filterFrom } from "../activity/filter.ts";
 import type { PageEnv } from "../context.ts";
 import { tokenRoutes } from "./tokens.ts";

@@ -1,15 +1,15 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { SCOPES } from "../../auth/caller.ts";
-import { createAgentToken, revokeConnection } from "../../auth/connections.ts";
-import { enrol, listUsers, rolesOf, serviceProfile } from "../../auth/people.ts";
+import { SCOPES } from "../../auth/identity/caller.ts";
+import { enrol, listUsers, rolesOf, serviceProfile } from "../../auth/identity/people.ts";
+import { createAgentToken, revokeConnection } from "../../auth/oauth/connections.ts";
 import { iso } from "../../base/time.ts";
 import { duration } from "../../config/common.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import type { PageEnv } from "../context.ts";
 
-const LONGEST_SECONDS = 3650 * 86_400;
+const MAX_SECONDS = 3650 * 86_400;
 
 function grantSchema({ manifest }: Gateway) {
   const oneOf = (kind: string, names: string[]) =>
@@ -26,9 +26,7 @@ function grantSchema({ manifest }: Gateway) {
     servers: oneOf("server", Object.keys(manifest.servers)),
     tenant: z.string().min(1).max(200).optional(),
     apiScopes: z.array(z.string()).optional(),
-    expires: duration
-      .refine((seconds) => seconds > 0 && seconds <= LONGEST_SECONDS, "use at most 3650d")
-      .prefault("90d"),
+    expires: duration.refine((seconds) => seconds > 0 && seconds <= MAX_SECONDS, "use at most 3650d").prefault("90d"),
   });
 }
 

@@ -1,11 +1,11 @@
 import { html } from "hono/html";
+import type { Change, DraftContent, ShownValue } from "../../approvals/content.ts";
 import { parseJson, textOf } from "../../base/json.ts";
-import type { Change, DraftContent, ShownValue } from "../../call/approvals/content.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
-import type { Draft, DraftSummary } from "../../state/drafts.ts";
-import type { FileInfo } from "../../state/files.ts";
+import type { Draft, DraftSummary } from "../../state/stores/drafts.ts";
+import type { FileInfo } from "../../state/stores/files.ts";
 import type { PageContext } from "../context.ts";
-import { foreign, type Html, moment, table } from "../text.ts";
+import { escapeUntrusted, type Html, moment, table } from "../text.ts";
 import { words } from "./words.ts";
 
 export const DRAFT_STYLE = `
@@ -27,24 +27,27 @@ export const stateBadge = (c: PageContext, { state }: DraftSummary): Html =>
   html`<span class="badge ${TONES[state] ?? ""}">${words(c).states[state]}</span>`;
 
 export const tenantName = ({ tenant }: DraftSummary): Html | undefined =>
-  tenant && html`${foreign(tenant.label ?? "")} <span class="soft">(ID ${foreign(String(tenant.id))})</span>`;
+  tenant &&
+  html`${escapeUntrusted(tenant.label ?? "")} <span class="soft">(ID ${escapeUntrusted(String(tenant.id))})</span>`;
 
 /** Text is quoted where it could pass for a truth value, a list or nothing, since the upstream will tell them apart. */
 function shownValue(c: PageContext, value: unknown): Html {
   if (value === "") return html`<span class="soft">${words(c).empty}</span>`;
   const ambiguous = typeof value === "string" && /^(null|true|false|[[{].*|\s.*|.*\s)$/s.test(value);
-  return foreign(ambiguous ? `"${value}"` : textOf(value));
+  return escapeUntrusted(ambiguous ? `"${value}"` : textOf(value));
 }
 
 const fieldName = ({ label, place }: Pick<ShownValue, "label" | "place">) =>
-  label ? html`${foreign(label)}<small>${foreign(place)}</small>` : html`<code>${foreign(place)}</code>`;
+  label
+    ? html`${escapeUntrusted(label)}<small>${escapeUntrusted(place)}</small>`
+    : html`<code>${escapeUntrusted(place)}</code>`;
 
 function valueRow(c: PageContext, shown: ShownValue): Html[] {
   if (!shown.file) return [fieldName(shown), shownValue(c, shown.value)];
   const { name, mediaType, size, sha256 } = shown.value as FileInfo;
   return [
     fieldName(shown),
-    html`${words(c).file}: ${foreign(name)}<small>${foreign(mediaType)}, ${size} ${words(c).bytes}, SHA-256 ${sha256}</small>`,
+    html`${words(c).file}: ${escapeUntrusted(name)}<small>${escapeUntrusted(mediaType)}, ${size} ${words(c).bytes}, SHA-256 ${sha256}</small>`,
   ];
 }
 
@@ -86,7 +89,7 @@ ${changesSection(c, content)}
     values.map((shown) => valueRow(c, shown)),
     t.noValues,
   )}
-${precondition && html`<p class="notice">${t.precondition} ${foreign(precondition.label)} = <strong>${shownValue(c, precondition.value)}</strong></p>`}`;
+${precondition && html`<p class="notice">${t.precondition} ${escapeUntrusted(precondition.label)} = <strong>${shownValue(c, precondition.value)}</strong></p>`}`;
 }
 
 /** All of one draft. `heading` wraps its summary, as the inbox does with a tick box. */
@@ -95,14 +98,14 @@ export function draftCard(c: PageContext, draft: Draft, heading = (summary: Html
   const content = draft.content === undefined ? undefined : (parseJson(draft.content) as DraftContent);
   const { tenant, decision, service } = draft;
   const request = content ? `${content.method} ${decodeEscapes(content.path)}` : draft.operation;
-  return html`<section class="card draft"><h2>${heading(foreign(draft.summary))} ${stateBadge(c, draft)}</h2>
+  return html`<section class="card draft"><h2>${heading(escapeUntrusted(draft.summary))} ${stateBadge(c, draft)}</h2>
 <dl>${tenant && html`<dt>${t.tenant}</dt><dd class="tenant">${tenantName(draft)}</dd>`}
-<dt>${t.author}</dt><dd>${foreign(draft.author)}, ${moment(c, draft.createdAt)}</dd>
-<dt>${t.client}</dt><dd>${foreign(draft.client)}</dd>
-<dt>${t.request}</dt><dd>${foreign(c.env.gateway.manifest.services[service]?.title ?? service)}: <code>${foreign(request)}</code></dd>
+<dt>${t.author}</dt><dd>${escapeUntrusted(draft.author)}, ${moment(c, draft.createdAt)}</dd>
+<dt>${t.client}</dt><dd>${escapeUntrusted(draft.client)}</dd>
+<dt>${t.request}</dt><dd>${escapeUntrusted(c.env.gateway.manifest.services[service]?.title ?? service)}: <code>${escapeUntrusted(request)}</code></dd>
 <dt>${t.expires}</dt><dd>${moment(c, draft.expiresAt)}</dd>
-${decision && html`<dt>${t.decidedBy}</dt><dd>${foreign(decision.name)}, ${moment(c, decision.time)}</dd>`}
-${decision?.reason && html`<dt>${t.reasonGiven}</dt><dd>${foreign(decision.reason)}</dd>`}</dl>
+${decision && html`<dt>${t.decidedBy}</dt><dd>${escapeUntrusted(decision.name)}, ${moment(c, decision.time)}</dd>`}
+${decision?.reason && html`<dt>${t.reasonGiven}</dt><dd>${escapeUntrusted(decision.reason)}</dd>`}</dl>
 ${content ? contentSections(c, draft, content) : html`<p class="soft">${t.gone}</p>`}
 <p><small>${t.draft} ${draft.id}</small></p></section>`;
 }

@@ -1,24 +1,24 @@
 import { html } from "hono/html";
-import { decide, inboxOf, openDraft, type Reviewable } from "../../call/approvals/decide.ts";
-import type { DraftSummary } from "../../state/drafts.ts";
+import { decide, inboxOf, openDraft, type Reviewable } from "../../approvals/review.ts";
+import type { DraftSummary } from "../../state/stores/drafts.ts";
 import type { PageContext } from "../context.ts";
 import { csrfField, formOf, hidden } from "../forms.ts";
 import { renderPage } from "../layout.ts";
 import { viewerOf } from "../session.ts";
-import { foreign, type Html, moment, table } from "../text.ts";
+import { escapeUntrusted, type Html, moment, table } from "../text.ts";
 import { DRAFT_STYLE, draftCard, stateBadge, tenantName } from "./draft.ts";
 import { words } from "./words.ts";
 
-const MOST_SHOWN = 100;
-const MOST_CHARACTERS = 4_000_000;
+const MAX_SHOWN = 100;
+const MAX_CHARACTERS = 4_000_000;
 
 const keyOf = ({ authorId, draft }: Reviewable<DraftSummary>) => `${authorId}/${draft.id}`;
 
 async function waitingForm(c: PageContext, waiting: Reviewable<DraftSummary>[]): Promise<Html> {
   const t = words(c);
   const cards: Html[] = [];
-  let room = MOST_CHARACTERS;
-  for (const { authorId, draft } of waiting.slice(0, MOST_SHOWN)) {
+  let room = MAX_CHARACTERS;
+  for (const { authorId, draft } of waiting.slice(0, MAX_SHOWN)) {
     const whole = room > 0 && (await openDraft(c.env.gateway, viewerOf(c), authorId, draft.id));
     if (!whole) continue;
     room -= whole.draft.content?.length ?? 0;
@@ -46,9 +46,9 @@ export async function renderInbox(c: PageContext, notice?: Html): Promise<Respon
   const others = all
     .filter((each) => !isWaiting(each))
     .map((each) => [
-      html`<a href="/approvals/${keyOf(each)}">${foreign(each.draft.summary)}</a>`,
+      html`<a href="/approvals/${keyOf(each)}">${escapeUntrusted(each.draft.summary)}</a>`,
       tenantName(each.draft),
-      html`${foreign(each.draft.author)}, ${moment(c, each.draft.createdAt)}`,
+      html`${escapeUntrusted(each.draft.author)}, ${moment(c, each.draft.createdAt)}`,
       stateBadge(c, each.draft),
     ]);
   const body = html`${notice}${unchecked}${await waitingForm(c, all.filter(isWaiting))}
@@ -61,7 +61,7 @@ export async function approveMany(c: PageContext): Promise<Response> {
   const { gateway } = c.env;
   const keys = [...new Set(formOf(c).getAll(formOf(c).get("which") === "shown" ? "shown" : "ticked"))].slice(
     0,
-    MOST_SHOWN,
+    MAX_SHOWN,
   );
   let approved = 0;
   for (const [authorId = "", id = ""] of keys.map((key) => key.split("/"))) {

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { decide, openDraft, type Reviewable, type Verdict } from "../../call/approvals/decide.ts";
+import { decide, openDraft, type Reviewable, type Verdict } from "../../approvals/review.ts";
 import type { PageContext, PageEnv } from "../context.ts";
 import { csrfField, formOf } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
@@ -11,7 +11,7 @@ import { approveMany, renderInbox } from "./inbox.ts";
 import { words } from "./words.ts";
 
 const VERDICTS: Verdict[] = ["approve", "reject", "applied", "not-applied"];
-const LONGEST_REASON = 1000;
+const MAX_REASON_LENGTH = 1000;
 
 function choices(c: PageContext, { draft, mayApprove }: Reviewable): Html | false {
   const t = words(c);
@@ -23,7 +23,7 @@ function choices(c: PageContext, { draft, mayApprove }: Reviewable): Html | fals
     return form(false, [button("applied", t.applied), button("not-applied", t.notApplied)]);
   if (draft.state !== "waiting" && draft.state !== "approved") return false;
   // A textarea, because Enter in a one-line field would press Approve.
-  const reason = html`<label>${t.reason}<textarea name="reason" rows="2" maxlength="${LONGEST_REASON}"></textarea></label>`;
+  const reason = html`<label>${t.reason}<textarea name="reason" rows="2" maxlength="${MAX_REASON_LENGTH}"></textarea></label>`;
   return form(reason, [
     draft.state === "waiting" && mayApprove && button("approve", t.approve, "primary"),
     button("reject", t.reject, "danger"),
@@ -52,7 +52,7 @@ async function draftPage(c: PageContext): Promise<Response> {
   if (!found) return renderMessage(c, 404, words(c).missing, words(c).notYours);
   if (c.req.method !== "POST") return renderDraft(c, found);
   const verdict = VERDICTS.find((each) => each === formOf(c).get("verdict"));
-  const reason = formOf(c).get("reason")?.trim().slice(0, LONGEST_REASON) || undefined;
+  const reason = formOf(c).get("reason")?.trim().slice(0, MAX_REASON_LENGTH) || undefined;
   const done =
     verdict !== undefined &&
     (await decide(gateway, viewerOf(c), found, verdict, verdict === "reject" ? reason : undefined));

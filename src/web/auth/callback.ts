@@ -1,16 +1,16 @@
 import { html } from "hono/html";
-import { providerOf, saveLink } from "../../auth/links.ts";
-import { memberLine } from "../../auth/members.ts";
-import { enrol, isAdmitted, loadPerson, OWNER, OWNER_ID } from "../../auth/people.ts";
+import { providerOf, saveLink } from "../../auth/credentials/links.ts";
+import { memberLine } from "../../auth/identity/members.ts";
+import { enrol, isAdmitted, loadPerson, OWNER, OWNER_ID } from "../../auth/identity/people.ts";
+import { type Grant, redeem } from "../../auth/identity/upstream-sign-in.ts";
 import { forgetUser } from "../../auth/recent.ts";
-import { type Grant, redeem } from "../../auth/upstream-sign-in.ts";
-import type { Profile } from "../../state/account.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
+import type { Profile } from "../../state/stores/account.ts";
 import type { PageContext } from "../context.ts";
 import { clearCookie, readSealed } from "../cookies.ts";
 import { renderMessage, renderPage } from "../layout.ts";
 import { startSession } from "../session.ts";
-import { foreign } from "../text.ts";
+import { escapeUntrusted } from "../text.ts";
 import { denyClient, type Flow, flowCookie, type Goal, linkOrReachGoal, reachGoal, refuseSignIn } from "./flow.ts";
 import { words } from "./words.ts";
 
@@ -25,7 +25,7 @@ async function refusePerson(c: PageContext, profile: Profile) {
     subject: line,
     decision: "refused",
   });
-  const body = html`<div class="card"><p>${words(c).askOwner}</p><pre>signIn:\n  allow: [${foreign(JSON.stringify(line))}]</pre></div>`;
+  const body = html`<div class="card"><p>${words(c).askOwner}</p><pre>signIn:\n  allow: [${escapeUntrusted(JSON.stringify(line))}]</pre></div>`;
   return renderPage(c, { title: words(c).notAllowed, body, status: 403, focused: true });
 }
 

@@ -5,13 +5,13 @@ import {
   type ConsentDescription,
 } from "@cloudflare/workers-oauth-provider";
 import { html } from "hono/html";
-import { SCOPES } from "../../auth/caller.ts";
-import { authorizationServer } from "../../auth/oauth-server.ts";
+import { SCOPES } from "../../auth/identity/caller.ts";
+import { authorizationServer } from "../../auth/oauth/server.ts";
 import type { ServerEntry } from "../../catalog/format.ts";
 import type { PageContext } from "../context.ts";
 import { csrfField, formOf } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
-import { foreign } from "../text.ts";
+import { escapeUntrusted } from "../text.ts";
 import { beginSignIn, denyClient } from "./flow.ts";
 import { waysIn } from "./ways-in.ts";
 import { words } from "./words.ts";
@@ -22,7 +22,7 @@ interface Asked {
   server: ServerEntry;
 }
 
-const LONGEST_NAME = 100;
+const MAX_NAME_LENGTH = 100;
 
 function renderConsent(c: PageContext, { request, client, server }: Asked, problem?: string) {
   const t = words(c);
@@ -36,9 +36,9 @@ function renderConsent(c: PageContext, { request, client, server }: Asked, probl
   const body = html`${problem && html`<p class="notice bad" role="alert">${problem}</p>`}
 <form class="card" method="post" action="/authorize${new URL(c.req.url).search}">${csrfField(c)}
 <dl>
-<dt>${t.client}</dt><dd><strong>${foreign(client.clientName.slice(0, LONGEST_NAME))}</strong>${!client.clientDomain && html`<br><small>${t.unverified}</small>`}</dd>
-${client.clientDomain && html`<dt>${t.publishedBy}</dt><dd>${foreign(client.clientDomain)}</dd>`}
-<dt>${t.returnsTo}</dt><dd><strong>${foreign(client.redirectHost)}</strong><br><small>${foreign(client.redirectUri)}</small></dd>
+<dt>${t.client}</dt><dd><strong>${escapeUntrusted(client.clientName.slice(0, MAX_NAME_LENGTH))}</strong>${!client.clientDomain && html`<br><small>${t.unverified}</small>`}</dd>
+${client.clientDomain && html`<dt>${t.publishedBy}</dt><dd>${escapeUntrusted(client.clientDomain)}</dd>`}
+<dt>${t.returnsTo}</dt><dd><strong>${escapeUntrusted(client.redirectHost)}</strong><br><small>${escapeUntrusted(client.redirectUri)}</small></dd>
 <dt>${t.server}</dt><dd>${c.env.gateway.origin}${server.path}</dd>
 </dl>
 ${client.redirectIsLoopback && html`<p class="notice">${t.loopback}</p>`}
@@ -58,7 +58,7 @@ async function decide(c: PageContext, asked: Asked) {
   );
   const consent = {
     request: { ...request, scope },
-    client: client.clientName.slice(0, LONGEST_NAME),
+    client: client.clientName.slice(0, MAX_NAME_LENGTH),
     server: server.name,
   };
   if (form.get("decision") === "deny") return denyClient(c, consent);
@@ -86,7 +86,7 @@ export async function authorize(c: PageContext): Promise<Response> {
       c,
       400,
       words(c).badRequest,
-      html`${words(c).clientFault}<br><small>${foreign(cause)}</small>`,
+      html`${words(c).clientFault}<br><small>${escapeUntrusted(cause)}</small>`,
     );
   }
 }

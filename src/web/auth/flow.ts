@@ -1,12 +1,12 @@
 import { type AuthRequest, authorizationErrorRedirect } from "@cloudflare/workers-oauth-provider";
-import type { Holder } from "../../auth/caller.ts";
-import { newConnectionId } from "../../auth/connections.ts";
-import { signsIn } from "../../auth/kinds.ts";
+import { signsIn } from "../../auth/credentials/kinds.ts";
+import { personalCredentials, providerOf } from "../../auth/credentials/links.ts";
+import type { Holder } from "../../auth/identity/caller.ts";
+import { enrol, loadPerson, OWNER } from "../../auth/identity/people.ts";
+import { type Attempt, authorizationUrl } from "../../auth/identity/upstream-sign-in.ts";
 import { checkAdminKey, throttled } from "../../auth/limits.ts";
-import { personalCredentials, providerOf } from "../../auth/links.ts";
-import { authorizationServer, type GrantProps } from "../../auth/oauth-server.ts";
-import { enrol, loadPerson, OWNER } from "../../auth/people.ts";
-import { type Attempt, authorizationUrl } from "../../auth/upstream-sign-in.ts";
+import { newConnectionId } from "../../auth/oauth/connections.ts";
+import { authorizationServer, type GrantProps } from "../../auth/oauth/server.ts";
 import { randomHex } from "../../base/bytes.ts";
 import { Failure } from "../../base/failure.ts";
 import { logError } from "../../base/log.ts";
@@ -39,7 +39,7 @@ export interface Flow extends Attempt {
 }
 
 const FLOW_SECONDS = 900;
-const LONGEST_COOKIE = 3900;
+const MAX_COOKIE_LENGTH = 3900;
 
 export const flowCookie = (state: string): string => `flow-${state.replace(/\W/g, "").slice(0, 8)}`;
 
@@ -55,7 +55,7 @@ export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attem
   const flow: Flow = { ...plan, state: randomHex(), verifier: randomHex(32), nonce: randomHex() };
   try {
     const url = await authorizationUrl(c.env.gateway, provider, flow);
-    if ((await writeSealed(c, flowCookie(flow.state), flow, FLOW_SECONDS)) <= LONGEST_COOKIE)
+    if ((await writeSealed(c, flowCookie(flow.state), flow, FLOW_SECONDS)) <= MAX_COOKIE_LENGTH)
       return c.redirect(url, 303);
     clearCookie(c, flowCookie(flow.state));
     return renderMessage(c, 400, words(c).badRequest, words(c).clientFault);

@@ -1,15 +1,15 @@
 import { html } from "hono/html";
-import type { Person } from "../../auth/caller.ts";
-import { isPerUser, labelOf } from "../../auth/kinds.ts";
-import { saveLink } from "../../auth/links.ts";
-import { loadPerson } from "../../auth/people.ts";
+import { isPerUser, labelOf } from "../../auth/credentials/kinds.ts";
+import { saveLink } from "../../auth/credentials/links.ts";
+import type { Person } from "../../auth/identity/caller.ts";
+import { loadPerson } from "../../auth/identity/people.ts";
 import { own } from "../../base/json.ts";
 import type { Credential } from "../../config/credentials.ts";
 import type { PageContext } from "../context.ts";
 import { csrfField, formOf } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
 import { viewerOf } from "../session.ts";
-import { foreign } from "../text.ts";
+import { escapeUntrusted } from "../text.ts";
 import { visitProvider } from "./flow.ts";
 import { words } from "./words.ts";
 
@@ -23,7 +23,7 @@ function renderLink(c: PageContext, name: string, credential: Credential, holder
       : credential.type !== "oauth2" && secret(t.key, "key");
   const body = html`${problem && html`<p class="notice bad" role="alert">${problem}</p>`}
 <form class="card" method="post" action="/link/${name}${new URL(c.req.url).search}">${csrfField(c)}
-<p>${t.linkLead}</p><p>${t.linkFor} <strong>${foreign(holder.name)}</strong></p>
+<p>${t.linkLead}</p><p>${t.linkFor} <strong>${escapeUntrusted(holder.name)}</strong></p>
 ${"help" in credential && credential.help && html`<p class="soft">${credential.help}</p>`}${fields}
 <div class="actions"><button class="primary">${t.linkIt}</button></div>
 </form>`;

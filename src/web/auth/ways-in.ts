@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import { labelOf, signsIn } from "../../auth/kinds.ts";
-import { personalCredentials } from "../../auth/links.ts";
-import { OWNER } from "../../auth/people.ts";
+import { labelOf, signsIn } from "../../auth/credentials/kinds.ts";
+import { personalCredentials } from "../../auth/credentials/links.ts";
+import { OWNER } from "../../auth/identity/people.ts";
 import type { ServerEntry } from "../../catalog/format.ts";
 import type { PageContext } from "../context.ts";
 import { hidden } from "../forms.ts";
-import { foreign, type Html } from "../text.ts";
+import { escapeUntrusted, type Html } from "../text.ts";
 import { words } from "./words.ts";
 
 export const THIS_SESSION = ".session";
@@ -31,7 +31,7 @@ export function waysIn(c: PageContext, server?: ServerEntry, preferred?: string)
     name,
     label: html`${labelOf(gateway.manifest.config, name)}`,
   }));
-  const session = viewer ? [{ name: THIS_SESSION, label: html`${t.continueAs} ${foreign(viewer.name)}` }] : [];
+  const session = viewer ? [{ name: THIS_SESSION, label: html`${t.continueAs} ${escapeUntrusted(viewer.name)}` }] : [];
   const ownUpstream = server && personalCredentials(gateway, server).includes(providers[0]?.name ?? "");
   const choices = ownUpstream ? [...providers, ...session] : [...session, ...providers];
   const key = html`<label>${t.adminKey}<input type="password" name="admin_key" autocomplete="current-password"></label><small>${t.adminHint}</small>`;

@@ -1,13 +1,13 @@
+import { beginCall, type RequestContext } from "../../audit/invocation.ts";
+import { recordedCall } from "../../audit/steps.ts";
 import { Failure } from "../../base/failure.ts";
-import { beginCall, type Session } from "../../call/context.ts";
 import { type LinkTarget, storedStream } from "../../call/files/links.ts";
-import { admit } from "../../call/pipeline.ts";
-import { recordedCall } from "../../call/record/tool-call.ts";
-import { holdsSecret, spellingsOf } from "../../call/reply/secrets.ts";
-import { escapeAll } from "../../call/request/styles.ts";
-import { ok } from "../../call/result.ts";
-import { exchange } from "../../call/transport/exchange.ts";
+import { escapeAll } from "../../catalog/parameter-styles.ts";
+import { admit } from "../../gateway/execute.ts";
+import { ok } from "../../mcp/result/envelope.ts";
 import { userState } from "../../state/env.ts";
+import { holdsSecret, spellingsOf } from "../../upstream/decode/secrets.ts";
+import { exchange } from "../../upstream/exchange.ts";
 
 /** No browser runs it or shows it on the gateway's origin. */
 function attachment(body: ReadableStream<Uint8Array>, name: string, mediaType: string): Response {
@@ -41,24 +41,24 @@ function withoutSecrets(secrets: string[]): TransformStream<Uint8Array, Uint8Arr
 
 /** The read is made again, through the gate and on the record, with the rights that its caller has now. */
 export async function download(
-  session: Session,
+  context: RequestContext,
   target: Exclude<LinkTarget, { upload: string }>,
 ): Promise<Response | Failure> {
-  const { gateway, caller } = session;
+  const { gateway, caller } = context;
   if ("stored" in target) {
     const info = await userState(gateway.env, caller.userId).files.info(target.stored);
     return info
       ? attachment(storedStream(gateway, caller.userId, target.stored), info.name, info.mediaType)
       : new Failure("conflict", "The file has expired.");
   }
-  const context = beginCall(session);
-  context.record.tool = "download";
+  const step = beginCall(context);
+  step.record.tool = "download";
   let response: Response | undefined;
-  const ending = await recordedCall(context, async () => {
-    const call = await admit(context, target.request, { tenantId: target.tenantId });
+  const ending = await recordedCall(step, async () => {
+    const call = await admit(step, target.request, { tenantId: target.tenantId });
     const { reply, file, secrets } =
       call.route.effect === "read"
-        ? await exchange(context, call, { fresh: true, stream: true })
+        ? await exchange(step, call, { fresh: true, stream: true })
         : ({} as Partial<Awaited<ReturnType<typeof exchange>>>);
     if (!reply?.stream || !file || !secrets)
       throw new Failure("conflict", "The upstream no longer answers this with a file.");

@@ -1,10 +1,10 @@
 import { Hono } from "hono";
-import { loadCaller } from "../../auth/people.ts";
+import { loadCaller } from "../../auth/identity/people.ts";
 import { Failure } from "../../base/failure.ts";
 import { openLink } from "../../call/files/links.ts";
 import type { PageEnv } from "../context.ts";
 import { renderMessage } from "../layout.ts";
-import { foreign } from "../text.ts";
+import { escapeUntrusted } from "../text.ts";
 import { download } from "./download.ts";
 import { receiveUpload, renderUploadForm } from "./upload.ts";
 import { words } from "./words.ts";
@@ -20,5 +20,5 @@ export const filePages = new Hono<PageEnv>().on(["GET", "POST", "PUT"], "/files/
   if ("upload" in link) return sends ? receiveUpload(c, caller, link.upload) : renderUploadForm(c, caller);
   if (sends) return c.notFound();
   const answer = await download({ gateway, caller, server }, link);
-  return answer instanceof Failure ? renderMessage(c, 502, t.failed, foreign(answer.message)) : answer;
+  return answer instanceof Failure ? renderMessage(c, 502, t.failed, escapeUntrusted(answer.message)) : answer;
 });

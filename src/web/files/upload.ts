@@ -1,11 +1,11 @@
 import { html } from "hono/html";
-import type { Caller } from "../../auth/caller.ts";
-import { isMediaType } from "../../call/files/reference.ts";
+import type { Caller } from "../../auth/identity/caller.ts";
 import { userState } from "../../state/env.ts";
-import type { Receipt } from "../../state/files.ts";
+import type { Receipt } from "../../state/stores/files.ts";
+import { isMediaType } from "../../upstream/files/reference.ts";
 import type { PageContext } from "../context.ts";
 import { renderMessage, renderPage } from "../layout.ts";
-import { plainForeign } from "../text.ts";
+import { untrustedAsPlainText } from "../text.ts";
 import { words } from "./words.ts";
 
 const FORM_OVERHEAD = 10_000;
@@ -16,7 +16,7 @@ export function renderUploadForm(c: PageContext, caller: Caller) {
   const megabytes = (c.env.gateway.manifest.config.limits.uploadBytes / 1e6).toPrecision(2);
   // The link itself is the secret, so another site could post here only by knowing it.
   const body = html`<form class="card" method="post" action="${c.req.path}" enctype="multipart/form-data">
-<p>${t.lead(plainForeign(caller.name), megabytes)}</p><label>${t.file}<input type="file" name="file" required></label>
+<p>${t.lead(untrustedAsPlainText(caller.name), megabytes)}</p><label>${t.file}<input type="file" name="file" required></label>
 <div class="actions"><button class="primary">${t.send}</button></div></form>`;
   return renderPage(c, { title: t.upload, body, focused: true });
 }

@@ -6,7 +6,7 @@ import type { PageContext, PageEnv } from "../context.ts";
 import { wording } from "../language.ts";
 import { renderPage } from "../layout.ts";
 import { identifyViewer } from "../session.ts";
-import { foreign, type Html } from "../text.ts";
+import { escapeUntrusted, type Html } from "../text.ts";
 
 const words = wording(
   {
@@ -39,7 +39,7 @@ function serverCard(c: PageContext, server: ServerEntry, open: boolean): Html {
   const titles = c.var.viewer ? server.services.flatMap((name) => manifest.services[name]?.title ?? []) : [];
   return html`<section class="card">
 <h2>${endpoint.name}</h2>
-${titles.length > 0 && html`<p class="soft">${foreign(titles.join(" · "))}</p>`}
+${titles.length > 0 && html`<p class="soft">${escapeUntrusted(titles.join(" · "))}</p>`}
 <pre class="url">${endpoint.url}</pre>
 <details ${open && "open"}><summary>${t.how}</summary>
 <h3>Claude</h3><p>${t.claude}</p>

@@ -1,0 +1,23 @@
+import type { AuditRecord } from "../base/audit-record.ts";
+import { Failure } from "../base/failure.ts";
+import { logError } from "../base/log.ts";
+import { recordEvent } from "../state/audit-trail.ts";
+import type { Step } from "./invocation.ts";
+
+export function auditRecord(step: Step, event: string): AuditRecord {
+  const { caller, server, correlationId, record, startedAt } = step;
+  const who = { userId: caller.userId, user: caller.name, client: caller.client, server: server.name };
+  return { time: new Date(startedAt).toISOString(), event, ...who, correlationId, ...record };
+}
+
+/** Resolves once the record of a write that is about to leave is durable. Without its record, no write leaves. */
+export async function recordSending(step: Step): Promise<void> {
+  try {
+    await recordEvent(step.gateway, { ...auditRecord(step, "write_sending"), decision: "allowed" });
+  } catch (error) {
+    logError(error, { correlationId: step.correlationId });
+    throw new Failure("internal", "The write could not be recorded, so it was not sent. Try again.", {
+      retryable: true,
+    });
+  }
+}

@@ -1,0 +1,17 @@
+import { own } from "../../base/json.ts";
+import type { RuntimeConfig } from "../../catalog/format.ts";
+import type { Credential, OAuthCredential } from "../../config/credentials.ts";
+
+/** Whether calls use each person's own upstream account. */
+export function isPerUser(credential: Credential | undefined): boolean {
+  if (credential === undefined || credential.type === "clientCredentials") return false;
+  return credential.type === "oauth2" || credential.perUser;
+}
+
+/** Whether people can sign in through it: it must be able to say who they are. */
+export function signsIn(credential: Credential | undefined): credential is OAuthCredential {
+  if (credential?.type !== "oauth2") return false;
+  return credential.signIn && (credential.issuer !== undefined || credential.identity.length > 0);
+}
+
+export const labelOf = (config: RuntimeConfig, name: string): string => own(config.credentials, name)?.label ?? name;

@@ -1,0 +1,33 @@
+import type { Profile } from "../../state/stores/account.ts";
+import type { Link } from "../../state/stores/links.ts";
+
+export const SCOPES = ["mcp:read", "mcp:write"] as const;
+export type Scope = (typeof SCOPES)[number];
+
+/** A person or a service identity, with the roles that today's configuration gives them. */
+export interface Person extends Profile {
+  /** Opaque; names their Durable Object. */
+  userId: string;
+  owner: boolean;
+  roles: string[];
+  links: Link[];
+}
+
+/** Whose link or connection it is, as much as its record needs. */
+export type Holder = Pick<Person, "userId" | "name">;
+
+/** A person as they come through one connection: an OAuth grant or an agent token. `links` are those it may use. */
+export interface Caller extends Person {
+  connectionId: string;
+  /** What the client calls itself, or the agent token's label. */
+  client: string;
+  scopes: string[];
+  servers?: string[];
+  expiresAt: number;
+  /** The owner, and a service identity's token that names no role. */
+  everyService: boolean;
+  /** An agent token's `--tenant`. */
+  tenant?: string;
+  /** The upstream's OAuth scopes that an agent token is limited to. */
+  apiScopes?: string[];
+}

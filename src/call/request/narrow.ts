@@ -1,0 +1,62 @@
+import type { Step } from "../../audit/invocation.ts";
+import { Failure } from "../../base/failure.ts";
+import { mapValues } from "../../base/json.ts";
+import type { ServiceEntry } from "../../catalog/format.ts";
+import type { NarrowTool } from "../../catalog/narrow-tool.ts";
+import type { CallRequest } from "../../policy/call.ts";
+import { authorize } from "../../policy/decide.ts";
+import { Checker } from "../schema/checker.ts";
+import { bound, NO_INPUT, requestFor } from "./from-values.ts";
+import { invalid } from "./validate.ts";
+
+/** The request that a narrow tool's arguments stand for. It then goes through the gate like any other. */
+export async function narrowRequest(
+  context: Step,
+  key: string,
+  tool: NarrowTool,
+  given: Record<string, unknown>,
+): Promise<CallRequest> {
+  const { gateway, caller } = context;
+  const service = gateway.manifest.services[tool.service] as ServiceEntry;
+  // Before validation, whose messages would describe a tool that the caller may not know of.
+  authorize(context, { service, route: tool.route, request: { narrow: { key, arguments: given } } });
+  const ours = tool.route.effect === "read" ? "cursor" : tool.takesTenant ? "tenant" : "";
+  const { [ours]: extra, ...own } = given;
+  const { properties = {} } = tool.input;
+  const defaults = Object.entries(properties).filter(([, schema]) => schema.default !== undefined);
+  const values = { ...Object.fromEntries(defaults.map(([name, schema]) => [name, schema.default])), ...own };
+  const { value, issues } = new Checker({}).check(tool.input, values, "", "json");
+  if (ours === "cursor" && extra !== undefined && typeof extra !== "string")
+    issues.push({ path: "cursor", code: "type", expected: "string" });
+  if (issues.length > 0) throw invalid(issues);
+  const args = value as Record<string, unknown>;
+  const claims = mapValues(caller.claims, (list) => (list.length > 1 ? list : list[0]));
+  const variables = {
+    caller: {
+      id: caller.userId,
+      name: caller.name,
+      subject: caller.subject,
+      email: caller.email,
+      groups: caller.groups.length > 0 ? caller.groups : undefined,
+      claims,
+    },
+  };
+  const input = bound(NO_INPUT, tool.bind, args, variables);
+  // A filter by the caller that silently fell away would show everyone's data.
+  const lost = Object.entries(tool.bind).find(
+    ([place, binding]) =>
+      String(binding).includes("$caller") && bound(NO_INPUT, { [place]: binding }, args, variables) === NO_INPUT,
+  );
+  if (lost)
+    throw new Failure(
+      "forbidden",
+      "Nothing was sent: this tool needs a detail of your identity that your sign-in does not have.",
+    );
+  const request = requestFor(await gateway.catalog.target(service, tool.route), input);
+  return {
+    ...request,
+    narrow: { key, arguments: args },
+    pages: tool.pages,
+    ...(extra !== undefined && { [ours]: extra }),
+  };
+}

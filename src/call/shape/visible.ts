@@ -1,0 +1,45 @@
+import type { RequestContext } from "../../audit/invocation.ts";
+import { evaluate, evaluateOrNull, isTruthy } from "../../base/expression.ts";
+import { Failure } from "../../base/failure.ts";
+import { dropPaths, keepPaths } from "../../base/paths.ts";
+import type { NarrowTool } from "../../catalog/narrow-tool.ts";
+import type { Result } from "../../mcp/result/envelope.ts";
+import type { Call, CallRequest } from "../../policy/call.ts";
+
+export const narrowToolOf = ({ gateway }: RequestContext, { request }: Call): NarrowTool | undefined =>
+  request.narrow && gateway.manifest.narrowTools[request.narrow.key];
+
+/** What is left of a reply after the configured keep and drop. */
+export function visibleFields({ settings: { keep, drop } }: Call, data: unknown): unknown {
+  const kept = keep ? keepPaths(data, keep) : data;
+  return drop ? dropPaths(kept, drop) : kept;
+}
+
+/** What a narrow tool shows of the merged reply; any other call's data passes unchanged. Throws where its check fails. */
+export function narrowOutput(context: RequestContext, call: Call, data: unknown, whole: unknown): unknown {
+  const tool = narrowToolOf(context, call);
+  if (!tool) return data;
+  const variables = { arguments: call.request.narrow?.arguments, tenant: call.tenant };
+  const unexpected = new Failure(
+    "upstream_failure",
+    "The upstream's reply is not what this tool expects, and was withheld. Tell the gateway's owner.",
+  );
+  if (tool.check && !isTruthy(evaluateOrNull(tool.check, whole, variables))) throw unexpected;
+  if (Array.isArray(tool.output)) return keepPaths(data, tool.output);
+  try {
+    return evaluate(tool.output, data, variables);
+  } catch {
+    throw unexpected;
+  }
+}
+
+export const withoutUpstreamWords = ({ type, message, details }: Failure): Failure =>
+  new Failure(type, message, { ...details, upstream: undefined });
+
+/** Keeps the upstream's words out of a narrow tool's errors. */
+export function withinNarrowTool(request: CallRequest, run: () => Promise<Result>): Promise<Result> {
+  if (!request.narrow) return run();
+  return run().catch((error) => {
+    throw error instanceof Failure ? withoutUpstreamWords(error) : error;
+  });
+}

@@ -1,0 +1,144 @@
+import { isRecord, mapValues, textOf, toDouble } from "../../base/json.ts";
+import { FILE_REFERENCE_HINT, isFileSchema } from "../../catalog/file-schema.ts";
+import type { Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
+import { clip, estimateTokens } from "../../catalog/prose.ts";
+import { branchesOf, typesOf, view } from "../../catalog/schema-view.ts";
+
+/** Levels of nesting, the length of a description, and of an enum. */
+type Detail = readonly [levels: number, prose: number, values: number];
+
+const DETAILS: Detail[] = [
+  [6, 400, 300],
+  [4, 160, 40],
+  [4, 80, 20],
+  [3, 50, 12],
+  [3, 30, 12],
+  [2, 50, 12],
+  [2, 24, 8],
+  [1, 50, 8],
+  [1, 0, 6],
+  [1, 0, 0],
+];
+const MAX_NODES = 1500;
+
+const range = (low: unknown, high: unknown, unit = "") =>
+  (low ?? high) !== undefined && `${textOf(low)}..${textOf(high)}${unit}`;
+
+function line(flat: Schema, [, prose, most]: Detail): string {
+  const values = flat.enum ?? ("const" in flat ? [flat.const] : undefined);
+  const listed = values && [
+    ...values.slice(0, most).map((value) => JSON.stringify(value).replaceAll('"', "'")),
+    ...(values.length > most ? [`…${values.length - most} more`] : []),
+  ];
+  const vast = (bound: unknown) => (Math.abs(toDouble(bound)) >= 2 ** 31 - 1 ? undefined : bound);
+  const facts = [
+    flat.format === "binary" ? FILE_REFERENCE_HINT : (listed?.join("|") ?? (typesOf(flat).join("|") || "any")),
+    isFileSchema(flat)
+      ? flat.format === "byte" && "base64, or a file as {handle}"
+      : !/^(int\d+|float|double)$/.test(flat.format ?? "") && flat.format,
+    range(vast(flat.minimum), vast(flat.maximum)),
+    flat.exclusiveMinimum !== undefined && `>${textOf(flat.exclusiveMinimum)}`,
+    flat.exclusiveMaximum !== undefined && `<${textOf(flat.exclusiveMaximum)}`,
+    range(flat.minLength || undefined, flat.maxLength, " chars"),
+    range(flat.minItems || undefined, flat.maxItems, " items"),
+    flat.pattern && `/${flat.pattern}/`,
+    flat.default !== undefined && `default ${textOf(flat.default).slice(0, 40)}`,
+    flat.deprecated && "deprecated",
+  ];
+  const text = facts.filter(Boolean).join(" ");
+  return prose && flat.description ? `${text}: ${clip(flat.description, prose)}` : text;
+}
+
+function outlineAt(root: Schema, schemas: SchemaTable, detail: Detail): unknown {
+  let left = MAX_NODES;
+  function outline(schema: Schema, levels: number, open: string[]): unknown {
+    const flat = view(schema, schemas);
+    const within = schema.$ref ? [...open, schema.$ref] : open;
+    const branches = branchesOf(flat).filter(({ type }) => type !== "null");
+    const fields = Object.entries(flat.properties ?? {}).filter(([, field]) => !field.readOnly && !field.supplied);
+    const folded = levels <= 0 || --left < 0 || open.includes(schema.$ref ?? "");
+    if (flat.items) {
+      const item = outline(flat.items, folded ? 0 : levels, within);
+      return typeof item === "string" ? line({ ...flat, type: `[${item}]` as Schema["type"] }, detail) : [item];
+    }
+    if (fields.length === 0 && branches.length === 0) return line(flat, detail);
+    const plain =
+      fields.length === 0 &&
+      branches.map((branch) => view(branch, schemas)).every(({ properties, items }) => !properties && !items);
+    if (plain)
+      return line(
+        {
+          ...flat,
+          type: branches.map((branch) => line(view(branch, schemas), [0, 0, detail[2]])).join(" | ") as Schema["type"],
+        },
+        detail,
+      );
+    if (folded) return line({ description: flat.description, type: "{…}" as Schema["type"] }, detail);
+    const named = fields.map(([name, field]) => [
+      flat.required?.includes(name) ? `${name}*` : name,
+      outline(field, levels - 1, within),
+    ]);
+    const tags = flat.discriminator && Object.keys(flat.discriminator.mapping).join("|");
+    const subtypes =
+      branches.length > 0
+        ? branches
+        : [...new Set(Object.values(flat.discriminator?.mapping ?? {}))]
+            .filter((key) => !within.includes(key))
+            .map(($ref) => ({ $ref }));
+    const choice = (branch: Schema) =>
+      Object.keys(branch).join() === "required"
+        ? `with ${branch.required?.join(", ")}`
+        : outline(branch, levels - 0.5, within);
+    const nested =
+      open.length > 0 &&
+      branches.length === 0 &&
+      flat.discriminator?.mapping &&
+      Object.values(flat.discriminator.mapping).includes(schema.$ref ?? "");
+    const more =
+      subtypes.length > 0 && !nested
+        ? [[tags ? `one of, by ${flat.discriminator?.propertyName} (${tags})` : "one of", subtypes.map(choice)]]
+        : [];
+    return Object.fromEntries([
+      ...named,
+      ...more,
+      ...(flat.additionalProperties ? [["…", "other fields are allowed"]] : []),
+    ]);
+  }
+  return outline(root, detail[0], []);
+}
+
+/** A schema in as much detail as fits `tokens`. `*` marks what is required, and `{…}` what is folded. */
+export function outline(schema: Schema, schemas: SchemaTable, tokens: number): { value: unknown; reduced: boolean } {
+  let value: unknown;
+  for (const [at, detail] of DETAILS.entries()) {
+    value = outlineAt(schema, schemas, detail);
+    const text = JSON.stringify(value);
+    if (estimateTokens(text) <= tokens) return { value, reduced: at > 0 || text.includes("{…}") };
+  }
+  return { value, reduced: true };
+}
+
+function shapeText(shape: Shape, levels: number, most: number): string {
+  if (Array.isArray(shape)) return `[${shapeText(shape[0] ?? "", levels, most)}]`;
+  if (!isRecord(shape)) return "";
+  if (levels === 0) return "{…}";
+  const fields = Object.entries(mapValues(shape, (field) => shapeText(field, levels - 1, most))).map((pair) =>
+    pair.join(""),
+  );
+  return `{${[...fields.slice(0, most), ...(fields.length > most ? ["…"] : [])].join(" ")}}`;
+}
+
+/** A reply's field names, for writing `select`. */
+export function replyOutline(shape: Shape, tokens: number): string {
+  const tries = [
+    [5, 99],
+    [3, 40],
+    [2, 40],
+    [2, 20],
+    [1, 40],
+    [2, 12],
+    [1, 20],
+  ] as const;
+  const texts = tries.map(([levels, most]) => shapeText(shape, levels, most) || String(shape));
+  return texts.find((text) => estimateTokens(text) <= tokens) ?? (texts.at(-1) as string);
+}

@@ -1,0 +1,36 @@
+import { linesFrom, type SearchIndex } from "../../catalog/search-index.ts";
+import { type Token, wordToken } from "./words.ts";
+
+/** One way to understand a query's tokens from `start` up to `end`. */
+export interface Reading {
+  start: number;
+  end: number;
+  terms: string[];
+  likelihood: number;
+}
+
+function synonymsAt(tokens: Token[], start: number, { synonyms }: SearchIndex): Reading[] {
+  const said = `${tokens
+    .slice(start)
+    .map(({ term }) => term)
+    .join(" ")} `;
+  return [...linesFrom(synonyms, tokens[start]?.term ?? "")].flatMap((line) => {
+    const [phrase = "", meanings = ""] = line.split("=");
+    if (!said.startsWith(`${phrase} `)) return [];
+    return meanings.split(",").map((meaning) => {
+      const [terms = "", likelihood] = meaning.split("*");
+      return { start, end: start + phrase.split(" ").length, terms: terms.split(" "), likelihood: Number(likelihood) };
+    });
+  });
+}
+
+/** The words as they stand, neighbours as one word (`check out`, `checkout`), and synonyms: the likeliest first. */
+export function readingsOf(tokens: Token[], index: SearchIndex): Reading[] {
+  const literal = tokens.map(({ term }, start) => ({ start, end: start + 1, terms: [term], likelihood: 1 }));
+  const joined = tokens.slice(1).flatMap((second, start) => {
+    const word = `${tokens[start]?.word}${second.word}`;
+    return /^[a-z]+$/.test(word) ? [{ start, end: start + 2, terms: [wordToken(word).term], likelihood: 1 }] : [];
+  });
+  const synonyms = tokens.flatMap((_, start) => synonymsAt(tokens, start, index));
+  return [...literal, ...joined, ...synonyms.sort((a, b) => b.likelihood - a.likelihood)];
+}

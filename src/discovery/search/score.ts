@@ -1,0 +1,142 @@
+import { ACTIONS, FIELD, type Field, pairTerm, type SearchIndex } from "../../catalog/search-index.ts";
+import { fit, type Query } from "./query.ts";
+import type { Reading } from "./readings.ts";
+import type { Terms } from "./terms.ts";
+
+const FIELD_WEIGHTS: Record<Field, number> = {
+  summary: 1,
+  resource: 0.9,
+  keyword: 0.9,
+  path: 0.6,
+  label: 0.55,
+  lead: 0.5,
+  description: 0.25,
+  argument: 0.25,
+  reply: 0.2,
+};
+const FURTHER_FIELDS = 0.15;
+const WORD_PAIR = 0.1;
+const DEPRECATED = 0.6;
+
+interface Weights {
+  /** Below 1, it matters less in which field a word stands. */
+  fieldContrast: number;
+  /** How much an operation loses for the words that it does not match. */
+  completeness: number;
+  summaryCovered: number;
+  pathCovered: number;
+  intent: number;
+  prominence: number;
+}
+
+/** Keywords guess at the operation's own title. A sentence tells of a wish, in words that stand anywhere or nowhere. */
+const KEYWORDS: Weights = {
+  fieldContrast: 1,
+  completeness: 0.5,
+  summaryCovered: 0.8,
+  pathCovered: 0.4,
+  intent: 0.45,
+  prominence: 0.15,
+};
+const SENTENCE: Weights = {
+  fieldContrast: 0.5,
+  completeness: 0,
+  summaryCovered: 0.5,
+  pathCovered: 0.4,
+  intent: 0.8,
+  prominence: 0.4,
+};
+
+function strength(fields: number): number {
+  let [best, sum] = [0, 0];
+  for (const name in FIELD) {
+    const weight = fields & FIELD[name as Field] ? FIELD_WEIGHTS[name as Field] : 0;
+    best = Math.max(best, weight);
+    sum += weight;
+  }
+  return best + FURTHER_FIELDS * (sum - best);
+}
+
+const mean = (values: number[]) => values.reduce((a, b) => a + b) / values.length;
+
+function add(sums: Float32Array, at: number, value: number): void {
+  sums[at] = (sums[at] ?? 0) + value;
+}
+
+/** For each word of the query, how well each operation matches its best reading. */
+function matchesByWord(
+  { tokens }: Query,
+  readings: Reading[],
+  terms: Terms,
+  total: number,
+  contrast: number,
+): Float32Array[] {
+  const byWord = tokens.map(() => new Float32Array(total));
+  for (const { start, end, terms: meant, likelihood } of readings) {
+    const lists = meant.map(terms.postings);
+    const said = tokens.slice(start, end).map(({ term }) => terms.rarity(term));
+    // A rare synonym of a common word tells no more than that word.
+    const worth = likelihood * Math.min(mean(meant.map(terms.rarity)), mean(said));
+    const covered = byWord.slice(start, end);
+    for (const operation of lists[0]?.keys() ?? []) {
+      const shared = lists.reduce((fields, list) => fields & (list.get(operation) ?? 0), -1);
+      const value = worth * strength(shared) ** contrast;
+      for (const best of covered) best[operation] = Math.max(best[operation] ?? 0, value);
+    }
+  }
+  return byWord;
+}
+
+/** How much of each operation's summary and path the query accounts for, and how many word pairs they share. */
+function coverage({ tokens }: Query, readings: Reading[], terms: Terms, total: number) {
+  const understood = new Map<string, number>();
+  for (const { terms: meant, likelihood } of readings)
+    for (const term of meant) understood.set(term, Math.max(likelihood, understood.get(term) ?? 0));
+
+  const [summary, path, pairs] = [new Float32Array(total), new Float32Array(total), new Float32Array(total)];
+  for (const [term, likelihood] of understood) {
+    const mass = likelihood * terms.rarity(term);
+    for (const [operation, fields] of terms.postings(term)) {
+      if (fields & FIELD.summary) add(summary, operation, mass);
+      if (fields & (FIELD.resource | FIELD.path)) add(path, operation, mass);
+    }
+  }
+  for (const [at, { term }] of tokens.slice(1).entries())
+    for (const operation of terms.postings(pairTerm(tokens[at]?.term ?? "", term)).keys()) add(pairs, operation, 1);
+  return { summary, path, pairs };
+}
+
+/** A score for every operation of the index; 0 where no word matches. */
+export function score(query: Query, index: SearchIndex, readings: Reading[], terms: Terms): Float32Array {
+  const weights = query.sentence ? SENTENCE : KEYWORDS;
+  const total = index.actions.length;
+  const byWord = matchesByWord(query, readings, terms, total, weights.fieldContrast);
+  const { summary, path, pairs } = coverage(query, readings, terms, total);
+  const counts = query.tokens.map(({ term, weight }, at, all) =>
+    all.findIndex((other) => other.term === term) === at ? weight : 0,
+  );
+  const allWords = counts.reduce((a, b) => a + b, 0);
+  const fits = ACTIONS.map((action) => 1 - weights.intent * (1 - fit(query, action)));
+
+  const scores = new Float32Array(total).map((_, operation) => {
+    const matched = byWord.reduce((sum, best, at) => sum + (best[operation] ?? 0) * (counts[at] ?? 0), 0);
+    if (matched === 0) return 0;
+    const answered = byWord.reduce((sum, best, at) => sum + (best[operation] ? (counts[at] ?? 0) : 0), 0) / allWords;
+    const share = (covered: Float32Array, masses: number[]) =>
+      Math.min(1, (covered[operation] ?? 0) / (masses[operation] || 1));
+    const covered =
+      weights.summaryCovered * share(summary, index.summaryMass) +
+      weights.pathCovered * share(path, index.pathMass) +
+      WORD_PAIR * (pairs[operation] ?? 0);
+    const prominence = (weights.prominence * Number(index.prominence[operation])) / 9;
+    return (
+      matched *
+      answered ** weights.completeness *
+      (1 + covered) *
+      (1 + prominence) *
+      (fits[Number(index.actions[operation])] ?? 1)
+    );
+  });
+  for (const operation of index.deprecated) scores[operation] = (scores[operation] ?? 0) * DEPRECATED;
+  return scores;
+}

@@ -1,0 +1,107 @@
+import type { RequestContext } from "../../audit/invocation.ts";
+import { isAbout, type OperationRef } from "../../catalog/discovery.ts";
+import { type Route, type ServiceEntry, toolName } from "../../catalog/format.ts";
+import { matchRoute } from "../../catalog/match.ts";
+import { clip } from "../../catalog/prose.ts";
+import type { SearchIndex } from "../../catalog/search-index.ts";
+import { ok, type Result } from "../../mcp/result/envelope.ts";
+import { mayCall } from "../../policy/decide.ts";
+import { servicesMeant, visibleRecipes } from "../visible.ts";
+import { parseQuery } from "./query.ts";
+import { rank, type Scope } from "./rank.ts";
+import { rankRecipes } from "./recipes.ts";
+
+const DEFAULT_HITS = 8;
+const MAX_HITS = 50;
+const MAX_RECIPES = 3;
+const MAX_SUMMARY_LENGTH = 100;
+
+interface Hit {
+  service: string;
+  route: Route;
+  place: number;
+}
+
+const ID_OR_PATH = /^(?:(GET|HEAD|POST|PUT|PATCH|DELETE) +)?(\/\S*)$|^\w+(?:[-_./][\w-]|[a-z][A-Z])\S*$/;
+
+/** The operations that the query names outright, by id or by path. */
+async function namedHits(context: RequestContext, services: ServiceEntry[], text: string): Promise<Hit[]> {
+  const [whole, method, path] = ID_OR_PATH.exec(text) ?? [];
+  const found = (whole ? services : []).map(async (entry) => {
+    const table = await context.gateway.catalog.table(entry);
+    const template = path && matchRoute(table, method ?? "GET", path)?.route.path;
+    const isNamed = (route: Route) =>
+      route.id === text ||
+      ((route.path === path || route.path === template) && route.method === (method ?? route.method));
+    return table.routes.flatMap((route, place) =>
+      isNamed(route) && mayCall(context, entry, route) ? [{ service: entry.name, route, place }] : [],
+    );
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** A route table is loaded only once one of its operations is among the best. */
+function scopeOf(context: RequestContext, index: SearchIndex, services: ServiceEntry[]): Scope<Hit> {
+  const ranges = index.services.flatMap((range) =>
+    services.filter(({ name }) => name === range.name).map((entry) => ({ ...range, entry })),
+  );
+  return async (operation) => {
+    const range = ranges.find(({ first, count }) => operation >= first && operation < first + count);
+    if (!range) return undefined;
+    const place = operation - range.first;
+    const route = (await context.gateway.catalog.table(range.entry)).routes[place];
+    return route && mayCall(context, range.entry, route) ? { service: range.name, route, place } : undefined;
+  };
+}
+
+const shown = ({ service, route: { method, path, summary, deprecated } }: Hit) => ({
+  service,
+  method,
+  path,
+  summary: clip(summary, MAX_SUMMARY_LENGTH),
+  deprecated,
+});
+
+function nothingFound({ server }: RequestContext, service?: string): Result {
+  const advice =
+    "No operation that you may use matches. Try the name of the thing and a verb, as in `list invoices`, a synonym, " +
+    `or the document's own language${service ? ", or leave out `service`" : ""}. ` +
+    `${toolName(server, "api_list_paths")} shows what there is.`;
+  return { envelope: { outcome: "empty", data: [], warnings: [advice] } };
+}
+
+export async function search(
+  context: RequestContext,
+  args: { query: string; service?: string; limit?: number },
+): Promise<Result> {
+  const { catalog, manifest } = context.gateway;
+  const services = servicesMeant(context, args.service);
+  const key = manifest.discovery.search[context.server.name];
+  if (!key) return nothingFound(context);
+  const index = await catalog.load(key);
+  const query = parseQuery(args.query);
+  const limit = Math.min(args.limit ?? DEFAULT_HITS, MAX_HITS);
+  const [named, ranked] = await Promise.all([
+    namedHits(context, services, query.text),
+    rank(query, { index, load: (shard) => catalog.load(shard), scope: scopeOf(context, index, services), limit }),
+  ]);
+  const others = ranked.hits.filter(
+    (hit) => !named.some(({ service, place }) => service === hit.service && place === hit.place),
+  );
+  const hits = [...named, ...others].slice(0, limit);
+  const best: OperationRef | undefined = hits[0] && [hits[0].service, hits[0].place];
+  const recipes = await visibleRecipes(context, (all) => {
+    const relevant = all.filter((recipe) =>
+      isAbout(
+        services.map(({ name }) => name),
+        recipe,
+      ),
+    );
+    return rankRecipes(relevant, query, ranked.readings, best);
+  });
+  const data = [
+    ...hits.map(shown),
+    ...recipes.slice(0, MAX_RECIPES).map(({ name, title }) => ({ recipe: name, summary: title })),
+  ];
+  return data.length > 0 ? ok(data) : nothingFound(context, args.service);
+}

@@ -1,0 +1,72 @@
+import { type Step, visitsLeft } from "../../audit/invocation.ts";
+import { auditRecord } from "../../audit/record.ts";
+import { Failure } from "../../base/failure.ts";
+import { logError } from "../../base/log.ts";
+import { sizeOf } from "../../call/shape/cut.ts";
+import { commit } from "../../gateway/commit.ts";
+import { recordCall } from "../../state/audit-trail.ts";
+import { errorEnvelope, type Result } from "../result/envelope.ts";
+
+// A draft can need membership twice, its record, a precondition, the write and that again after a refresh.
+const VISITS_A_DRAFT = 8;
+const TIME_A_DRAFT_MS = 15_000;
+
+interface Entry {
+  id: string;
+  outcome: string;
+  data?: unknown;
+  warnings?: string[];
+  error?: { type: string; message?: string };
+}
+
+async function commitOne(batch: Step, id: string): Promise<Entry> {
+  const step = { ...batch, record: { tool: batch.record.tool, toolUseId: batch.record.toolUseId } };
+  const entry: Entry = await commit(step, id).then(
+    ({ envelope }) => ({ id, ...envelope }),
+    (error) => {
+      if (!(error instanceof Failure)) logError(error, { correlationId: step.correlationId });
+      return {
+        id,
+        ...errorEnvelope(
+          error instanceof Failure
+            ? error
+            : new Failure("internal", "The gateway failed. Commit this draft again to learn its state."),
+        ),
+      };
+    },
+  );
+  recordCall(
+    step.gateway,
+    { ...auditRecord(step, "draft_committed"), outcome: entry.error?.type ?? entry.outcome },
+    { counted: false, urgent: true },
+  );
+  return entry;
+}
+
+/** One after another, each with its own outcome. It stops while there is still time and room for a whole draft. */
+export async function commitMany(step: Step, ids: string[]): Promise<Result> {
+  const waiting = [...new Set(ids)];
+  let entries: Entry[] = [];
+  while (waiting.length > 0 && visitsLeft(step) >= VISITS_A_DRAFT && step.deadline - Date.now() > TIME_A_DRAFT_MS)
+    entries.push(await commitOne(step, waiting.shift() as string));
+  const failed = entries.filter(({ error }) => error).length;
+  const warnings = [
+    ...(failed > 0 ? [`${failed} of these ${entries.length} drafts did not succeed: see each one's error.`] : []),
+    ...(waiting.length > 0
+      ? [`${waiting.length} drafts were not tried, and keep their approval. Call again with \`next\`.`]
+      : []),
+  ];
+  const outcome = warnings.length > 0 ? "partial" : "ok";
+  if (sizeOf([entries, waiting, warnings]) + 500 > step.gateway.manifest.config.limits.resultBytes) {
+    entries = entries.map(({ id, outcome, error }) => ({ id, outcome, error: error && { type: error.type } }));
+    warnings.push("The results are too large to show together. Commit one id again for its stored result.");
+  }
+  return {
+    envelope: {
+      outcome,
+      data: entries,
+      next: waiting.length > 0 ? { ids: waiting } : undefined,
+      warnings: warnings.length > 0 ? warnings : undefined,
+    },
+  };
+}

@@ -1,0 +1,109 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Secrets } from "../secrets.ts";
+import { AccountStore, type Profile } from "../stores/account.ts";
+import { AuditStore } from "../stores/audit.ts";
+import { type Connection, ConnectionStore } from "../stores/connections.ts";
+import { DraftStore } from "../stores/drafts.ts";
+import { FileStore } from "../stores/files.ts";
+import { type Link, LinkStore } from "../stores/links.ts";
+import { ReplyStore } from "../stores/replies.ts";
+import { sweepAll } from "../stores/store.ts";
+import { TenantStore } from "../stores/tenants.ts";
+
+export interface LoadedAccount {
+  profile: Profile;
+  epoch: string;
+  links: Link[];
+  connection?: Connection;
+}
+
+function openStores(state: DurableObjectState, env: Secrets) {
+  return {
+    account: new AccountStore(state, env),
+    links: new LinkStore(state, env),
+    connections: new ConnectionStore(state, env),
+    tenants: new TenantStore(state, env),
+    drafts: new DraftStore(state, env),
+    files: new FileStore(state, env),
+    replies: new ReplyStore(state, env),
+    audit: new AuditStore(state, env),
+  };
+}
+
+/** Everything that belongs to one person or service identity. */
+export class UserState extends DurableObject<Secrets> {
+  #opened: ReturnType<typeof openStores> | undefined;
+
+  get #stores(): ReturnType<typeof openStores> {
+    this.#opened ??= openStores(this.ctx, this.env);
+    return this.#opened;
+  }
+
+  get account(): AccountStore {
+    return this.#stores.account;
+  }
+
+  get links(): LinkStore {
+    return this.#stores.links;
+  }
+
+  get connections(): ConnectionStore {
+    return this.#stores.connections;
+  }
+
+  get tenants(): TenantStore {
+    return this.#stores.tenants;
+  }
+
+  get drafts(): DraftStore {
+    return this.#stores.drafts;
+  }
+
+  get files(): FileStore {
+    return this.#stores.files;
+  }
+
+  get replies(): ReplyStore {
+    return this.#stores.replies;
+  }
+
+  get audit(): AuditStore {
+    return this.#stores.audit;
+  }
+
+  #tables(): string[] {
+    const query =
+      "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'";
+    return this.ctx.storage.sql
+      .exec<{ name: string }>(query)
+      .toArray()
+      .map(({ name }) => name);
+  }
+
+  /**
+   * The first thing to ask of an id that a stranger supplied: for an unknown one it stores nothing. With `hash` (null
+   * for an OAuth grant), the connection must have it, and its use is noted.
+   */
+  loadAccount(connectionId?: string, hash?: string | null): LoadedAccount | undefined {
+    const account = this.#opened || this.#tables().length > 0 ? this.account.get() : undefined;
+    if (!account) return undefined;
+    const { connections } = this;
+    const connection =
+      connectionId === undefined
+        ? undefined
+        : hash === undefined
+          ? connections.get(connectionId)
+          : connections.use(connectionId, hash);
+    return { ...account, links: this.links.list(), connection };
+  }
+
+  /** Deletes everything but the audit trail, which stays for its retention. */
+  erase(): void {
+    for (const name of this.#tables())
+      if (name !== "audit" && name !== "formats") this.ctx.storage.sql.exec(`DELETE FROM "${name}"`);
+  }
+
+  override alarm(): Promise<void> {
+    return sweepAll(this.ctx.storage, Object.values(this.#stores));
+  }
+}

@@ -1,0 +1,212 @@
+import type { Secrets } from "../secrets.ts";
+import { Store } from "./store.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE drafts (id TEXT PRIMARY KEY, state TEXT NOT NULL, fingerprint TEXT NOT NULL, created_at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL, changed_at INTEGER NOT NULL, keep_ms INTEGER NOT NULL, heading TEXT NOT NULL, decision TEXT) WITHOUT ROWID;
+  CREATE INDEX drafts_by_fingerprint ON drafts (fingerprint);
+  CREATE INDEX drafts_by_time ON drafts (created_at);
+  CREATE INDEX drafts_by_state ON drafts (state, expires_at);
+  CREATE TABLE draft_texts (id TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (id, kind))`,
+];
+
+export type DraftState =
+  "waiting" | "approved" | "rejected" | "expired" | "conflict" | "sending" | "sent" | "failed" | "outcome_unknown";
+
+/** What lists and rights need of a draft. It holds no value of the request. */
+export interface DraftMetadata {
+  author: string;
+  sponsorId?: string;
+  client: string;
+  connectionId: string;
+  server: string;
+  service: string;
+  operation: string;
+  summary: string;
+  tenant?: { id: string | number; label?: string };
+  by: "author" | "other";
+  role?: string;
+}
+
+export interface Decision {
+  userId: string;
+  name: string;
+  time: number;
+  reason?: string;
+}
+
+export interface DraftSummary extends DraftMetadata {
+  id: string;
+  state: DraftState;
+  createdAt: number;
+  expiresAt: number;
+  changedAt: number;
+  decision?: Decision;
+}
+
+/** `content` and `result` are JSON, because a long number does not survive a call to a Durable Object. */
+export interface Draft extends DraftSummary {
+  content?: string;
+  result?: string;
+  /** An identical request that was sent lately, or may have been. */
+  twin?: Pick<DraftSummary, "id" | "state" | "changedAt">;
+}
+
+export interface NewDraft {
+  id: string;
+  fingerprint: string;
+  expiresAt: number;
+  keepMs: number;
+  heading: DraftMetadata;
+  content: string;
+}
+
+type Row = {
+  id: string;
+  state: DraftState;
+  fingerprint: string;
+  created_at: number;
+  expires_at: number;
+  changed_at: number;
+  heading: string;
+  decision: string | null;
+};
+
+export const MAX_OPEN_DRAFTS = 500;
+const TWIN_MS = 86_400_000;
+// Longer than any call can last.
+const SENDING_MS = 70_000;
+const OPEN = "state IN ('waiting', 'approved') AND expires_at > ?";
+
+export class DraftStore extends Store {
+  /**
+   * Lost with this object, as after a crash: nobody can then say that a send is still under way. Each has a timer,
+   * without which the platform would put an idle object to sleep during a slow send.
+   */
+  readonly #sending = new Map<string, ReturnType<typeof setTimeout>>();
+
+  constructor(state: DurableObjectState, env: Secrets) {
+    super(state, env, "drafts", MIGRATIONS);
+  }
+
+  #stateOf({ id, state, expires_at, changed_at }: Row): DraftState {
+    if ((state === "waiting" || state === "approved") && expires_at <= Date.now()) return "expired";
+    const abandoned = state === "sending" && (!this.#sending.has(id) || changed_at + SENDING_MS < Date.now());
+    return abandoned ? "outcome_unknown" : state;
+  }
+
+  #rows(where: string, ...values: (string | number)[]): Row[] {
+    return this.sql.exec<Row>(`SELECT * FROM drafts WHERE ${where}`, ...values).toArray();
+  }
+
+  #summary(row: Row): DraftSummary {
+    const times = { createdAt: row.created_at, expiresAt: row.expires_at, changedAt: row.changed_at };
+    return {
+      ...JSON.parse(row.heading),
+      ...times,
+      id: row.id,
+      state: this.#stateOf(row),
+      decision: row.decision ? JSON.parse(row.decision) : undefined,
+    };
+  }
+
+  get(id: string): Draft | undefined {
+    const [row] = this.#rows("id = ?", id);
+    if (!row) return undefined;
+    const texts = this.sql
+      .exec<{ kind: string; text: string }>("SELECT kind, text FROM draft_texts WHERE id = ?", id)
+      .toArray();
+    const sent = "(state IN ('sending', 'outcome_unknown') OR (state = 'sent' AND changed_at > ?))";
+    const [twin] = this.#rows(
+      `fingerprint = ? AND id != ? AND ${sent} ORDER BY changed_at DESC LIMIT 1`,
+      row.fingerprint,
+      id,
+      Date.now() - TWIN_MS,
+    );
+    return {
+      ...this.#summary(row),
+      ...Object.fromEntries(texts.map(({ kind, text }) => [kind, text])),
+      twin: twin && { id: twin.id, state: this.#stateOf(twin), changedAt: twin.changed_at },
+    };
+  }
+
+  /** The identical draft that is still to be sent, if there is one. */
+  findOpen(fingerprint: string, server: string): Draft | undefined {
+    const [row] = this.#rows(
+      `fingerprint = ? AND heading ->> 'server' = ? AND ${OPEN}`,
+      fingerprint,
+      server,
+      Date.now(),
+    );
+    return row && this.get(row.id);
+  }
+
+  /** Returns the new draft or its open twin, and nothing where too many are open. */
+  async create({ id, fingerprint, expiresAt, keepMs, heading, content }: NewDraft): Promise<Draft | undefined> {
+    const open = this.findOpen(fingerprint, heading.server);
+    if (open) return open;
+    const now = Date.now();
+    const { count } = this.sql.exec<{ count: number }>(`SELECT count(*) AS count FROM drafts WHERE ${OPEN}`, now).one();
+    if (count >= MAX_OPEN_DRAFTS) return undefined;
+    this.sql.exec(
+      "INSERT INTO drafts VALUES (?, 'waiting', ?, ?, ?, ?, ?, ?, NULL)",
+      id,
+      fingerprint,
+      now,
+      expiresAt,
+      now,
+      keepMs,
+      JSON.stringify(heading),
+    );
+    this.sql.exec("INSERT INTO draft_texts VALUES (?, 'content', ?)", id, content);
+    await this.sweepBy(now + keepMs);
+    return this.get(id);
+  }
+
+  /** Newest first, from after the draft of the id `after`. */
+  list(limit: number, after = ""): DraftSummary[] {
+    const time = this.#rows("id = ?", after)[0]?.created_at ?? Number.MAX_SAFE_INTEGER;
+    return this.#rows("(created_at, id) < (?, ?) ORDER BY created_at DESC, id DESC LIMIT ?", time, after, limit).map(
+      (row) => this.#summary(row),
+    );
+  }
+
+  /** What is still to be approved, sent or settled, oldest first. */
+  unsettled(): DraftSummary[] {
+    return this.#rows(`(${OPEN}) OR state IN ('sending', 'outcome_unknown') ORDER BY created_at`, Date.now()).map(
+      (row) => this.#summary(row),
+    );
+  }
+
+  /** The one way that a draft changes: only from a state that the caller expects, so that of two callers one wins. */
+  move(
+    id: string,
+    from: DraftState[],
+    to: DraftState,
+    { decision, result }: { decision?: Decision; result?: string } = {},
+  ): boolean {
+    const [row] = this.#rows("id = ?", id);
+    if (!row || !from.includes(this.#stateOf(row))) return false;
+    const update = "UPDATE drafts SET state = ?, changed_at = ?, decision = coalesce(?, decision) WHERE id = ?";
+    this.sql.exec(update, to, Date.now(), decision ? JSON.stringify(decision) : null, id);
+    if (result !== undefined) this.sql.exec("INSERT OR REPLACE INTO draft_texts VALUES (?, 'result', ?)", id, result);
+    clearTimeout(this.#sending.get(id) ?? null);
+    const forget = () => this.#sending.delete(id);
+    if (to === "sending") this.#sending.set(id, setTimeout(forget, SENDING_MS));
+    else forget();
+    return true;
+  }
+
+  /** A draft whose outcome is unknown keeps its body, which is what a person needs to settle it. */
+  override sweep(now: number): number | undefined {
+    const endedAt = "CASE WHEN state IN ('waiting', 'approved') THEN expires_at ELSE changed_at END";
+    const holding = "state NOT IN ('sending', 'outcome_unknown') AND id IN (SELECT id FROM draft_texts)";
+    this.sql.exec(
+      `DELETE FROM draft_texts WHERE id IN (SELECT id FROM drafts WHERE ${holding} AND ${endedAt} + keep_ms <= ?)`,
+      now,
+    );
+    const next = `SELECT min(min(${endedAt}, changed_at) + keep_ms) AS due FROM drafts WHERE id IN (SELECT id FROM draft_texts)`;
+    const { due } = this.sql.exec<{ due: number | null }>(next).one();
+    return due === null ? undefined : Math.max(due, now + 3_600_000);
+  }
+}

@@ -1,0 +1,33 @@
+import type { Secrets } from "../secrets.ts";
+import { Store } from "./store.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE pending (id TEXT PRIMARY KEY, author TEXT NOT NULL, sponsor TEXT, role TEXT,
+    expires_at INTEGER NOT NULL) WITHOUT ROWID`,
+];
+
+/** Where to find the drafts that someone other than their author may decide. The drafts themselves are the truth. */
+export class PendingStore extends Store {
+  constructor(state: DurableObjectState, env: Secrets) {
+    super(state, env, "pending", MIGRATIONS);
+  }
+
+  async add(draft: { id: string; author: string; sponsor?: string; role?: string; expiresAt: number }): Promise<void> {
+    const { id, author, sponsor = null, role = null, expiresAt } = draft;
+    this.sql.exec("INSERT OR IGNORE INTO pending VALUES (?, ?, ?, ?, ?)", id, author, sponsor, role, expiresAt);
+    await this.sweepBy(expiresAt);
+  }
+
+  authorsFor(userId: string, roles: string[]): string[] {
+    const query =
+      "SELECT DISTINCT author FROM pending WHERE expires_at > ? AND (sponsor = ? OR role IN (SELECT value FROM json_each(?)))";
+    return this.sql
+      .exec<{ author: string }>(query, Date.now(), userId, JSON.stringify(roles))
+      .toArray()
+      .map(({ author }) => author);
+  }
+
+  override sweep(now: number): number | undefined {
+    return this.expire("pending", now);
+  }
+}

@@ -1,0 +1,73 @@
+import type { Step } from "../audit/invocation.ts";
+import type { UpstreamAuth } from "../auth/credentials/upstream-auth.ts";
+import { sha256 } from "../base/bytes.ts";
+import { evaluateOrNull, isTruthy } from "../base/expression.ts";
+import { logError } from "../base/log.ts";
+import type { Call } from "../policy/call.ts";
+import { userState } from "../state/env.ts";
+import { interpret, type Reply } from "./decode/classify.ts";
+import { redact } from "./decode/secrets.ts";
+import type { Answer } from "./exchange.ts";
+import type { Outgoing } from "./http/build.ts";
+
+const KEPT_HEADERS = ["content-type", "content-disposition", "link", "x-total-count"];
+
+/** How many seconds this read's reply may be kept. */
+export function lifetimeOf({ settings: { cache }, route, input }: Call): number {
+  if (!cache || route.effect !== "read") return 0;
+  if (typeof cache === "number") return cache;
+  const today = (timeZone = "UTC") => new Date().toLocaleDateString("sv", { timeZone });
+  return (
+    cache.find(({ when, timeZone }) => !when || isTruthy(evaluateOrNull(when, input, { today: today(timeZone) })))
+      ?.for ?? 0
+  );
+}
+
+const repliesOf = ({ gateway, caller }: Step) => userState(gateway.env, caller.userId).replies;
+
+export async function forgetReplies(step: Step, { service }: Call): Promise<void> {
+  if (service.caches) await repliesOf(step).drop(service.name);
+}
+
+/** The cache is the user's own, so no reply crosses users. A cache that fails costs only a request. */
+export async function throughCache(
+  step: Step,
+  call: Call,
+  outgoing: Outgoing,
+  auth: UpstreamAuth,
+  fetchIt: () => Promise<Answer>,
+): Promise<Answer> {
+  const { service, tenant, settings } = call;
+  const key = await sha256(
+    JSON.stringify([service.name, auth.account, tenant?.id, outgoing, settings.headers, settings.cache]),
+  );
+  const claim = async () => repliesOf(step).claim(service.name, key, step.deadline);
+  const found = await claim().catch(logError);
+  if (found && "head" in found) {
+    const { headers, ...head } = JSON.parse(found.head) as Omit<Reply, "headers" | "bytes"> & {
+      headers: [string, string][];
+    };
+    const reply = { ...head, headers: new Headers(headers), bytes: found.bytes as Uint8Array };
+    const verdict = interpret(call, reply, auth.secrets);
+    if (!("failure" in verdict)) return { ...verdict, reply, secrets: auth.secrets };
+  }
+  if (!found || "head" in found) return fetchIt();
+  const settle = async (reply?: { head: string; bytes: Uint8Array; expiresAt: number }) =>
+    repliesOf(step).settle(key, found.ticket, reply);
+  const answer = await fetchIt().catch(async (error) => {
+    await settle().catch(logError);
+    throw error;
+  });
+  const { status, url, retrievedAt, headers, bytes, incomplete } = answer.reply;
+  const kept = KEPT_HEADERS.flatMap((name) =>
+    headers.has(name) ? [[name, redact(headers.get(name) ?? "", answer.secrets)]] : [],
+  );
+  const stored = {
+    head: JSON.stringify({ status, url, retrievedAt, headers: kept }),
+    // A view would take its whole buffer along.
+    bytes: bytes.slice(),
+    expiresAt: Date.now() + lifetimeOf(call) * 1000,
+  };
+  await settle(incomplete || answer.hadSecret ? undefined : stored).catch(logError);
+  return answer;
+}

@@ -1,0 +1,182 @@
+import { evaluateOrNull, isTruthy } from "../../base/expression.ts";
+import { Failure, type FailureType } from "../../base/failure.ts";
+import { textOf } from "../../base/json.ts";
+import { dropPaths, keepPaths } from "../../base/paths.ts";
+import { plainText } from "../../catalog/prose.ts";
+import type { OutcomeRule } from "../../config/results.ts";
+import type { Call } from "../../policy/call.ts";
+import { retryAfterOf } from "../http/retry-after.ts";
+import { type Decoded, decode, HTML_PAGE, isFileType, mediaTypeOf } from "./decode.ts";
+import { holdsSecret, redact } from "./secrets.ts";
+
+/** What an upstream sent back. */
+export interface Reply {
+  status: number;
+  headers: Headers;
+  bytes: Uint8Array;
+  /** Set where `bytes` is not the whole body: it was too large to hold, or broke off. */
+  incomplete?: "too_large" | "broken";
+  /** The unread body, for a download. */
+  stream?: ReadableStream<Uint8Array>;
+  /** The request's URL, without its credential. */
+  url: string;
+  retrievedAt: string;
+}
+
+/** A successful reply, decoded and free of secrets. */
+export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
+  outcome: "ok" | "empty";
+  /** Set in place of `data` where the body is a file. */
+  file?: { mediaType: string };
+  requestId?: string;
+  warnings: string[];
+}
+
+/** `refresh` says that a new access token may cure the failure. */
+export type Verdict = Reading | { failure: Failure; refresh?: boolean };
+
+const MAX_QUOTE_LENGTH = 1500;
+const ERROR_FIELDS = ["message", "messages", "code", "title", "detail"].map((name) => `**.${name}`);
+const UNFILTERED = "it is in a format from which the gateway cannot remove the fields that it withholds";
+const REQUEST_ID = /request-?id$|^x-trace-id$/;
+
+const NEXT_STEP: Partial<Record<FailureType, string>> = {
+  upstream_auth:
+    "The upstream refused the credential or its rights. Retrying will not help: the account or its permissions must change.",
+  upstream_rejected: "The upstream refused this request. Correct it before calling again.",
+  rate_limited: "The upstream is throttling requests. Wait, then call again.",
+  upstream_failure: "The upstream failed. Try again later.",
+  outcome_unknown:
+    "The write was sent, and the upstream's answer does not say whether it took effect. Check before sending it again.",
+  conflict: "The data has changed since it was read, so nothing was written. Read it again.",
+};
+
+function applies({ status, contentType, when, text }: OutcomeRule, reply: Reply, decoded: Decoded): boolean {
+  const statuses = status === undefined ? undefined : [status].flat();
+  return (
+    (statuses?.some((each) => each === reply.status || each === `${Math.floor(reply.status / 100)}xx`) ?? true) &&
+    (contentType === undefined || mediaTypeOf(reply.headers).includes(contentType.toLowerCase())) &&
+    (text === undefined || decoded.text.includes(text)) &&
+    (when === undefined || isTruthy(evaluateOrNull(when, decoded.data)))
+  );
+}
+
+function byStatus({ status, headers }: Reply, writes: boolean): "ok" | FailureType {
+  // 304 answers a conditional read.
+  if (status < 300 || (status === 304 && !writes)) return "ok";
+  // These redirects commonly follow a write that went through, and as commonly lead to a sign-in page.
+  if (status < 400) return writes && status <= 303 ? "outcome_unknown" : "upstream_rejected";
+  const spent = headers.get("x-ratelimit-remaining") === "0" || headers.has("retry-after");
+  if (status === 429 || (status === 403 && spent)) return "rate_limited";
+  if (status === 401 || status === 403) return "upstream_auth";
+  if (status === 412) return "conflict";
+  return status >= 500 || (status === 408 && !writes) ? "upstream_failure" : "upstream_rejected";
+}
+
+/** An operation whose usual reply is text or a file has no fields to withhold. */
+const withholdsFields = ({ settings: { keep, drop }, operation: { produces } }: Call) =>
+  (keep ?? drop) !== undefined && /json|xml/.test(produces[0] ?? "");
+
+function quote({ settings }: Call, { data, text }: Decoded): unknown {
+  if (data === undefined)
+    return (
+      plainText(text.slice(0, 20_000).replace(/<(style|script)[\s\S]*?<\/\1>|<[^<>]*>/gi, " ")).slice(0, 300) ||
+      undefined
+    );
+  const kept = settings.keep && typeof data === "object" ? keepPaths(data, [...settings.keep, ...ERROR_FIELDS]) : data;
+  const shown = settings.drop ? dropPaths(kept, settings.drop) : kept;
+  return textOf(shown).length <= MAX_QUOTE_LENGTH
+    ? shown
+    : `${textOf(shown).slice(0, MAX_QUOTE_LENGTH).toWellFormed()}…`;
+}
+
+function redirection(reply: Reply, secrets: string[]): string {
+  const to = URL.parse(reply.headers.get("location") ?? "", reply.url);
+  const where =
+    to?.origin === new URL(reply.url).origin
+      ? `the path ${redact(to.pathname, secrets).slice(0, 300)}`
+      : "another origin";
+  return ` It redirected to ${where}, and the gateway does not follow that.`;
+}
+
+function requestIdOf({ headers }: Reply, secrets: string[]): string | undefined {
+  for (const [name, value] of headers) if (REQUEST_ID.test(name)) return redact(value, secrets).slice(0, 200);
+  return undefined;
+}
+
+function unreadable(call: Call, reply: Reply, problem: string, requestId: string | undefined): Verdict {
+  const details = { status: reply.status, requestId };
+  if (call.route.effect === "read") {
+    const tooLarge = reply.incomplete === "too_large";
+    const message = `The upstream's reply cannot be used: ${problem}. ${tooLarge ? "Ask for fewer rows or a smaller part." : "Try again later."}`;
+    return {
+      failure: new Failure(tooLarge ? "too_large" : "upstream_failure", message, { ...details, retryable: !tooLarge }),
+    };
+  }
+  // Where this API reports errors inside a 200, the status alone proves nothing.
+  const judgedByBody = call.settings.outcomes?.some(
+    (rule) =>
+      (rule.when ?? rule.text) &&
+      applies({ status: rule.status, outcome: "ok" }, reply, { text: "", hadSecret: false }),
+  );
+  // An HTML page is likelier from something in front of the API, such as a sign-in, than from the API.
+  if (judgedByBody || problem === HTML_PAGE)
+    return { failure: new Failure("outcome_unknown", NEXT_STEP.outcome_unknown ?? "", details) };
+  return {
+    outcome: "ok",
+    requestId,
+    hadSecret: false,
+    warnings: [`The upstream accepted the write, but its reply cannot be shown: ${problem}.`],
+  };
+}
+
+/** Pure: decodes a reply, removes `secrets` from it, and classifies it. */
+export function interpret(call: Call, reply: Reply, secrets: string[]): Verdict {
+  const writes = call.route.effect === "write";
+  const type = mediaTypeOf(reply.headers);
+  const file =
+    reply.status < 300 &&
+    isFileType(type) &&
+    (reply.bytes.length > 0 || reply.incomplete !== undefined || reply.stream !== undefined);
+  const decoded = file
+    ? { text: "", hadSecret: false }
+    : decode(call, reply.headers, reply.incomplete ? reply.bytes.subarray(0, 20_000) : reply.bytes, secrets);
+  const requestId = requestIdOf(reply, secrets);
+  const rule = call.settings.outcomes?.find(
+    (each) => !(writes && each.outcome === "empty") && applies(each, reply, decoded),
+  );
+  const found = rule?.outcome ?? byStatus(reply, writes);
+
+  if (found === "ok" || found === "empty") {
+    const tooLarge = reply.incomplete === "too_large" && !(file && !writes) && "it is larger than the gateway's limit";
+    const leaks = file && holdsSecret(reply.bytes, secrets) && "it is a file that holds the gateway's credential";
+    const expected = found === "empty" || (rule?.text ?? rule?.contentType) !== undefined;
+    const problem =
+      (reply.incomplete === "broken" && "it broke off") || tooLarge || leaks || (!expected && decoded.problem);
+    if (problem) return unreadable(call, reply, problem, requestId);
+    if ((file || (decoded.json === undefined && decoded.data !== undefined)) && withholdsFields(call))
+      return writes
+        ? unreadable(call, reply, UNFILTERED, requestId)
+        : { failure: new Failure("forbidden", `The reply was withheld: ${UNFILTERED}. Ask for JSON.`) };
+    const warnings = [decoded.warning, rule?.advice, reply.status === 304 && "Not modified (304)."].filter(
+      (each) => typeof each === "string",
+    );
+    const { data, json, hadSecret } = decoded;
+    return { outcome: found, data, json, hadSecret, requestId, warnings, file: file ? { mediaType: type } : undefined };
+  }
+  const failed = writes && found === "upstream_failure" ? "outcome_unknown" : found;
+  const retryable = failed === "rate_limited" || failed === "upstream_failure";
+  const message = `${NEXT_STEP[failed]}${reply.status >= 300 && reply.status < 400 && !call.request.narrow ? redirection(reply, secrets) : ""}`;
+  const retryAfter = retryable
+    ? (retryAfterOf(reply.headers, failed === "rate_limited") ?? rule?.retryAfter)
+    : undefined;
+  const details = {
+    status: reply.status,
+    retryable,
+    retryAfter,
+    requestId,
+    upstream: quote(call, decoded),
+    advice: rule?.advice,
+  };
+  return { failure: new Failure(failed, message, details), refresh: rule ? rule.refresh : reply.status === 401 };
+}

@@ -1,0 +1,141 @@
+import { type Step, visitsLeft } from "../audit/invocation.ts";
+import { type UpstreamAuth, upstreamAuthFor } from "../auth/credentials/upstream-auth.ts";
+import { Failure } from "../base/failure.ts";
+import type { Call } from "../policy/call.ts";
+import { lifetimeOf, throughCache } from "./cache.ts";
+import { interpret, type Reading, type Reply, type Verdict } from "./decode/classify.ts";
+import { withFiles } from "./files/content.ts";
+import { buildRequest, type Outgoing } from "./http/build.ts";
+import { send } from "./http/send.ts";
+import { takeTurn } from "./pace.ts";
+
+export interface ExchangeOptions {
+  /** Bypass the response cache and share no request in flight. */
+  fresh?: boolean;
+  /** Leave a file's body unread in `reply.stream`. */
+  stream?: boolean;
+  /** The reach of the link to use, where the call has no tenant to choose it. */
+  link?: string;
+  /** The gateway's own headers, such as an idempotency key or `If-Match`. */
+  headers?: Record<string, string>;
+  /** Awaited once, after everything that can still refuse (credential, files, pacing) and just before a write leaves. */
+  beforeSend?(): Promise<void>;
+}
+
+export interface Answer extends Reading {
+  reply: Reply;
+  /** To be removed from any header of the reply that is used. */
+  secrets: string[];
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 30;
+const DEFAULT_RETRIES = 2;
+const FIRST_BACKOFF_MS = 250;
+const MAX_WAIT_MS = 10_000;
+const MIN_TIME_MS = 1000;
+
+function noAnswer({ route }: Call, error: unknown): Failure {
+  const what = (error as Error).name === "AbortError" ? "did not answer in time" : "could not be reached, or hung up";
+  if (route.effect === "read")
+    return new Failure("upstream_failure", `The upstream ${what}. Try again later.`, { retryable: true });
+  return new Failure(
+    "outcome_unknown",
+    `The upstream ${what}, so the write may or may not have taken effect. Check before sending it again.`,
+  );
+}
+
+async function attempt(
+  step: Step,
+  call: Call,
+  outgoing: Outgoing,
+  auth: UpstreamAuth,
+  options: ExchangeOptions,
+): Promise<{ verdict: Verdict; reply?: Reply }> {
+  const timeLeft = () =>
+    Math.min((call.settings.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000, step.deadline - Date.now());
+  if (step.deadline - Date.now() < MIN_TIME_MS || visitsLeft(step) <= 0)
+    throw new Failure(
+      "rate_limited",
+      "This call has used up its time or its requests, and this one was not sent. Call again.",
+      { retryable: true, retryAfter: 0 },
+    );
+  const leave = await takeTurn(step, call, timeLeft());
+  let throttled: number | true | undefined;
+  try {
+    await options.beforeSend?.();
+    const sending = send(step, call, { outgoing, auth, timeoutMs: timeLeft(), stream: options.stream });
+    const reply = await sending.catch((error) => noAnswer(call, error));
+    if (reply instanceof Failure) return { verdict: { failure: reply } };
+    const verdict = interpret(call, reply, auth.secrets);
+    if ("failure" in verdict && verdict.failure.type === "rate_limited")
+      throttled = verdict.failure.details.retryAfter ?? true;
+    return { verdict, reply };
+  } finally {
+    await leave?.(throttled);
+  }
+}
+
+/** How long to wait before trying a read again; undefined where it is not worth it. */
+function backoffMs(step: Step, { route, settings }: Call, { details }: Failure, tried: number): number | undefined {
+  if (
+    route.effect !== "read" ||
+    !details.retryable ||
+    tried >= (settings.retries ?? DEFAULT_RETRIES) ||
+    visitsLeft(step) <= 0
+  )
+    return undefined;
+  const wait = (details.retryAfter ?? 0) * 1000 + FIRST_BACKOFF_MS * 2 ** tried * (0.5 + Math.random() / 2);
+  return wait <= MAX_WAIT_MS && Date.now() + wait + 2 * MIN_TIME_MS < step.deadline ? wait : undefined;
+}
+
+async function persist(
+  step: Step,
+  call: Call,
+  outgoing: Outgoing,
+  first: UpstreamAuth,
+  options: ExchangeOptions,
+): Promise<Answer> {
+  let [auth, tried] = [first, 0];
+  for (;;) {
+    const { verdict, reply } = await attempt(
+      step,
+      call,
+      outgoing,
+      auth,
+      auth === first ? options : { ...options, beforeSend: undefined },
+    );
+    if (!("failure" in verdict)) return { ...verdict, reply: reply as Reply, secrets: auth.secrets };
+    const { failure, refresh } = verdict;
+    // A refused token proves that nothing was done, so even a write goes again.
+    if (refresh && auth === first && first.renewable) {
+      const tenantId = options.link ?? call.tenant?.id.toString();
+      const renewed = await upstreamAuthFor(step.gateway, step.caller, call.service, {
+        tenantId,
+        refused: first.renewable,
+      });
+      auth = { ...renewed, secrets: [...renewed.secrets, ...first.secrets] };
+      continue;
+    }
+    const wait = backoffMs(step, call, failure, tried++);
+    if (wait !== undefined) await scheduler.wait(wait);
+    else if (failure.type === "upstream_failure" && (failure.details.retryAfter ?? 0) * 1000 > MAX_WAIT_MS)
+      throw new Failure(
+        "rate_limited",
+        "The upstream is unavailable and asks for a wait. Call again after it.",
+        failure.details,
+      );
+    else throw failure;
+  }
+}
+
+/** One request with its credential, pacing, cache, refresh and retries. Throws a `Failure` for anything but success. */
+export async function exchange(step: Step, call: Call, options: ExchangeOptions = {}): Promise<Answer> {
+  const auth = await upstreamAuthFor(step.gateway, step.caller, call.service, {
+    tenantId: options.link ?? call.tenant?.id.toString(),
+  });
+  const outgoing = buildRequest(call.input.body === undefined ? call : await withFiles(step, call));
+  Object.assign(outgoing.headers, options.headers);
+  const fetchIt = () => persist(step, call, outgoing, auth, options);
+  const cached = !options.fresh && !(outgoing.body instanceof Blob) && lifetimeOf(call) > 0;
+  return cached ? throughCache(step, call, outgoing, auth, fetchIt) : fetchIt();
+}

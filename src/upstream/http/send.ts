@@ -1,0 +1,118 @@
+import { type Step, visitsLeft } from "../../audit/invocation.ts";
+import { visit } from "../../audit/upstream-request.ts";
+import type { UpstreamAuth } from "../../auth/credentials/upstream-auth.ts";
+import { decodeEscapes } from "../../catalog/match.ts";
+import { escapeAll } from "../../catalog/parameter-styles.ts";
+import { swapOrigin } from "../../config/origins.ts";
+import type { Call } from "../../policy/call.ts";
+import { USER_AGENT } from "../../state/provider.ts";
+import type { Reply } from "../decode/classify.ts";
+import { isFileType, mediaTypeOf } from "../decode/decode.ts";
+import type { Outgoing } from "./build.ts";
+import { readBody } from "./read-body.ts";
+
+export interface Sending {
+  outgoing: Outgoing;
+  auth: UpstreamAuth;
+  timeoutMs: number;
+  /** Leave a file's body unread, for the caller to pass on. */
+  stream?: boolean;
+}
+
+const MAX_REDIRECTS = 3;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+function withCredential(url: string, { query }: UpstreamAuth): string {
+  if (!query) return url;
+  const [base, search = ""] = url.split(/\?(.*)/s);
+  const own = Object.entries(query).map(([name, value]) => [escapeAll(name), escapeAll(value)]);
+  const others = search
+    .split("&")
+    .filter((pair) => pair && !own.some(([name]) => pair.toLowerCase().startsWith(`${name?.toLowerCase()}=`)));
+  return `${base}?${[...others, ...own.map((pair) => pair.join("="))].join("&")}`;
+}
+
+function headersFor(
+  { gateway }: Step,
+  { settings, service, tenant }: Call,
+  { outgoing, auth }: Sending,
+): Record<string, string> {
+  const headers: Record<string, string> = { "user-agent": USER_AGENT, ...outgoing.headers };
+  for (const [name, value] of Object.entries(settings.headers ?? {})) headers[name.toLowerCase()] = String(value);
+  const tenantHeader = gateway.manifest.config.tenants[service.tenancy ?? ""]?.header;
+  if (tenant && tenantHeader) headers[tenantHeader.toLowerCase()] = String(tenant.id);
+  const cookies = Object.entries(auth.cookies ?? {}).map((pair) => pair.join("="));
+  if (cookies.length > 0) headers.cookie = [...cookies, ...(headers.cookie ? [headers.cookie] : [])].join("; ");
+  return Object.assign(headers, auth.headers);
+}
+
+/** Where a reused connection breaks, the runtime itself repeats a PUT or DELETE, unless its body is a stream. */
+function unrepeatableBody({ route, settings }: Call, { method, body }: Outgoing): BodyInit | undefined {
+  const empty = body instanceof Blob ? body.size === 0 : !body;
+  const repeatable = empty && route.effect === "write" && (method === "PUT" || method === "DELETE");
+  return repeatable && settings.emptyBody !== "none" ? new ReadableStream({ start: (stream) => stream.close() }) : body;
+}
+
+/** Where a read may be redirected: its address, and whether that is still the API's own origin. */
+function redirectTarget({ gateway }: Step, { route, settings }: Call, response: Response, from: string, home: string) {
+  const location =
+    REDIRECTS.includes(response.status) && route.effect === "read"
+      ? URL.parse(response.headers.get("location") ?? "", from)
+      : null;
+  if (
+    !location ||
+    location.username ||
+    !settings.redirects ||
+    (route.method !== "GET" && route.method !== "HEAD" && response.status !== 303)
+  )
+    return undefined;
+  const { origins } = gateway.manifest.config;
+  const url = swapOrigin(origins, location);
+  const allowed = settings.redirects.map((origin) => (origin === "self" ? home : swapOrigin(origins, origin).origin));
+  return allowed.includes(url.origin) ? url : undefined;
+}
+
+/** One request and its whole reply. It throws only where no status arrived. */
+export async function send(step: Step, call: Call, sending: Sending): Promise<Reply> {
+  const { outgoing, auth, timeoutMs, stream } = sending;
+  const { limits } = step.gateway.manifest.config;
+  const abort = new AbortController();
+  const timer = setTimeout(() => abort.abort(), timeoutMs);
+  const own = headersFor(step, call, sending);
+  const request = (url: string, method: string, headers: Record<string, string>, body?: BodyInit) =>
+    visit(step, call, (tracing) =>
+      fetch(url, {
+        method,
+        body,
+        headers: headers === own ? { ...own, ...tracing } : headers,
+        redirect: "manual",
+        signal: abort.signal,
+      }),
+    );
+  try {
+    const body = unrepeatableBody(call, outgoing);
+    let response = await request(withCredential(outgoing.url, auth), outgoing.method, own, body);
+    let [at, abroad] = [outgoing.url, false];
+    for (let hop = 0; hop < MAX_REDIRECTS && response.status >= 300 && visitsLeft(step) > 0; hop++) {
+      const home = new URL(outgoing.url).origin;
+      const url = redirectTarget(step, call, response, at, home);
+      // Another origin could echo a key that the upstream copied into the address.
+      if (!url || (url.origin !== home && auth.secrets.some((secret) => decodeEscapes(url.href).includes(secret))))
+        break;
+      await response.body?.cancel();
+      // Once it has left, a redirect that comes back was not chosen by the API.
+      abroad ||= url.origin !== home;
+      at = url.href;
+      response = await (abroad
+        ? request(at, "GET", { "user-agent": USER_AGENT, accept: own.accept ?? "*/*" })
+        : request(withCredential(at, auth), "GET", own));
+    }
+    const { status, headers } = response;
+    const head = { status, headers, url: outgoing.url, retrievedAt: new Date().toISOString() };
+    const file = response.ok && call.route.effect === "read" && isFileType(mediaTypeOf(headers));
+    if (file && stream && response.body) return { ...head, bytes: new Uint8Array(), stream: response.body };
+    return { ...head, ...(await readBody(response, file ? limits.inlineFileBytes : limits.replyBytes)) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
