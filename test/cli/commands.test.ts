@@ -18,6 +18,7 @@ const paths = {
 };
 const secrets = { SHOP_TOKEN: "the-shop's-token" };
 const gateway = await serve({
+  args: [],
   config: {
     credentials: { shop: { type: "bearer", token: { env: "SHOP_TOKEN" } } },
     services: { shop: { spec: "api.json", credential: "shop", retries: 0 } },

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { USUAL_ORIGIN } from "../../examples/inventory/service.ts";
 import { connect } from "./client.ts";
 import { ADMIN_KEY, createProject, environment, MONBAN, ROOT } from "./project.ts";
+import { serveInProcess } from "./runtime.ts";
 
 /** Starts a process group of its own and resolves once its output matches `ready`. */
 export async function startProcess(args, options, ready, onOutput = () => {}) {
@@ -44,22 +45,30 @@ export const demoConfig = ({ origin }) => ({
   limits: { signInsPerMinute: 1000 },
 });
 
-/** `monban serve` on a temporary project: the deploy bundle in workerd, after any `prelude` that alters the platform. */
-export async function startGateway({ config, files = {}, secrets = {}, port = 0, args = [], prelude }) {
+async function serveByCommand({ project, port, stateFolder, secrets, args, onOutput }) {
+  const command = [...MONBAN, "serve", "--port", String(port), "--state", stateFolder, ...args];
+  const options = { cwd: project.folder, env: environment(secrets) };
+  const { child, match, kill } = await startProcess(command, options, /http:\/\/localhost:(\d+)\/mcp/, onOutput);
+  return { port: Number(match[1]), pid: child.pid, kill };
+}
+
+/**
+ * Serves a temporary project: the deploy bundle in workerd, after any `prelude` that alters the platform.
+ * With `args`, even an empty list, the real `monban serve` command runs it, which costs about a second more.
+ */
+export async function startGateway({ config, files = {}, secrets = {}, port = 0, args, prelude }) {
   const project = createProject({ "monban.yaml": config, ...files });
   const stateFolder = join(project.folder, "state");
   let output = "";
   let running;
 
   async function start() {
-    const command = prelude
-      ? [join(ROOT, "test/support/serve-with-prelude.ts"), String(port), stateFolder, prelude]
-      : [...MONBAN, "serve", "--port", String(port), "--state", stateFolder, ...args];
-    const options = { cwd: project.folder, env: environment(secrets) };
-    running = await startProcess(command, options, /http:\/\/localhost:(\d+)\/mcp/, (chunk) => {
+    const onOutput = (chunk) => {
       output += chunk;
-    });
-    port = Number(running.match[1]);
+    };
+    const serve = args && !prelude ? serveByCommand : serveInProcess;
+    running = await serve({ project, port, stateFolder, secrets, args, prelude, onOutput });
+    port = running.port;
   }
   await start();
 
@@ -84,7 +93,8 @@ export async function startGateway({ config, files = {}, secrets = {}, port = 0,
     stateFolder,
     token,
     output: () => output,
-    pid: () => running.child.pid,
+    /** The Node process that workerd is a child of. */
+    pid: () => running.pid,
     /** A connected client with a new agent token. */
     client: async ({ server, options, ...grant } = {}) => connect(url(server), await token(grant), options),
     /** Ends it as a crash would. */

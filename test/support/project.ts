@@ -22,8 +22,8 @@ export const environment = (variables) => ({
 });
 
 /** A temporary folder of files; an object is written as JSON. */
-export function createProject(files = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "monban-test-"));
+export function createProject(files = {}, parent = tmpdir()) {
+  const folder = mkdtempSync(join(parent, "monban-test-"));
   const project = {
     folder,
     configFile: join(folder, "monban.yaml"),

@@ -1,4 +1,4 @@
-import { afterAll, beforeEach } from "vitest";
+import { afterAll, beforeEach, inject } from "vitest";
 import { DEMO_SECRETS } from "../../examples/inventory/oauth.ts";
 import { startInventory } from "../../examples/inventory/service.ts";
 import { demoConfig, startGateway } from "./gateway.ts";
@@ -31,12 +31,5 @@ export async function serveDemo(more = {}) {
   return { inventory, config, gateway: await serve({ config, secrets: DEMO_SECRETS }) };
 }
 
-const projects = [];
-afterAll(() => {
-  for (const project of projects) project.remove();
-});
-
-export function project(files) {
-  projects.push(createProject(files));
-  return projects.at(-1);
-}
+/** A temporary folder of files. It may be made inside a test, so it is removed with the run's own folder. */
+export const project = (files) => createProject(files, inject("projectsFolder"));
