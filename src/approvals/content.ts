@@ -23,15 +23,16 @@ export interface Change {
 }
 
 /** What was true upstream when the draft was made, and must still be when it is sent. */
-export interface Sighting {
+export interface Snapshot {
   /** Of the record without its ignored fields; `unreadable` where the upstream would not show one. */
   recordHash?: string;
   etag?: string;
-  precondition?: { label: string; value: unknown };
+  /** `hidden` is set where the author may not read the value, so the page must not show it. */
+  precondition?: { label: string; value: unknown; hidden?: true };
 }
 
 /** All that a draft holds of its request. It is stored as JSON, so a change here needs a migration. */
-export interface DraftContent extends Sighting {
+export interface DraftContent extends Snapshot {
   request: CallRequest;
   /** Of exactly what would be sent. */
   fingerprint: string;

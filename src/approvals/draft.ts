@@ -3,14 +3,14 @@ import { auditRecord } from "../audit/record.ts";
 import { OWNER } from "../auth/identity/people.ts";
 import { utf8 } from "../base/bytes.ts";
 import { Failure } from "../base/failure.ts";
-import { routeKey, toolName } from "../catalog/format.ts";
+import { routeKey } from "../catalog/format.ts";
 import type { Call } from "../policy/call.ts";
 import { recordEvent } from "../state/audit-trail.ts";
 import { directory, userState } from "../state/env.ts";
 import { type Draft, type DraftMetadata, type DraftSummary, MAX_OPEN_DRAFTS } from "../state/stores/drafts.ts";
 import type { DraftContent } from "./content.ts";
 import { changesOf, valuesOf } from "./present.ts";
-import { fingerprintOf, sight } from "./snapshot.ts";
+import { fingerprintOf, takeSnapshot } from "./snapshot.ts";
 
 const DEFAULT_EXPIRY_SECONDS = 86_400;
 // A Durable Object's row holds 2 MB.
@@ -24,35 +24,15 @@ export function approvalOf({ gateway, caller }: RequestContext, { id, server, by
   return { id, url, expiresAt: new Date(expiresAt).toISOString() };
 }
 
-export function twinWarning({ twin }: Draft): string[] {
-  if (!twin) return [];
-  const fate = twin.state === "sent" ? "was sent" : "may have taken effect";
+export function duplicateWarnings({ duplicate }: Draft): string[] {
+  if (!duplicate) return [];
+  const fate = duplicate.state === "sent" ? "was sent" : "may have taken effect";
   return [
-    `An identical write (draft ${twin.id}) ${fate} at ${new Date(twin.changedAt).toISOString()}. Make sure that the user wants it a second time.`,
+    `An identical write (draft ${duplicate.id}) ${fate} at ${new Date(duplicate.changedAt).toISOString()}. Make sure that the user wants it a second time.`,
   ];
 }
 
-export function awaitingApproval(context: RequestContext, draft: Draft, warnings: string[] = []): Failure {
-  const approval = approvalOf(context, draft);
-  const commit = `call ${toolName(context.server, "commit")} with the id ${draft.id}`;
-  const who =
-    draft.by === "other"
-      ? `someone else with the role ${draft.role}`
-      : draft.sponsorId
-        ? "the gateway's owner"
-        : "the user";
-  const waiting = draft.state === "waiting";
-  const message = waiting
-    ? `Not sent yet. Ask ${who} to review it at ${approval.url} and once it is approved, ${commit}.`
-    : `Not sent yet, and already approved: ${commit}.`;
-  return new Failure("approval_required", message, {
-    approval,
-    url: waiting ? approval.url : undefined,
-    warnings: [...warnings, ...twinWarning(draft)],
-  });
-}
-
-function headingOf({ caller, server }: Step, { service, route, settings, tenant }: Call): DraftMetadata {
+function metadataOf({ caller, server }: Step, { service, route, settings, tenant }: Call): DraftMetadata {
   const { by = "author", role } = settings.approval ?? {};
   const { name: author, sponsorId, client, connectionId } = caller;
   return {
@@ -77,9 +57,9 @@ async function createDraft(
 ): Promise<Draft> {
   const { gateway, caller } = step;
   const { approval = {} } = call.settings;
-  const { record, ...sighting } = await sight(step, call);
+  const { record, ...snapshot } = await takeSnapshot(step, call);
   const content: DraftContent = {
-    ...sighting,
+    ...snapshot,
     request: { ...call.request, service: call.service.name },
     fingerprint,
     method: call.route.method,
@@ -113,7 +93,7 @@ async function createDraft(
     fingerprint,
     expiresAt,
     keepMs,
-    heading: headingOf(step, call),
+    heading: metadataOf(step, call),
     content: text,
   });
   if (!draft)
@@ -125,11 +105,11 @@ async function createDraft(
   return draft;
 }
 
-/** Stores an admitted write for a person to approve. It always ends in `approval_required`. */
-export async function draftWrite(step: Step, call: Call): Promise<never> {
+/** Stores an admitted write for a person to approve. An identical draft that is still open is returned in its place. */
+export async function draftWrite(step: Step, call: Call): Promise<{ draft: Draft; warnings: string[] }> {
   const wire = await fingerprintOf(step, call);
   const draft =
     (await draftsOf(step).findOpen(wire.fingerprint, step.server.name)) ?? (await createDraft(step, call, wire));
   Object.assign(step.record, { decision: "drafted", approvalId: draft.id });
-  throw awaitingApproval(step, draft, call.warnings);
+  return { draft, warnings: [...call.warnings, ...duplicateWarnings(draft)] };
 }

@@ -1,12 +1,11 @@
 import type { Person } from "../auth/identity/caller.ts";
 import { USER_ID } from "../auth/identity/people.ts";
 import { Failure } from "../base/failure.ts";
-import { recordEvent } from "../state/audit-trail.ts";
 import { directory, userState } from "../state/env.ts";
 import type { Gateway } from "../state/gateway.ts";
 import type { Draft, DraftState, DraftSummary } from "../state/stores/drafts.ts";
 import { belongsTo, holdsRole, isOwnDraft, mayApprove } from "./rights.ts";
-import { failureEnding } from "./stored-outcome.ts";
+import { serializeFailure, serializeReply } from "./stored-result.ts";
 
 export type Verdict = "approve" | "reject" | "applied" | "not-applied";
 
@@ -76,15 +75,14 @@ export async function inboxOf(gateway: Gateway, viewer: Person) {
 
 function resultOf(verdict: Verdict, { name }: Person, { tenant }: Draft): string | undefined {
   const note = `The answer to this write was lost. ${name} checked, and recorded that it`;
-  if (verdict === "applied")
-    return JSON.stringify({ envelope: { outcome: "ok", warnings: [`${note} took effect.`], tenant } });
+  if (verdict === "applied") return serializeReply({ warnings: [`${note} took effect.`], tenant });
   return verdict === "not-applied"
-    ? failureEnding(new Failure("conflict", `${note} did not take effect. Make the write again for a new draft.`))
+    ? serializeFailure(new Failure("conflict", `${note} did not take effect. Make the write again for a new draft.`))
     : undefined;
 }
 
 /** False where the draft has moved on, or is not this person's to approve. */
-export async function decide(
+export async function recordVerdict(
   gateway: Gateway,
   viewer: Person,
   { authorId, draft, mayApprove }: Reviewable,
@@ -96,11 +94,9 @@ export async function decide(
   const state = userState(gateway.env, authorId);
   const decision =
     event === "draft_settled" ? undefined : { userId: viewer.userId, name: viewer.name, time: Date.now(), reason };
-  if (!(await state.drafts.move(draft.id, from, to, { decision, result: resultOf(verdict, viewer, draft) })))
-    return false;
-  if (verdict !== "approve") await state.files.release(draft.id);
   const { author: user, client, server, service, operation, tenant, id: approvalId } = draft;
-  await recordEvent(gateway, {
+  const record = {
+    time: new Date().toISOString(),
     event,
     userId: authorId,
     user,
@@ -112,6 +108,9 @@ export async function decide(
     approvalId,
     approver: viewer.name,
     outcome: to,
-  });
+  };
+  const result = resultOf(verdict, viewer, draft);
+  if (!(await state.drafts.move(draft.id, from, to, { decision, result, record }))) return false;
+  if (verdict !== "approve") await state.files.release(draft.id);
   return true;
 }

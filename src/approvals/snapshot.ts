@@ -8,15 +8,15 @@ import { lookUp } from "../call/look-up.ts";
 import { narrowToolOf, visibleFields } from "../call/shape/visible.ts";
 import type { LookUp } from "../config/common.ts";
 import type { Call } from "../policy/call.ts";
-import { grantsFor } from "../policy/roles.ts";
+import { callAction, decide } from "../policy/decide.ts";
 import { carriedFiles, replaceFiles } from "../upstream/files/content.ts";
-import { type Sighting, UNREADABLE } from "./content.ts";
+import { type Snapshot, UNREADABLE } from "./content.ts";
 import { unwrapped } from "./present.ts";
 
-const REFUSALS = ["upstream_rejected", "upstream_auth", "schema_validation", "too_large"];
+const REFUSALS = ["forbidden", "upstream_rejected", "upstream_auth", "schema_validation", "too_large"];
 
 export const lookUpFor = (step: Step, call: Call, read: LookUp, variables?: Record<string, unknown>) =>
-  lookUp(step, call.service.name, read, { base: call.input, tenant: call.tenant, variables });
+  lookUp(step, call.service.name, read, { purpose: "comparison", base: call.input, tenant: call.tenant, variables });
 
 /** The files that a call carries, and a hash of exactly what it would send. */
 export async function fingerprintOf(step: Step, call: Call) {
@@ -34,23 +34,26 @@ export async function fingerprintOf(step: Step, call: Call) {
   return { files, body, fingerprint: await sha256(canonicalJson([wire, { ...input, body }, String(tenant?.id)])) };
 }
 
-/** The author may be the approver, so the page shows no more than their roles, or their narrow tool, would. */
+/** The author may be the approver, so a page shows only what the author could read through a tool. */
+const mayDisplay = (step: Step, reading: Call) => decide(step, callAction(reading, "display")).allowed;
+
+/** What the page may show of a record. Of a narrow tool's record, that is the fields which the tool writes or returns. */
 function shownRecord(step: Step, call: Call, reading: Call, record: unknown): unknown {
   const tool = narrowToolOf(step, call);
   const whole = unwrapped(visibleFields(reading, record), call.input.body);
-  if (!tool) return grantsFor(step, reading.service, reading.route).length > 0 ? whole : undefined;
+  if (!tool) return mayDisplay(step, reading) ? whole : undefined;
   return keepPaths(whole, [
     ...(isRecord(call.input.body) ? Object.keys(call.input.body) : []),
     ...(Array.isArray(tool.output) ? tool.output : []),
   ]);
 }
 
-async function sightRecord(
+async function fetchCurrentRecord(
   step: Step,
   call: Call,
   read: LookUp,
-  before?: Sighting,
-): Promise<Sighting & { record?: unknown }> {
+  before?: Snapshot,
+): Promise<Snapshot & { record?: unknown }> {
   try {
     const { call: reading, answer } = await lookUpFor(step, call, read);
     if (answer.outcome === "empty" || answer.data === undefined) return { recordHash: UNREADABLE };
@@ -64,22 +67,29 @@ async function sightRecord(
   } catch (error) {
     if (!(error instanceof Failure && REFUSALS.includes(error.type))) throw error;
     // A credential that is refused now says nothing about a record that it could read before.
-    if (error.type === "upstream_auth" && before && before.recordHash !== UNREADABLE) throw error;
+    if ((error.type === "upstream_auth" || error.type === "forbidden") && before && before.recordHash !== UNREADABLE)
+      throw error;
     return { recordHash: UNREADABLE };
   }
 }
 
 /** Reads the record that a write would change, and its precondition, past every cache. */
-export async function sight(step: Step, call: Call, before?: Sighting): Promise<Sighting & { record?: unknown }> {
+export async function takeSnapshot(
+  step: Step,
+  call: Call,
+  before?: Snapshot,
+): Promise<Snapshot & { record?: unknown }> {
   const { record, precondition } = call.settings.approval ?? {};
-  const sighting = record ? await sightRecord(step, call, record, before) : {};
-  if (!precondition) return sighting;
-  const value = evaluateOrNull(precondition.value, (await lookUpFor(step, call, precondition)).answer.data);
-  // Nothing would equal nothing at commit, and the guard would be off unnoticed.
+  const snapshot = record ? await fetchCurrentRecord(step, call, record, before) : {};
+  if (!precondition) return snapshot;
+  const { call: reading, answer } = await lookUpFor(step, call, precondition);
+  const value = evaluateOrNull(precondition.value, answer.data);
+  // Reject null: it would always match at commit, so the guard would be off without anyone noticing.
   if (value === null)
     throw new Failure(
       "upstream_failure",
       "Nothing was sent: the value that this write depends on is not in the upstream's reply. Tell the gateway's owner.",
     );
-  return { ...sighting, precondition: { label: precondition.label ?? precondition.value, value } };
+  const hidden = call.request.narrow || mayDisplay(step, reading) ? undefined : true;
+  return { ...snapshot, precondition: { label: precondition.label ?? precondition.value, value, hidden } };
 }

@@ -29,9 +29,9 @@ async function send({ env, manifest: { config } }: Gateway, spans: object[]): Pr
   if (!response.ok) throw new Error(`The collector answered ${response.status}`);
 }
 
-/** After the reply, so that a slow or absent collector costs the call nothing. */
+/** Sends the spans after the reply, so that a slow or absent collector costs the call nothing. */
 export function exportSpans(step: Step, record: AuditRecord, failed: boolean): void {
-  if (!(Number.parseInt(step.trace.flags, 16) & SAMPLED)) return;
+  if (!(Number.parseInt(step.invocation.trace.flags, 16) & SAMPLED)) return;
   const sending = send(step.gateway, spansOf(step, record, failed));
-  step.gateway.waitUntil(sending.catch((error) => logError(error, { correlationId: step.correlationId })));
+  step.gateway.waitUntil(sending.catch((error) => logError(error, { correlationId: step.invocation.correlationId })));
 }

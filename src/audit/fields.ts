@@ -1,10 +1,10 @@
 import { isRecord, own } from "../base/json.ts";
-import type { Call } from "../policy/call.ts";
+import type { Target } from "../catalog/catalog.ts";
 
 const MAX_VALUE_LENGTH = 200;
 
 /** The argument values that configuration names for the audit record. */
-export function auditedFields({ settings, input }: Call): Record<string, string> | undefined {
+export function auditedFields({ settings, input }: Target & { input: object }): Record<string, string> | undefined {
   if (!settings.audit) return undefined;
   const fields = settings.audit.flatMap((name) => {
     const value = name

@@ -5,17 +5,18 @@ import { recordEvent } from "../state/audit-trail.ts";
 import type { Step } from "./invocation.ts";
 
 export function auditRecord(step: Step, event: string): AuditRecord {
-  const { caller, server, correlationId, record, startedAt } = step;
+  const { caller, server, record, startedAt } = step;
+  const { correlationId } = step.invocation;
   const who = { userId: caller.userId, user: caller.name, client: caller.client, server: server.name };
   return { time: new Date(startedAt).toISOString(), event, ...who, correlationId, ...record };
 }
 
-/** Resolves once the record of a write that is about to leave is durable. Without its record, no write leaves. */
+/** Resolves once the record of a write that is about to leave is durable. No write is sent without its record. */
 export async function recordSending(step: Step): Promise<void> {
   try {
     await recordEvent(step.gateway, { ...auditRecord(step, "write_sending"), decision: "allowed" });
   } catch (error) {
-    logError(error, { correlationId: step.correlationId });
+    logError(error, { correlationId: step.invocation.correlationId });
     throw new Failure("internal", "The write could not be recorded, so it was not sent. Try again.", {
       retryable: true,
     });

@@ -23,7 +23,11 @@ const interval = (start: number, durationMs = 0) => ({
 });
 
 /** One span for the tool call and one under it for each upstream request. */
-export function spansOf({ gateway, trace, visits, startedAt }: Step, record: AuditRecord, failed: boolean): object[] {
+export function spansOf(
+  { gateway, invocation: { trace, requests }, startedAt }: Step,
+  record: AuditRecord,
+  failed: boolean,
+): object[] {
   const { labels } = gateway.manifest.config.telemetry;
   const common = { traceId: trace.traceId, traceState: trace.state };
   const call = {
@@ -47,7 +51,7 @@ export function spansOf({ gateway, trace, visits, startedAt }: Step, record: Aud
       "monban.correlation_id": record.correlationId,
     }),
   };
-  const requests = visits.map(({ service, route, status, spanId, startedAt, durationMs }) => ({
+  const upstreamSpans = requests.map(({ service, route, status, spanId, startedAt, durationMs }) => ({
     ...common,
     ...interval(startedAt, durationMs),
     spanId,
@@ -63,7 +67,7 @@ export function spansOf({ gateway, trace, visits, startedAt }: Step, record: Aud
       "monban.service": service,
     }),
   }));
-  return [call, ...requests];
+  return [call, ...upstreamSpans];
 }
 
 export function exportRequest(spans: object[]): string {

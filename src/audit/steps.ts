@@ -1,12 +1,13 @@
+import type { AuditRecord } from "../base/audit-record.ts";
 import { Failure, type FailureType } from "../base/failure.ts";
 import { log, logError } from "../base/log.ts";
-import type { Result } from "../mcp/result/envelope.ts";
 import { recordCall } from "../state/audit-trail.ts";
 import { takeCall } from "../state/call-rate.ts";
 import { exportSpans } from "./export-spans.ts";
-import type { Step } from "./invocation.ts";
+import { beginStep, type Step } from "./invocation.ts";
 import { auditRecord } from "./record.ts";
 
+/** Failures that are the gateway's own refusal, whatever it had already asked the upstream. */
 const REFUSALS = new Set<FailureType>([
   "unknown_operation",
   "schema_validation",
@@ -18,41 +19,71 @@ const REFUSALS = new Set<FailureType>([
   "conflict",
 ]);
 
-function asFailure(error: unknown, { correlationId }: Step): Failure {
+/** An unexpected error is logged, and the agent learns only that there was one. */
+export function asFailure(error: unknown, { invocation: { correlationId } }: Step): Failure {
   if (error instanceof Failure) return error;
   logError(error, { correlationId });
   return new Failure("internal", `The gateway failed. Give its owner the correlation id ${correlationId}.`);
 }
 
-function finish(step: Step, ending: Result | Failure, counted: boolean): void {
-  const { gateway, visits, startedAt } = step;
-  const failed = ending instanceof Failure;
-  const refused = failed && (REFUSALS.has(ending.type) || visits.length === 0);
-  const record = auditRecord(step, "tool_call");
-  record.decision ??= refused ? "refused" : "allowed";
-  record.outcome = failed ? ending.type : ending.envelope.outcome;
-  record.durationMs = Date.now() - startedAt;
-  if (failed) record.upstreamRequestId ??= ending.details.requestId;
-  recordCall(gateway, record, { counted, urgent: visits.some(({ effect }) => effect === "write") });
+function finishedRecord(step: Step, event: string, failure: Failure | undefined): AuditRecord {
+  const record = auditRecord(step, event);
+  const wasRefused = failure && (REFUSALS.has(failure.type) || step.requests.length === 0);
+  record.decision ??= wasRefused ? "refused" : "allowed";
+  record.outcome = failure?.type ?? record.outcome ?? "ok";
+  record.durationMs = Date.now() - step.startedAt;
+  record.upstreamRequestId ??= failure?.details.requestId;
+  return record;
+}
 
-  const { telemetry } = gateway.manifest.config;
-  if (telemetry.otlp) exportSpans(step, record, failed);
-  if (!telemetry.log) return;
+const sentWrite = ({ requests }: Step) => requests.some(({ effect }) => effect === "write");
+
+/**
+ * Runs a further step of an invocation, and leaves its audit record under the name `event`. The record's outcome is
+ * the type of the failure that `run` throws, or else what `run` set in `step.record.outcome`, or else `ok`.
+ */
+export async function runStep<T>(parent: Step, event: string, run: (step: Step) => Promise<T>): Promise<T> {
+  const step = beginStep(parent);
+  let failure: Failure | undefined;
+  try {
+    return await run(step);
+  } catch (error) {
+    failure = asFailure(error, step);
+    throw failure;
+  } finally {
+    recordCall(step.gateway, finishedRecord(step, event, failure), { counted: false, urgent: sentWrite(step) });
+  }
+}
+
+function logInvocation({ invocation }: Step, record: AuditRecord): void {
   const { event, correlationId, userId: user, server, tenant, tool, outcome, durationMs: ms } = record;
-  const upstream = visits.map(({ service, route, status, durationMs }) => ({ service, route, status, ms: durationMs }));
+  const upstream = invocation.requests.map(({ service, route, status, durationMs }) => ({
+    service,
+    route,
+    status,
+    ms: durationMs,
+  }));
   log({ event, correlationId, user, server, tenant, tool, outcome, ms, upstream });
 }
 
-/** Runs one tool call under the user's rate limit, and leaves its audit record, log line and spans. Never throws. */
-export async function recordedCall(step: Step, run: () => Promise<Result>): Promise<Result | Failure> {
-  const limit = step.gateway.manifest.config.limits.callsPerMinute;
-  const retryAfter = takeCall(step.caller.userId, limit);
-  const ending = retryAfter
-    ? new Failure("rate_limited", `You may make ${limit} calls a minute. Wait ${retryAfter} s.`, {
+/**
+ * Runs the first step of an invocation under the user's rate limit, and leaves its audit record, log line and spans.
+ * It never throws.
+ */
+export async function runInvocation<T>(step: Step, run: () => Promise<T>): Promise<T | Failure> {
+  const { limits, telemetry } = step.gateway.manifest.config;
+  const retryAfter = takeCall(step.caller.userId, limits.callsPerMinute);
+  const result = retryAfter
+    ? new Failure("rate_limited", `You may make ${limits.callsPerMinute} calls a minute. Wait ${retryAfter} s.`, {
         retryable: true,
         retryAfter,
       })
     : await run().catch((error) => asFailure(error, step));
-  finish(step, ending, !retryAfter);
-  return ending;
+
+  const failure = result instanceof Failure ? result : undefined;
+  const record = finishedRecord(step, "tool_call", failure);
+  recordCall(step.gateway, record, { counted: !retryAfter, urgent: sentWrite(step) });
+  if (telemetry.otlp) exportSpans(step, record, failure !== undefined);
+  if (telemetry.log) logInvocation(step, record);
+  return result;
 }

@@ -1,36 +1,38 @@
+import type { Target } from "../catalog/catalog.ts";
 import { routeKey } from "../catalog/format.ts";
-import type { Call } from "../policy/call.ts";
 import { newSpanId, type Step, type UpstreamRequest } from "./invocation.ts";
 
-function tracingHeaders({ gateway, correlationId, trace }: Step, { spanId }: UpstreamRequest): Record<string, string> {
+function tracingHeaders({ gateway, invocation }: Step, { spanId }: UpstreamRequest): Record<string, string> {
+  const { correlationId, trace } = invocation;
   const { correlationHeader, otlp } = gateway.manifest.config.telemetry;
   const headers = { [correlationHeader.toLowerCase()]: correlationId };
-  // Without an exporter, the parent would be a span that no collector ever sees.
+  // Send `traceparent` only with an exporter. Otherwise it would name a span that no collector ever sees.
   if (otlp) headers.traceparent = `00-${trace.traceId}-${spanId}-${trace.flags}`;
   if (otlp && trace.state) headers.tracestate = trace.state;
   return headers;
 }
 
-/** Wraps one request to an upstream: counts it, times it, and gives it the headers that tie it to this call. */
-export async function visit<T extends { status: number }>(
+/** Counts one request against the invocation's budget, times it, and gives it the headers that tie it to the trace. */
+export async function traceUpstreamRequest<T extends { status: number }>(
   step: Step,
-  call: Call,
+  { service, route }: Pick<Target, "service" | "route">,
   send: (headers: Record<string, string>) => Promise<T>,
 ): Promise<T> {
-  const entry: UpstreamRequest = {
-    service: call.service.name,
-    route: routeKey(call.route),
-    effect: call.route.effect,
+  const request: UpstreamRequest = {
+    service: service.name,
+    route: routeKey(route),
+    effect: route.effect,
     startedAt: Date.now(),
     durationMs: 0,
     spanId: newSpanId(),
   };
-  step.visits.push(entry);
+  step.requests.push(request);
+  step.invocation.requests.push(request);
   try {
-    const reply = await send(tracingHeaders(step, entry));
-    entry.status = reply.status;
+    const reply = await send(tracingHeaders(step, request));
+    request.status = reply.status;
     return reply;
   } finally {
-    entry.durationMs = Date.now() - entry.startedAt;
+    request.durationMs = Date.now() - request.startedAt;
   }
 }

@@ -1,7 +1,7 @@
 /** One line of the audit trail. It holds no argument or body value, except the `fields` that configuration names. */
 export interface AuditRecord {
   time: string;
-  /** `tool_call`, `write_sending`, or an event such as `sign_in`, `link_created`, `token_revoked`, `draft_approved`. */
+  /** `tool_call`, `look_up`, `write_sending`, or an event such as `sign_in`, `link_created`, `token_revoked`, `draft_approved`. */
   event: string;
   userId: string;
   user: string;
@@ -27,6 +27,8 @@ export interface AuditRecord {
   subject?: string;
   durationMs?: number;
   fields?: Record<string, string>;
+  /** Why the gateway made a `look_up`. */
+  purpose?: string;
 }
 
 /** The columns that a filter can match whole. */

@@ -46,6 +46,8 @@ export interface FailureDetails {
   /** A page that a person must open; clients that declare URL elicitation are sent there. */
   url?: string;
   warnings?: string[];
+  /** What the call has to show in spite of the error. It stands beside `error` in the result. */
+  data?: unknown;
 }
 
 /** An error that an agent may read. Anything else that is thrown reaches it only as `internal`. */

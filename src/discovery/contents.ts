@@ -6,7 +6,7 @@ import { closest } from "../base/nearest.ts";
 import { isAbout } from "../catalog/discovery.ts";
 import { routeKey, toolName } from "../catalog/format.ts";
 import { clip, estimateTokens, plainText } from "../catalog/prose.ts";
-import { ok, type Result } from "../mcp/result/envelope.ts";
+import type { Listing } from "./listing.ts";
 import { groupByTag } from "./tag-groups.ts";
 import { servicesMeant, type VisibleService, visibleOperations, visibleRecipes } from "./visible.ts";
 
@@ -20,7 +20,7 @@ const MAX_OVERVIEW_TOKENS = 2000;
 const ENVELOPE_BYTES = 1000;
 
 /** As many rows from the cursor on as one result holds. `present` makes its data of them. */
-function page<Row>(context: RequestContext, request: Request, rows: Row[], present: (rows: Row[]) => unknown): Result {
+function page<Row>(context: RequestContext, request: Request, rows: Row[], present: (rows: Row[]) => unknown): Listing {
   const start = Number(request.cursor ?? 0);
   if (!Number.isInteger(start) || start < 0 || (start > 0 && start >= rows.length)) {
     throw new Failure("schema_validation", "This cursor does not belong to this list. Call again without it.");
@@ -30,14 +30,16 @@ function page<Row>(context: RequestContext, request: Request, rows: Row[], prese
   const data = () => present(rows.slice(start, start + count));
   while (count > 1 && utf8(JSON.stringify(data())).length > room) count = Math.ceil(count / 2);
   const left = rows.length - start - count;
-  if (left === 0) return ok(data());
+  if (left === 0) return { data: data() };
   const next = { ...request, cursor: String(start + count) };
   return {
-    envelope: { outcome: "partial", data: data(), next, warnings: [`${left} more follow: call again with \`next\`.`] },
+    data: data(),
+    next,
+    warnings: [`${left} more follow: call again with \`next\`.`],
   };
 }
 
-function tagOperations(context: RequestContext, request: Request, services: VisibleService[], wanted: string): Result {
+function tagOperations(context: RequestContext, request: Request, services: VisibleService[], wanted: string): Listing {
   const groups = services.flatMap((service) =>
     [...groupByTag(service.operations)].map(([tag, operations]) => ({ service, tag, operations })),
   );
@@ -70,7 +72,7 @@ const heading = ({ entry, operations }: VisibleService) => ({
   operations: operations.length,
 });
 
-async function overview(context: RequestContext, request: Request, services: VisibleService[]): Promise<Result> {
+async function overview(context: RequestContext, request: Request, services: VisibleService[]): Promise<Listing> {
   const names = services.map(({ entry }) => entry.name);
   const offered = await visibleRecipes(context, (all) => all.filter((recipe) => isAbout(names, recipe)));
   const recipes = offered.length > 0 ? Object.fromEntries(offered.map(({ name, title }) => [name, title])) : undefined;
@@ -79,7 +81,7 @@ async function overview(context: RequestContext, request: Request, services: Vis
   );
   const tool = toolName(context.server, "api_list_paths");
   if (services.length > 1 && estimateTokens(rows.map(({ tag }) => tag).join('":10,"')) > MAX_OVERVIEW_TOKENS) {
-    return ok({ services: services.map(heading), recipes, hint: `${tool} with \`service\` lists its tags.` });
+    return { data: { services: services.map(heading), recipes, hint: `${tool} with \`service\` lists its tags.` } };
   }
   return page(context, request, rows, (held) => ({
     services: [...Map.groupBy(held, ({ service }) => service)].map(([service, tags]) => ({
@@ -91,7 +93,7 @@ async function overview(context: RequestContext, request: Request, services: Vis
   }));
 }
 
-export async function listPaths(context: RequestContext, request: Request): Promise<Result> {
+export async function listPaths(context: RequestContext, request: Request): Promise<Listing> {
   const services = await visibleOperations(context, servicesMeant(context, request.service));
   return request.tag ? tagOperations(context, request, services, request.tag) : overview(context, request, services);
 }

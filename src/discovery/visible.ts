@@ -3,7 +3,7 @@ import { own } from "../base/json.ts";
 import { chooseService } from "../call/request/resolve.ts";
 import { isOffered, type OperationRef, type Recipe } from "../catalog/discovery.ts";
 import type { Route, ServiceEntry } from "../catalog/format.ts";
-import { mayCall, visibleServices } from "../policy/decide.ts";
+import { mayCall, visibleServices } from "../policy/listing.ts";
 
 export interface VisibleService {
   entry: ServiceEntry;

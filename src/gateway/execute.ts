@@ -1,45 +1,65 @@
+// The life of a call, from the request of any way in to its outcome.
 import { draftWrite } from "../approvals/draft.ts";
 import { auditedFields } from "../audit/fields.ts";
 import type { Step } from "../audit/invocation.ts";
+import { asFailure } from "../audit/steps.ts";
+import { admit, authorizeOperation } from "../call/gate.ts";
 import { resolve } from "../call/request/resolve.ts";
-import { validate } from "../call/request/validate.ts";
 import { checkShaping } from "../call/shape/select.ts";
-import { withinNarrowTool } from "../call/shape/visible.ts";
-import { bindTenant, rebindTenant } from "../call/tenant/bind.ts";
-import { checkTenant } from "../call/tenant/places.ts";
-import type { Result } from "../mcp/result/envelope.ts";
-import { read } from "../mcp/result/read.ts";
-import { authorizeArguments } from "../policy/arguments.ts";
-import type { Call, CallRequest, Continuation } from "../policy/call.ts";
-import { authorize } from "../policy/decide.ts";
+import { visibleFailure } from "../call/shape/visible.ts";
+import { bindCurrentTenant, bindNamedTenant, type NamedTenantChoice } from "../call/tenant/bind.ts";
+import type { AdmittedCall, CallRequest } from "../policy/call.ts";
+import { needsApproval, operationAction } from "../policy/decide.ts";
+import { type Failed, failed, type NeedsApproval, type WriteDone } from "./outcome.ts";
+import { type ReadDone, type ReadRange, read } from "./read.ts";
 import { write } from "./write.ts";
 
-interface Admission {
-  /** The tenant that a stored request was made for. It applies whichever is current, if the caller still belongs to it. */
-  tenantId?: string | number;
+export type Outcome = ReadDone | WriteDone | NeedsApproval | Failed;
+
+export interface ExecuteOptions {
+  /** The tenant for this call alone, in place of the connection's current one. */
+  tenant?: NamedTenantChoice;
+  /** Chooses which pages a read fetches. It gets the admitted call, because a cursor is valid for one call only. */
+  range?(call: AdmittedCall): Promise<ReadRange>;
 }
 
-/** The gate: what comes out is known, permitted, aimed at the right tenant and valid. Nothing of it has been sent. */
-export async function admit(step: Step, request: CallRequest, { tenantId }: Admission = {}): Promise<Call> {
+/** The gate. The call that comes out is known, permitted, aimed at the right tenant and valid, and is not yet sent. */
+export async function admitRequest(
+  step: Step,
+  request: CallRequest,
+  tenant?: NamedTenantChoice,
+): Promise<AdmittedCall> {
+  // 1. Find the operation.
   const resolved = await resolve(step, request);
 
-  authorize(step, resolved);
-  const bound = await (tenantId === undefined ? bindTenant(step, resolved) : rebindTenant(step, resolved, tenantId));
-  step.record.tenant = bound.tenant && String(bound.tenant.id);
-  const call = validate(step, bound);
-  // Validation unwraps and converts values, so the guards look again at what will really be sent.
-  checkTenant(step, call);
-  authorizeArguments(step, call);
+  // 2. May this caller use that operation at all?
+  authorizeOperation(step, operationAction(resolved.service, resolved.route, request.narrow?.key));
+
+  // 3. Choose the tenant, and fill in its id.
+  const bound = await (tenant ? bindNamedTenant(step, resolved, tenant) : bindCurrentTenant(step, resolved));
+  step.record.tenant = bound.tenant?.id.toString();
+
+  // 4. Validate the values, and decide again now that they are known.
+  const call = admit(step, bound);
   checkShaping(call);
   step.record.fields = auditedFields(call);
   return call;
 }
 
-/** The one way from any tool to an upstream. */
-export function callOperation(step: Step, request: CallRequest, continuation: Continuation): Promise<Result> {
-  return withinNarrowTool(request, async () => {
-    const call = await admit(step, request);
-    if (call.route.effect === "read") return read(step, call, continuation);
-    return call.route.writes === "allow" ? write(step, call) : draftWrite(step, call);
-  });
+/** The one way from a request to an upstream. It never throws: a refusal or an error is an outcome too. */
+export async function execute(step: Step, request: CallRequest, options: ExecuteOptions = {}): Promise<Outcome> {
+  try {
+    const call = await admitRequest(step, request, options.tenant);
+
+    // 5. A read is sent at once.
+    if (call.route.effect === "read") return await read(step, call, await options.range?.(call));
+
+    // 6. A write waits for a person, and comes back through the gate when it is committed (commit.ts).
+    if (needsApproval(step, call)) return { status: "needs_approval", ...(await draftWrite(step, call)) };
+
+    // 7. Any other write is sent, once.
+    return await write(step, call);
+  } catch (error) {
+    return failed(visibleFailure(request, asFailure(error, step)));
+  }
 }

@@ -1,8 +1,8 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { beginCall, type RequestContext, type Step } from "../audit/invocation.ts";
-import { recordedCall } from "../audit/steps.ts";
+import { beginInvocation, type RequestContext, type Step } from "../audit/invocation.ts";
+import { runInvocation } from "../audit/steps.ts";
 import { Failure } from "../base/failure.ts";
-import { errorEnvelope, type Result } from "./result/envelope.ts";
+import { errorEnvelope, type Result, serializeEnvelope } from "./result/envelope.ts";
 import { findTool } from "./tools.ts";
 
 export interface ToolCall {
@@ -22,7 +22,7 @@ const MAX_NAME_LENGTH = 128;
 export const errorResult = (text: string): CallToolResult => ({ isError: true, content: [{ type: "text", text }] });
 
 function successResult(
-  { envelope, text = JSON.stringify(envelope), blocks = [] }: Result,
+  { envelope, text = serializeEnvelope(envelope), blocks = [] }: Result,
   structured: boolean,
 ): CallToolResult {
   return { content: [{ type: "text", text }, ...blocks], ...(structured && { structuredContent: { ...envelope } }) };
@@ -36,20 +36,22 @@ export async function callTool(
   const parent = _meta.traceparent
     ? _meta
     : { traceparent: request.headers.get("traceparent"), tracestate: request.headers.get("tracestate") };
-  const step = beginCall(context, parent);
+  const step = beginInvocation(context, parent);
   const toolUseId = _meta["monban/toolUseId"];
   step.record.tool = name.slice(0, MAX_NAME_LENGTH);
   if (typeof toolUseId === "string") step.record.toolUseId = toolUseId.slice(0, MAX_NAME_LENGTH);
 
   let structured = false;
-  const running = recordedCall(step, async () => {
+  const running = runInvocation(step, async () => {
     const tool = await findTool(step, name);
     structured = tool.structured === true;
-    return tool.run(step, args);
+    const result = await tool.run(step, args);
+    step.record.outcome = result.envelope.outcome;
+    return result;
   });
   // A client that hangs up must not cut a write short, nor take its record with it.
   context.gateway.waitUntil(running);
-  const ending = await running;
-  if (!(ending instanceof Failure)) return { step, result: successResult(ending, structured) };
-  return { step, failure: ending, result: errorResult(JSON.stringify(errorEnvelope(ending))) };
+  const result = await running;
+  if (!(result instanceof Failure)) return { step, result: successResult(result, structured) };
+  return { step, failure: result, result: errorResult(JSON.stringify(errorEnvelope(result))) };
 }

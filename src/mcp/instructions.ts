@@ -1,7 +1,7 @@
 import type { RequestContext } from "../audit/invocation.ts";
 import { utf8 } from "../base/bytes.ts";
 import { serviceLabel, wayOfWorking } from "../discovery/skill/guide.ts";
-import { visibleServices } from "../policy/decide.ts";
+import { visibleServices } from "../policy/listing.ts";
 
 // Clients cut instructions here.
 const MAX_BYTES = 2048;

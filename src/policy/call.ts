@@ -1,13 +1,14 @@
 import type { Target } from "../catalog/catalog.ts";
 import type { Tenant } from "../state/stores/tenants.ts";
+import type { Purpose } from "./purposes.ts";
 
-/** What a tool surface asks of the pipeline. Plain data, so a draft can store it. Nothing in it is trusted. */
+/** What a way in asks of the pipeline. It is plain data, so a draft can store it. Nothing in it is trusted. */
 export interface CallRequest {
   service?: string;
   method: string;
   /** Relative to the base URL, with its values filled in and percent-encoded. */
   path: string;
-  /** Set by a surface that knows its operation: a value that makes `path` match another one is then refused. */
+  /** Set by a tool that knows its operation. A value that makes `path` match another operation is then refused. */
   template?: string;
   query?: unknown;
   /** Declared header and cookie parameters by name, and `Accept`. */
@@ -16,9 +17,9 @@ export interface CallRequest {
   select?: string;
   pages?: number;
   cursor?: string;
-  /** Cookie parameters, from a surface that tells them apart from headers. */
+  /** Cookie parameters, from a tool that tells them apart from headers. */
   cookies?: Record<string, unknown>;
-  /** For a write that has no other place to name its tenant. */
+  /** The tenant's id, for a write that has no other place to name it. */
   tenant?: unknown;
   /** The narrow tool that made this request, by its key in the manifest, and the arguments that it was given. */
   narrow?: { key: string; arguments: Record<string, unknown> };
@@ -35,20 +36,24 @@ export interface Input {
 
 export type { Tenant };
 
-/** A request matched to its operation. Each step returns a new one and changes none. */
+/** A request matched to its operation. Each stage of the pipeline returns a new call and changes none. */
 export interface Call extends Target {
   request: CallRequest;
   input: Input;
   /** The path as it goes on the wire. */
   path: string;
   tenant?: Tenant;
-  /** What the steps so far must tell the agent, such as a clamped value. */
+  /** What the stages so far must tell the agent, such as a clamped value. */
   warnings: string[];
 }
 
-/** How the tool that was called spells "go on from here". */
-export type Continuation =
-  /** It can say any request: `spell` gives the arguments for the one that comes next. */
-  | { spell(request: CallRequest): Record<string, unknown> }
-  /** It can only repeat its arguments, so `cursor` must carry the whole position, the upstream's page included. */
-  | { repeat: Record<string, unknown> };
+// A private member cannot be written in an object literal, and is lost in a spread. So an edited copy of an admitted
+// call is a plain `Call` again.
+declare class Admission {
+  private readonly admitted: true;
+  /** Set where the gateway makes the call for itself. */
+  readonly purpose?: Purpose;
+}
+
+/** A valid call that the policy allows. Only call/gate.ts makes one, and upstream/ sends nothing else. */
+export type AdmittedCall = Readonly<Call> & Admission;

@@ -1,72 +1,143 @@
-import type { RequestContext, Step } from "../audit/invocation.ts";
+import type { RequestContext } from "../audit/invocation.ts";
 import { linkUrl } from "../auth/credentials/links.ts";
+import type { Caller } from "../auth/identity/caller.ts";
 import { Failure } from "../base/failure.ts";
-import { type Effect, type Route, routeKey, type ServiceEntry } from "../catalog/format.ts";
+import type { Effect, Route, ServiceEntry } from "../catalog/format.ts";
 import { covers } from "../catalog/selector.ts";
-import type { Call } from "./call.ts";
-import { allowsTool, grantsFor, linkScopes, rolesFor, satisfies } from "./roles.ts";
+import { argumentViolation } from "./arguments.ts";
+import type { Call, Tenant } from "./call.ts";
+import { type Check, type Purpose, SKIPPED_CHECKS } from "./purposes.ts";
+import { rolesForOperation, rolesForService, satisfiesSecurity } from "./roles.ts";
+import { findTenant, namedTenants, tenancyOfCall, tenantViolation } from "./tenants.ts";
 
-export const mayHaveEffect = ({ caller, server }: RequestContext, effect: Effect): boolean =>
-  caller.scopes.includes(`mcp:${effect}`) && !(effect === "write" && server.readOnly);
-
-/** The services of this server in which the caller may use something through generic or per-operation tools. */
-export function visibleServices(context: RequestContext): ServiceEntry[] {
-  const { gateway, server } = context;
-  const narrowOnly = (tools?: string[]) =>
-    tools?.every((name) => name in server.narrowTools || name in gateway.manifest.narrowTools);
-  const services = server.services.flatMap((name) => gateway.manifest.services[name] ?? []);
-  return services.filter((service) => rolesFor(context, service).some(({ tools }) => !narrowOnly(tools)));
+/**
+ * What a caller wants to do, in as much detail as the one who asks has. A tool list knows only an effect and a
+ * service, a search knows the operation, and the gate knows every value. A check whose detail is missing passes.
+ */
+export interface Action {
+  effect?: Effect;
+  service?: ServiceEntry;
+  /** The tool's name, where there is no `route` to tell it. */
+  tool?: string;
+  route?: Route;
+  /** The narrow tool that the call comes through, by its key in the manifest. */
+  narrowKey?: string;
+  /** The validated call. */
+  call?: Call;
+  /** For something that was stored earlier: its tenant, and the tenants that the connection can use now. */
+  tenant?: { id: string | number; available: Tenant[] };
+  purpose?: Purpose;
 }
 
-/** The effects that the caller can have through the generic tool of this method. */
-export function effectsOfMethod(context: RequestContext, method: string): Effect[] {
-  const methods = method === "GET" ? ["GET", "HEAD"] : [method];
-  const tool = `api_${method.toLowerCase()}`;
-  const offers = (service: ServiceEntry, effect: Effect) =>
-    Object.keys(service.kinds).some(
-      (kind) => !kind.endsWith("deny") && methods.some((each) => kind.startsWith(`${each} ${effect}`)),
-    ) && rolesFor(context, service).some((role) => role.effects.includes(effect) && allowsTool(role, tool));
-  const services = visibleServices(context);
-  return (["read", "write"] as const).filter(
-    (effect) => mayHaveEffect(context, effect) && services.some((service) => offers(service, effect)),
-  );
+export type Refusal = { allowed: false; check: Check; reason: string };
+export type Decision = { allowed: true } | Refusal;
+
+/** The scopes that the upstream granted to the caller's linked accounts, where it stated them for every account. */
+function accountScopes({ links }: Caller, { credential }: ServiceEntry): string[] | undefined {
+  const accounts = links.filter((link) => link.credential === credential);
+  const allStated = accounts.length > 0 && accounts.every(({ scopes }) => scopes);
+  return allStated ? accounts.flatMap(({ scopes }) => scopes ?? []) : undefined;
 }
 
-/** Why the caller may not make this call; nothing where they may. It is a function because listings never need the words. */
-function obstacle(
-  context: RequestContext,
-  service: ServiceEntry,
-  route: Route,
-  narrowKey?: string,
-): (() => string) | undefined {
-  const { server, caller } = context;
-  const offered = narrowKey
-    ? Object.values(server.narrowTools).includes(narrowKey)
-    : server.services.includes(service.name) && covers(server, service.name, route);
-  if (!offered) return () => "this server does not offer this operation";
-  if (route.writes === "deny") return () => "the gateway's configuration denies this write";
-  if (route.effect === "write" && server.readOnly) return () => "this server is read-only";
-  if (!mayHaveEffect(context, route.effect))
-    return () => `this connection lacks the scope mcp:${route.effect}. Connect again and grant it`;
-  if (grantsFor(context, service, route, narrowKey).length === 0)
-    return () => "none of your roles allows this operation. Ask the gateway's owner for one that does";
-  const needed = () => route.scopes?.map((scopes) => scopes.join(" and ")).join(", or ");
-  if (!satisfies(caller.apiScopes, route)) return () => `this token lacks the API scope ${needed()}`;
-  if (satisfies(linkScopes(caller, service), route)) return undefined;
-  return () =>
-    `the linked account was not granted ${needed()}. Link it again at ${linkUrl(context.gateway, caller, service.credential ?? "")} and grant that`;
+const neededScopes = ({ scopes = [] }: Route) => scopes.map((set) => set.join(" and ")).join(", or ");
+
+/** Each check returns why it refuses, or nothing. They run in this order. */
+const CHECKS: Record<Check, (context: RequestContext, action: Action) => string | undefined> = {
+  server({ server, caller }, { service, route, narrowKey }) {
+    if (caller.servers && !caller.servers.includes(server.name)) return "this connection is for another server";
+    if (!service) return undefined;
+    const isOffered = narrowKey
+      ? Object.values(server.narrowTools).includes(narrowKey)
+      : server.services.includes(service.name) && (!route || covers(server, service.name, route));
+    return isOffered ? undefined : "this server does not offer this operation";
+  },
+
+  deniedWrite: (_, { route }) =>
+    route?.writes === "deny" ? "the gateway's configuration denies this write" : undefined,
+
+  readOnly: ({ server }, { effect }) =>
+    effect === "write" && server.readOnly ? "this server is read-only" : undefined,
+
+  scope({ caller }, { effect }) {
+    if (!effect || caller.scopes.includes(effect === "read" ? "mcp:read" : "mcp:write")) return undefined;
+    return `this connection lacks the scope mcp:${effect}. Connect again and grant it`;
+  },
+
+  role(context, { service, route, effect, tool, narrowKey }) {
+    if (!service) return undefined;
+    const roles = route
+      ? rolesForOperation(context, service, route, narrowKey)
+      : rolesForService(context, service, effect, tool);
+    return roles.length > 0
+      ? undefined
+      : "none of your roles allows this operation. Ask the gateway's owner for one that does";
+  },
+
+  tokenApiScopes({ caller }, { route }) {
+    if (!route || satisfiesSecurity(caller.apiScopes, route)) return undefined;
+    return `this token lacks the API scope ${neededScopes(route)}`;
+  },
+
+  accountApiScopes({ gateway, caller }, { service, route }) {
+    if (!service || !route?.scopes || satisfiesSecurity(accountScopes(caller, service), route)) return undefined;
+    const url = linkUrl(gateway, caller, service.credential ?? "");
+    return `the linked account was not granted ${neededScopes(route)}. Link it again at ${url} and grant that`;
+  },
+
+  tenant(context, { call, tenant }) {
+    if (tenant && !findTenant(tenant.available, tenant.id)) return `this connection cannot use the tenant ${tenant.id}`;
+    const tenancy = call?.tenant && tenancyOfCall(context, call);
+    return tenancy && call.tenant && tenantViolation(namedTenants(tenancy, call), call.tenant);
+  },
+
+  // One role must allow the whole call: two roles do not add up to a call that neither allows.
+  arguments(context, { call, narrowKey }) {
+    if (!call) return undefined;
+    const roles = rolesForOperation(context, call.service, call.route, narrowKey);
+    const violations = roles.map((role) => argumentViolation(context, role, call));
+    return violations.includes(undefined) ? undefined : violations[0];
+  },
+};
+
+const CHECK_ORDER = Object.keys(CHECKS) as Check[];
+const ALLOWED: Decision = { allowed: true };
+
+/** The one access decision: may this caller, on this server, do this? It is pure, and every way in asks it. */
+export function decide(context: RequestContext, action: Action): Decision {
+  const skipped: readonly Check[] | undefined = action.purpose && SKIPPED_CHECKS[action.purpose];
+  for (const check of CHECK_ORDER) {
+    const reason = skipped?.includes(check) ? undefined : CHECKS[check](context, action);
+    if (reason) return { allowed: false, check, reason };
+  }
+  return ALLOWED;
 }
 
-/** For listings, search and suggestions. A call is checked again by `authorize`. */
-export const mayCall = (context: RequestContext, service: ServiceEntry, route: Route, narrowKey?: string): boolean =>
-  obstacle(context, service, route, narrowKey) === undefined;
+export const operationAction = (service: ServiceEntry, route: Route, narrowKey?: string): Action => ({
+  effect: route.effect,
+  service,
+  route,
+  narrowKey,
+});
 
-/** Names the operation in the call's record, and refuses it unless the caller may use it. */
-export function authorize(
-  step: Step,
-  { service, route, request }: Pick<Call, "service" | "route"> & { request: Pick<Call["request"], "narrow"> },
-): void {
-  Object.assign(step.record, { service: service.name, operation: routeKey(route), operationId: route.id });
-  const reason = obstacle(step, service, route, request.narrow?.key);
-  if (reason) throw new Failure("forbidden", `Nothing was sent: ${reason()}.`);
+export const callAction = (call: Call, purpose?: Purpose): Action => ({
+  ...operationAction(call.service, call.route, call.request.narrow?.key),
+  call,
+  purpose,
+});
+
+export const refusalType = ({ check }: Refusal) => (check === "tenant" ? "tenant_mismatch" : "forbidden");
+
+/** Throws the failure that an agent is shown, unless the action is allowed. */
+export function requireAllowed(context: RequestContext, action: Action): void {
+  const decision = decide(context, action);
+  if (!decision.allowed) throw new Failure(refusalType(decision), `Nothing was sent: ${decision.reason}.`);
 }
+
+/** Whether the decision on this operation depends on a call's values. */
+export const restrictsArguments = (context: RequestContext, { service, route, narrowKey }: Action): boolean =>
+  service !== undefined &&
+  route !== undefined &&
+  rolesForOperation(context, service, route, narrowKey).every((role) => Object.keys(role.arguments).length > 0);
+
+/** Whether a person must approve this write before it is sent. */
+export const needsApproval = (_context: RequestContext, call: Call): boolean => call.route.writes !== "allow";

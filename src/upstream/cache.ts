@@ -5,9 +5,9 @@ import { evaluateOrNull, isTruthy } from "../base/expression.ts";
 import { logError } from "../base/log.ts";
 import type { Call } from "../policy/call.ts";
 import { userState } from "../state/env.ts";
+import type { Answer } from "./answer.ts";
 import { interpret, type Reply } from "./decode/classify.ts";
 import { redact } from "./decode/secrets.ts";
-import type { Answer } from "./exchange.ts";
 import type { Outgoing } from "./http/build.ts";
 
 const KEPT_HEADERS = ["content-type", "content-disposition", "link", "x-total-count"];
@@ -41,7 +41,7 @@ export async function throughCache(
   const key = await sha256(
     JSON.stringify([service.name, auth.account, tenant?.id, outgoing, settings.headers, settings.cache]),
   );
-  const claim = async () => repliesOf(step).claim(service.name, key, step.deadline);
+  const claim = async () => repliesOf(step).claim(service.name, key, step.invocation.deadline);
   const found = await claim().catch(logError);
   if (found && "head" in found) {
     const { headers, ...head } = JSON.parse(found.head) as Omit<Reply, "headers" | "bytes"> & {

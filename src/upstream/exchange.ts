@@ -1,9 +1,10 @@
-import { type Step, visitsLeft } from "../audit/invocation.ts";
+import { requestsLeft, type Step, timeLeftMs } from "../audit/invocation.ts";
 import { type UpstreamAuth, upstreamAuthFor } from "../auth/credentials/upstream-auth.ts";
 import { Failure } from "../base/failure.ts";
-import type { Call } from "../policy/call.ts";
+import type { AdmittedCall, Call } from "../policy/call.ts";
+import type { Answer } from "./answer.ts";
 import { lifetimeOf, throughCache } from "./cache.ts";
-import { interpret, type Reading, type Reply, type Verdict } from "./decode/classify.ts";
+import { interpret, type Reply, type Verdict } from "./decode/classify.ts";
 import { withFiles } from "./files/content.ts";
 import { buildRequest, type Outgoing } from "./http/build.ts";
 import { send } from "./http/send.ts";
@@ -20,12 +21,6 @@ export interface ExchangeOptions {
   headers?: Record<string, string>;
   /** Awaited once, after everything that can still refuse (credential, files, pacing) and just before a write leaves. */
   beforeSend?(): Promise<void>;
-}
-
-export interface Answer extends Reading {
-  reply: Reply;
-  /** To be removed from any header of the reply that is used. */
-  secrets: string[];
 }
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
@@ -46,24 +41,23 @@ function noAnswer({ route }: Call, error: unknown): Failure {
 
 async function attempt(
   step: Step,
-  call: Call,
+  call: AdmittedCall,
   outgoing: Outgoing,
   auth: UpstreamAuth,
   options: ExchangeOptions,
 ): Promise<{ verdict: Verdict; reply?: Reply }> {
-  const timeLeft = () =>
-    Math.min((call.settings.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000, step.deadline - Date.now());
-  if (step.deadline - Date.now() < MIN_TIME_MS || visitsLeft(step) <= 0)
+  const timeoutMs = () => Math.min((call.settings.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000, timeLeftMs(step));
+  if (timeLeftMs(step) < MIN_TIME_MS || requestsLeft(step) <= 0)
     throw new Failure(
       "rate_limited",
       "This call has used up its time or its requests, and this one was not sent. Call again.",
       { retryable: true, retryAfter: 0 },
     );
-  const leave = await takeTurn(step, call, timeLeft());
+  const releaseSlot = await takeTurn(step, call, timeoutMs());
   let throttled: number | true | undefined;
   try {
     await options.beforeSend?.();
-    const sending = send(step, call, { outgoing, auth, timeoutMs: timeLeft(), stream: options.stream });
+    const sending = send(step, call, { outgoing, auth, timeoutMs: timeoutMs(), stream: options.stream });
     const reply = await sending.catch((error) => noAnswer(call, error));
     if (reply instanceof Failure) return { verdict: { failure: reply } };
     const verdict = interpret(call, reply, auth.secrets);
@@ -71,7 +65,7 @@ async function attempt(
       throttled = verdict.failure.details.retryAfter ?? true;
     return { verdict, reply };
   } finally {
-    await leave?.(throttled);
+    await releaseSlot?.(throttled);
   }
 }
 
@@ -81,16 +75,16 @@ function backoffMs(step: Step, { route, settings }: Call, { details }: Failure, 
     route.effect !== "read" ||
     !details.retryable ||
     tried >= (settings.retries ?? DEFAULT_RETRIES) ||
-    visitsLeft(step) <= 0
+    requestsLeft(step) <= 0
   )
     return undefined;
   const wait = (details.retryAfter ?? 0) * 1000 + FIRST_BACKOFF_MS * 2 ** tried * (0.5 + Math.random() / 2);
-  return wait <= MAX_WAIT_MS && Date.now() + wait + 2 * MIN_TIME_MS < step.deadline ? wait : undefined;
+  return wait <= MAX_WAIT_MS && Date.now() + wait + 2 * MIN_TIME_MS < step.invocation.deadline ? wait : undefined;
 }
 
-async function persist(
+async function sendWithRetries(
   step: Step,
-  call: Call,
+  call: AdmittedCall,
   outgoing: Outgoing,
   first: UpstreamAuth,
   options: ExchangeOptions,
@@ -129,13 +123,13 @@ async function persist(
 }
 
 /** One request with its credential, pacing, cache, refresh and retries. Throws a `Failure` for anything but success. */
-export async function exchange(step: Step, call: Call, options: ExchangeOptions = {}): Promise<Answer> {
+export async function exchange(step: Step, call: AdmittedCall, options: ExchangeOptions = {}): Promise<Answer> {
   const auth = await upstreamAuthFor(step.gateway, step.caller, call.service, {
     tenantId: options.link ?? call.tenant?.id.toString(),
   });
   const outgoing = buildRequest(call.input.body === undefined ? call : await withFiles(step, call));
   Object.assign(outgoing.headers, options.headers);
-  const fetchIt = () => persist(step, call, outgoing, auth, options);
+  const fetchIt = () => sendWithRetries(step, call, outgoing, auth, options);
   const cached = !options.fresh && !(outgoing.body instanceof Blob) && lifetimeOf(call) > 0;
   return cached ? throughCache(step, call, outgoing, auth, fetchIt) : fetchIt();
 }

@@ -1,4 +1,5 @@
 import type { Step } from "../audit/invocation.ts";
+import { timeLeftMs } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import type { Call } from "../policy/call.ts";
@@ -31,7 +32,7 @@ export async function takeTurn(
     [each].flat().map(({ count, seconds }) => ({ bucket, count, ms: seconds * 1000 })),
   );
   const gapMs = pace.gap === undefined ? undefined : pace.gap * 1000;
-  const patienceMs = Math.max(0, step.deadline - Date.now() - Math.min(KEPT_MS, timeoutMs));
+  const patienceMs = Math.max(0, timeLeftMs(step) - Math.min(KEPT_MS, timeoutMs));
   const turn = await pacer().enter({ service: service.name, rates, gapMs, patienceMs, leaseMs: timeoutMs + 2000 });
   if ("retryAfterMs" in turn) {
     const retryAfter = Math.max(1, Math.ceil(turn.retryAfterMs / 1000));
@@ -49,7 +50,7 @@ export async function takeTurn(
       if (turn.ticket) await pacer().leave(turn.ticket, gapMs ?? 0);
     } catch (error) {
       // The lease ends the turn anyway, and the reply must not be lost over it.
-      logError(error, { correlationId: step.correlationId });
+      logError(error, { correlationId: step.invocation.correlationId });
     }
   };
 }

@@ -1,14 +1,22 @@
 import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
+import { routeKey } from "../../catalog/format.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
-import type { Block } from "../../mcp/result/envelope.ts";
 import type { Call } from "../../policy/call.ts";
 import { userState } from "../../state/env.ts";
+import type { Answer } from "../../upstream/answer.ts";
 import { redact } from "../../upstream/decode/secrets.ts";
-import type { Answer } from "../../upstream/exchange.ts";
+import { sizeOf } from "../shape/cut.ts";
 import { createLink, newHandle } from "./links.ts";
 
+/** A content block that follows the envelope in a tool's result. */
+export type Block =
+  | { type: "image"; data: string; mimeType: string }
+  | { type: "resource"; resource: { uri: string; mimeType: string; blob: string } };
+
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+// A Durable Object's row holds 2 MB.
+const MAX_LINKED_REQUEST_BYTES = 1_900_000;
 
 function nameOf({ reply, secrets }: Answer): string {
   const disposition = reply.headers.get("content-disposition") ?? "";
@@ -22,15 +30,19 @@ function nameOf({ reply, secrets }: Answer): string {
   );
 }
 
-/** A write cannot be made again for its file, so that is kept. */
-async function keep(step: Step, { reply }: Answer, label: { name: string; mediaType: string }) {
+/** Stores the file that a write returned, because a write cannot be made again to fetch it. */
+async function keep(step: Step, call: Call, { reply }: Answer, label: { name: string; mediaType: string }) {
   const handle = newHandle();
   const size = reply.bytes.length;
   const { files } = userState(step.gateway.env, step.caller.userId);
   const receipt = await files.receive(handle, new Blob([reply.bytes]).stream(), label, { most: size, exact: size });
   if (typeof receipt === "string")
     throw new Failure("too_large", "There is no room to keep the file that it returned.");
-  return createLink(step, { stored: handle });
+  const { service, route, tenant, request } = call;
+  // The link keeps the request so that a role's `arguments` can be checked at each download.
+  const isSmall = sizeOf(request) <= MAX_LINKED_REQUEST_BYTES;
+  const write = { service: service.name, operation: routeKey(route), tenant, request: isSmall ? request : undefined };
+  return createLink(step, { stored: handle, write });
 }
 
 /** A file reply as the agent gets it: a description for `data`, with the file inline or behind a link. */
@@ -52,7 +64,7 @@ export async function deliverFile(
   }
   const request = { ...call.request, service: call.service.name, select: undefined, cursor: undefined };
   const link = await (call.route.effect === "write"
-    ? keep(step, answer, label)
+    ? keep(step, call, answer, label)
     : createLink(step, { request, tenantId: call.tenant?.id, name }));
   return { data: { file: { ...file, ...link } } };
 }

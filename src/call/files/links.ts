@@ -2,13 +2,21 @@ import type { RequestContext } from "../../audit/invocation.ts";
 import { USER_ID } from "../../auth/identity/people.ts";
 import { randomHex, sha256 } from "../../base/bytes.ts";
 import { parseJson } from "../../base/json.ts";
-import type { CallRequest } from "../../policy/call.ts";
+import type { CallRequest, Tenant } from "../../policy/call.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 
+/** A file in the user's store. `write` is the write that returned it, which links of format 1 do not name. */
+export interface StoredFileTarget {
+  stored: string;
+  write?: { service: string; operation: string; tenant?: Tenant; request?: CallRequest };
+}
+
+/** A stored file, or a read that is made again for each download. */
+export type DownloadTarget = StoredFileTarget | { request: CallRequest; tenantId?: string | number; name: string };
+
 /** What a link is for. It works only as long as the connection that made it does. */
-export type LinkTarget =
-  { upload: string } | { stored: string } | { request: CallRequest; tenantId?: string | number; name: string };
+export type LinkTarget = { upload: string } | DownloadTarget;
 
 export type FileLink = LinkTarget & { connectionId: string; server: string };
 
@@ -32,16 +40,4 @@ export async function openLink({ env }: Gateway, userId: string, key: string): P
   const known = USER_ID.test(userId) && (await userState(env, userId).loadAccount());
   const text = known && (await userState(env, userId).files.link(await sha256(key)));
   return text ? (parseJson(text) as FileLink) : undefined;
-}
-
-/** A stored file, a chunk at a time. */
-export function storedStream({ env }: Gateway, userId: string, handle: string): ReadableStream<Uint8Array> {
-  let number = 0;
-  return new ReadableStream({
-    async pull(controller) {
-      const chunk = await userState(env, userId).files.chunk(handle, number++);
-      if (chunk) controller.enqueue(new Uint8Array(chunk as ArrayBuffer));
-      else controller.close();
-    },
-  });
 }

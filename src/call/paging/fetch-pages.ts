@@ -1,18 +1,18 @@
-import { type Step, visitsLeft } from "../../audit/invocation.ts";
+import { requestsLeft, type Step, timeLeftMs } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { canonicalJson, isRecord, textOf } from "../../base/json.ts";
 import { valueAt, withValueAt } from "../../base/paths.ts";
 import { keysOfPlace } from "../../catalog/places.ts";
-import { authorizeArguments } from "../../policy/arguments.ts";
-import type { Call } from "../../policy/call.ts";
-import { type Answer, exchange } from "../../upstream/exchange.ts";
+import type { AdmittedCall } from "../../policy/call.ts";
+import type { Answer } from "../../upstream/answer.ts";
+import { exchange } from "../../upstream/exchange.ts";
+import { admitPage } from "../gate.ts";
 import { withPlace } from "../request/from-values.ts";
-import { checkTenant } from "../tenant/places.ts";
 import { checkReplyTenant } from "../tenant/reply.ts";
 import { type Page, type Position, pageOf } from "./page.ts";
 
 /** One or more pages as one reply. */
-export interface Gathered {
+export interface Pages {
   first: Answer;
   data: unknown;
   pages: number;
@@ -28,16 +28,11 @@ export interface Gathered {
 
 const SPARE_MS = 3000;
 
-/** The upstream chose these values, so the guards see them too, and no fixed parameter moves. */
-function atPosition(step: Step, call: Call, position: Position): Call {
+/** The call for the page at `position`. A pinned parameter never moves. */
+function atPosition(step: Step, call: AdmittedCall, position: Position): AdmittedCall {
   const movable = Object.entries(position).filter(([place]) => call.operation.rules?.[place]?.pin === undefined);
-  const moved = {
-    ...call,
-    input: movable.reduce((input, [place, value]) => withPlace(input, place, value), call.input),
-  };
-  checkTenant(step, moved);
-  authorizeArguments(step, moved);
-  return moved;
+  const input = movable.reduce((moved, [place, value]) => withPlace(moved, place, value), call.input);
+  return admitPage(step, call, input);
 }
 
 /** The last page's own fields, around every page's rows. Lists beside the rows, such as included records, add up too. */
@@ -57,7 +52,7 @@ function merge(pages: { data: unknown; rows: NonNullable<Page["rows"]> }[]): unk
   );
 }
 
-async function fetchPage(step: Step, call: Call, firstCount?: number) {
+async function fetchPage(step: Step, call: AdmittedCall, firstCount?: number) {
   const answer = await exchange(step, call);
   checkReplyTenant(step, call, answer.data);
   return { answer, page: pageOf(call, answer, firstCount) };
@@ -65,7 +60,7 @@ async function fetchPage(step: Step, call: Call, firstCount?: number) {
 
 const STUCK = "The upstream repeated a page or its cursor, so the rest cannot be reached. Narrow the request instead.";
 
-export async function gather(step: Step, call: Call, start: Position, wanted: number): Promise<Gathered> {
+export async function fetchPages(step: Step, call: AdmittedCall, start: Position, wanted: number): Promise<Pages> {
   const begun = Object.keys(start).length > 0 ? atPosition(step, call, start) : call;
   let { answer, page } = await fetchPage(step, begun);
   const first = answer;
@@ -88,9 +83,7 @@ export async function gather(step: Step, call: Call, start: Position, wanted: nu
     visited.add(mark);
     position = { ...position, ...next };
     const room =
-      visitsLeft(step) > 0 &&
-      Date.now() < step.deadline - SPARE_MS &&
-      bytes < step.gateway.manifest.config.limits.replyBytes;
+      requestsLeft(step) > 0 && timeLeftMs(step) > SPARE_MS && bytes < step.gateway.manifest.config.limits.replyBytes;
     if (fetched.length === 0 || fetched.length >= wanted || !room) break;
     try {
       const later = await fetchPage(step, atPosition(step, call, position), fetched[0]?.rows.items.length);

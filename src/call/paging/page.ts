@@ -4,8 +4,8 @@ import { keysOf, valueAt } from "../../base/paths.ts";
 import { keysOfPlace, placeNamed } from "../../catalog/places.ts";
 import type { Paging } from "../../config/results.ts";
 import type { Call } from "../../policy/call.ts";
+import type { Answer } from "../../upstream/answer.ts";
 import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
-import type { Answer } from "../../upstream/exchange.ts";
 
 /** The values that lead to another page, by place. */
 export type Position = Record<string, unknown>;

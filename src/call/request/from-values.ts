@@ -8,11 +8,9 @@ import { pathText } from "../../catalog/parameter-styles.ts";
 import { keysOfPlace, parameterAt } from "../../catalog/places.ts";
 import type { Binding } from "../../config/common.ts";
 import type { CallRequest, Input } from "../../policy/call.ts";
+import { TENANT_PLACEHOLDER } from "../../policy/tenants.ts";
 
 export const NO_INPUT: Input = { path: {}, query: {}, headers: {}, cookies: {} };
-
-/** Stands in a path for the tenant's id until the tenant is known. No id is written like it. */
-export const TENANT_TO_COME = "~tenant~";
 
 export const withPlace = (input: Input, place: string, value: unknown): Input =>
   withValueAt(input, keysOfPlace(place), value);
@@ -50,7 +48,7 @@ export function requestFor(
     const value = own(path, name) ?? rule?.pin ?? rule?.default;
     const parameter = parameterAt(operation, place);
     if (value !== undefined && parameter) return pathText(parameter, value);
-    if (operation.tenantPlaces?.includes(place)) return TENANT_TO_COME;
+    if (operation.tenantPlaces?.includes(place)) return TENANT_PLACEHOLDER;
     throw new Failure("schema_validation", `Nothing was sent. Give ${name} and call again.`, {
       issues: [{ path: name, code: "required" }],
     });

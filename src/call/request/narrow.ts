@@ -4,7 +4,8 @@ import { mapValues } from "../../base/json.ts";
 import type { ServiceEntry } from "../../catalog/format.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
 import type { CallRequest } from "../../policy/call.ts";
-import { authorize } from "../../policy/decide.ts";
+import { operationAction } from "../../policy/decide.ts";
+import { authorizeOperation } from "../gate.ts";
 import { Checker } from "../schema/checker.ts";
 import { bound, NO_INPUT, requestFor } from "./from-values.ts";
 import { invalid } from "./validate.ts";
@@ -18,8 +19,7 @@ export async function narrowRequest(
 ): Promise<CallRequest> {
   const { gateway, caller } = context;
   const service = gateway.manifest.services[tool.service] as ServiceEntry;
-  // Before validation, whose messages would describe a tool that the caller may not know of.
-  authorize(context, { service, route: tool.route, request: { narrow: { key, arguments: given } } });
+  authorizeOperation(context, operationAction(service, tool.route, key));
   const ours = tool.route.effect === "read" ? "cursor" : tool.takesTenant ? "tenant" : "";
   const { [ours]: extra, ...own } = given;
   const { properties = {} } = tool.input;

@@ -8,7 +8,7 @@ import { fillPath, matchRoute } from "../../catalog/match.ts";
 import { pathValue } from "../../catalog/parameter-styles.ts";
 import { branchesOf, typesOf, view } from "../../catalog/schema-view.ts";
 import type { Call, CallRequest, Input } from "../../policy/call.ts";
-import { mayCall, visibleServices } from "../../policy/decide.ts";
+import { mayCall, visibleServices } from "../../policy/listing.ts";
 import { refuseClimbing, wirePath } from "./path.ts";
 
 export const MAX_LEVELS = 64;

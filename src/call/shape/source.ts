@@ -2,9 +2,18 @@ import { evaluateOrNull, isBlank } from "../../base/expression.ts";
 import { textOf } from "../../base/json.ts";
 import { escapeAll } from "../../catalog/parameter-styles.ts";
 import { TEMPLATE_VALUE } from "../../config/common.ts";
-import type { Source } from "../../mcp/result/envelope.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Reply } from "../../upstream/decode/classify.ts";
+
+/** Where an answer came from, and when. */
+export interface Source {
+  url?: string;
+  retrievedAt: string;
+  asOf?: Record<string, unknown>;
+  attribution?: string;
+  /** A page for people. */
+  link?: string;
+}
 
 const MAX_TIME_LENGTH = 300;
 

@@ -3,7 +3,6 @@ import { evaluate, evaluateOrNull, isTruthy } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { dropPaths, keepPaths } from "../../base/paths.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
-import type { Result } from "../../mcp/result/envelope.ts";
 import type { Call, CallRequest } from "../../policy/call.ts";
 
 export const narrowToolOf = ({ gateway }: RequestContext, { request }: Call): NarrowTool | undefined =>
@@ -33,13 +32,8 @@ export function narrowOutput(context: RequestContext, call: Call, data: unknown,
   }
 }
 
-export const withoutUpstreamWords = ({ type, message, details }: Failure): Failure =>
-  new Failure(type, message, { ...details, upstream: undefined });
-
-/** Keeps the upstream's words out of a narrow tool's errors. */
-export function withinNarrowTool(request: CallRequest, run: () => Promise<Result>): Promise<Result> {
-  if (!request.narrow) return run();
-  return run().catch((error) => {
-    throw error instanceof Failure ? withoutUpstreamWords(error) : error;
-  });
+/** What the agent may see of a failure. A narrow tool hides its upstream, so its errors do not quote it. */
+export function visibleFailure(request: CallRequest, failure: Failure): Failure {
+  if (!request.narrow) return failure;
+  return new Failure(failure.type, failure.message, { ...failure.details, upstream: undefined });
 }

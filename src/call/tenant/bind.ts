@@ -3,9 +3,12 @@ import { Failure } from "../../base/failure.ts";
 import { textOf } from "../../base/json.ts";
 import { toolName } from "../../catalog/format.ts";
 import type { Tenancy } from "../../config/tenants.ts";
-import type { Call } from "../../policy/call.ts";
-import { findTenant, loadTenantAccess, type TenantAccess, tenantText } from "./membership.ts";
-import { namedTenants, placeTenant, refuseOthers, tenancyOfCall } from "./places.ts";
+import type { Call, Tenant } from "../../policy/call.ts";
+import type { NamedTenant } from "../../policy/tenants.ts";
+import { findTenant, namedTenants, tenancyOfCall, tenantText, tenantViolation } from "../../policy/tenants.ts";
+import { placeTenant } from "./fill.ts";
+import type { Freshness } from "./membership.ts";
+import { loadTenantAccess, type TenantAccess } from "./membership.ts";
 
 const MAX_LISTED = 10;
 
@@ -32,7 +35,14 @@ function unnamed({ operation, request }: Call, { tools }: Tenancy, current: stri
   return new Failure("tenant_mismatch", message, { issues: [{ path: own, code: "required" }] });
 }
 
-export async function bindTenant(step: Step, call: Call): Promise<Call> {
+/** Refuses a request that names another tenant before its id is filled in, and so before validation can hide that. */
+function refuseOthers(named: NamedTenant[], tenant: Tenant, advice = ""): void {
+  const violation = tenantViolation(named, tenant);
+  if (violation) throw new Failure("tenant_mismatch", `Nothing was sent: ${violation}.${advice}`);
+}
+
+/** Binds a call to the connection's current tenant. */
+export async function bindCurrentTenant(step: Step, call: Call): Promise<Call> {
   const tenancy = tenancyOfCall(step, call);
   if (!tenancy) return call;
   const name = call.service.tenancy ?? "";
@@ -56,16 +66,24 @@ export async function bindTenant(step: Step, call: Call): Promise<Call> {
   return placeTenant(call, reach.current);
 }
 
-/** For `commit` and download links: binds a stored request's own tenant, whichever is current, after a fresh look at membership. */
-export async function rebindTenant(step: Step, call: Call, tenantId: string | number): Promise<Call> {
+/** A tenant that is named for one call, such as a draft's own. */
+export interface NamedTenantChoice {
+  id: string | number;
+  /** How recent the list of the caller's tenants must be. By default the upstream is asked again. */
+  freshness?: Freshness;
+}
+
+/** Binds a call to the named tenant, whichever is current, if the caller still belongs to it. */
+export async function bindNamedTenant(
+  step: Step,
+  call: Call,
+  { id, freshness = "upstream" }: NamedTenantChoice,
+): Promise<Call> {
   const tenancy = tenancyOfCall(step, call);
-  const reach = tenancy && (await loadTenantAccess(step, call.service.tenancy ?? "", "upstream", String(tenantId)));
-  const tenant = reach && findTenant(reach.tenants, tenantId);
+  const access = tenancy && (await loadTenantAccess(step, call.service.tenancy ?? "", freshness, String(id)));
+  const tenant = access && findTenant(access.tenants, id);
   if (!tenancy || !tenant)
-    throw new Failure(
-      "tenant_mismatch",
-      `Nothing was sent: this connection can no longer reach the tenant ${tenantId}.`,
-    );
+    throw new Failure("tenant_mismatch", `Nothing was sent: this connection can no longer reach the tenant ${id}.`);
   refuseOthers(namedTenants(tenancy, call), tenant);
   return placeTenant(call, tenant);
 }

@@ -10,6 +10,7 @@ import { isNumeric, mapValues, own, textOf } from "../../base/json.ts";
 import type { Binding } from "../../config/common.ts";
 import type { Membership, Tenancy } from "../../config/tenants.ts";
 import type { Tenant } from "../../policy/call.ts";
+import { findTenant } from "../../policy/tenants.ts";
 import { userState } from "../../state/env.ts";
 import { lookUp } from "../look-up.ts";
 import { pageOf } from "../paging/page.ts";
@@ -31,9 +32,6 @@ const recent = new Recent<TenantAccess>();
 
 export const tenancyOf = ({ gateway }: RequestContext, name: string): Tenancy =>
   gateway.manifest.config.tenants[name] as Tenancy;
-export const findTenant = (tenants: Tenant[], id: unknown): Tenant | undefined =>
-  tenants.find((each) => String(each.id) === textOf(id));
-export const tenantText = ({ id, label }: Tenant): string => (label ? `${id} (${label})` : String(id));
 
 async function listFrom(step: Step, source: Membership, reach: string): Promise<Tenant[]> {
   const tenants: Tenant[] = [];
@@ -43,7 +41,7 @@ async function listFrom(step: Step, source: Membership, reach: string): Promise<
       step,
       source.service,
       { ...source, bind },
-      { base: NO_INPUT, link: reach || undefined },
+      { purpose: "membership", base: NO_INPUT, link: reach || undefined },
     );
     const added = tenantsIn(source, answer.data).filter(({ id }) => !findTenant(tenants, id));
     tenants.push(...added);

@@ -3,7 +3,7 @@ import { evaluateOrNull } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { textOf } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
-import { tenancyOfCall } from "./places.ts";
+import { tenancyOfCall } from "../../policy/tenants.ts";
 
 /** Throws `tenant_mismatch` where a reply belongs to another tenant and configuration withholds those. */
 export function checkReplyTenant(context: RequestContext, call: Call, data: unknown): void {

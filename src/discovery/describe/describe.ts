@@ -12,8 +12,7 @@ import type { Parameter, Schema } from "../../catalog/operation.ts";
 import { PART_OF } from "../../catalog/places.ts";
 import { clip } from "../../catalog/prose.ts";
 import { branchesOf, fieldOf, itemOf, view } from "../../catalog/schema-view.ts";
-import { ok, type Result } from "../../mcp/result/envelope.ts";
-import { mayCall } from "../../policy/decide.ts";
+import { mayCall } from "../../policy/listing.ts";
 import { recipeText, visibleRecipes } from "../visible.ts";
 import { exampleInput } from "./example.ts";
 import { outline, replyOutline } from "./outline.ts";
@@ -100,10 +99,10 @@ function conduct({ server }: RequestContext, { route, operation, settings }: Tar
   };
 }
 
-async function describeRecipe(context: RequestContext, name: string): Promise<Result> {
+async function describeRecipe(context: RequestContext, name: string): Promise<object> {
   const recipes = await visibleRecipes(context);
   const recipe = recipes.find((each) => each.name === name);
-  if (recipe) return ok({ recipe: name, text: await recipeText(context, recipe) });
+  if (recipe) return { recipe: name, text: await recipeText(context, recipe) };
   throw new Failure("unknown_operation", "There is no such recipe.", {
     suggestions: closest(
       name,
@@ -113,7 +112,7 @@ async function describeRecipe(context: RequestContext, name: string): Promise<Re
   });
 }
 
-export async function describe(context: RequestContext, request: Request): Promise<Result> {
+export async function describe(context: RequestContext, request: Request): Promise<object> {
   const { gateway, server } = context;
   if (request.recipe) return describeRecipe(context, request.recipe);
   if (!request.path || !request.method)
@@ -132,7 +131,7 @@ export async function describe(context: RequestContext, request: Request): Promi
   const target = await gateway.catalog.target(service, route);
   const { operation, schemas } = target;
   const heading = { service: service.name, method, path: route.path };
-  if (request.part) return ok({ ...heading, part: request.part, value: openPart(target, request.part) });
+  if (request.part) return { ...heading, part: request.part, value: openPart(target, request.part) };
 
   const place = table.routes.indexOf(route);
   const recipes = await visibleRecipes(context, (all) =>
@@ -147,7 +146,7 @@ export async function describe(context: RequestContext, request: Request): Promi
   );
   const reduced =
     outlines.some(([, { reduced }]) => reduced) || (operation.description?.length ?? 0) > SHORT_DESCRIPTION;
-  return ok({
+  return {
     ...heading,
     tool: toolOf(server, route),
     summary: route.summary,
@@ -159,5 +158,5 @@ export async function describe(context: RequestContext, request: Request): Promi
     ...conduct(context, target),
     recipes: recipes.length > 0 ? Object.fromEntries(recipes.map(({ name, title }) => [name, title])) : undefined,
     hint: `* is required.${reduced ? " `part` opens more: body.FIELD, query, reply, description." : ""}`,
-  });
+  };
 }

@@ -4,8 +4,8 @@ import { type Route, type ServiceEntry, toolName } from "../../catalog/format.ts
 import { matchRoute } from "../../catalog/match.ts";
 import { clip } from "../../catalog/prose.ts";
 import type { SearchIndex } from "../../catalog/search-index.ts";
-import { ok, type Result } from "../../mcp/result/envelope.ts";
-import { mayCall } from "../../policy/decide.ts";
+import { mayCall } from "../../policy/listing.ts";
+import type { Listing } from "../listing.ts";
 import { servicesMeant, visibleRecipes } from "../visible.ts";
 import { parseQuery } from "./query.ts";
 import { rank, type Scope } from "./rank.ts";
@@ -62,18 +62,18 @@ const shown = ({ service, route: { method, path, summary, deprecated } }: Hit) =
   deprecated,
 });
 
-function nothingFound({ server }: RequestContext, service?: string): Result {
+function nothingFound({ server }: RequestContext, service?: string): Listing {
   const advice =
     "No operation that you may use matches. Try the name of the thing and a verb, as in `list invoices`, a synonym, " +
     `or the document's own language${service ? ", or leave out `service`" : ""}. ` +
     `${toolName(server, "api_list_paths")} shows what there is.`;
-  return { envelope: { outcome: "empty", data: [], warnings: [advice] } };
+  return { data: [], isEmpty: true, warnings: [advice] };
 }
 
 export async function search(
   context: RequestContext,
   args: { query: string; service?: string; limit?: number },
-): Promise<Result> {
+): Promise<Listing> {
   const { catalog, manifest } = context.gateway;
   const services = servicesMeant(context, args.service);
   const key = manifest.discovery.search[context.server.name];
@@ -103,5 +103,5 @@ export async function search(
     ...hits.map(shown),
     ...recipes.slice(0, MAX_RECIPES).map(({ name, title }) => ({ recipe: name, summary: title })),
   ];
-  return data.length > 0 ? ok(data) : nothingFound(context, args.service);
+  return data.length > 0 ? { data } : nothingFound(context, args.service);
 }

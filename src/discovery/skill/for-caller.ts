@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { RequestContext } from "../../audit/invocation.ts";
 import { toolOf } from "../../catalog/format.ts";
-import { visibleServices } from "../../policy/decide.ts";
+import { visibleServices } from "../../policy/listing.ts";
 import { recipeText, type VisibleService, visibleOperations, visibleRecipes } from "../visible.ts";
 import type { Skill } from "./offer.ts";
 import { writeSkill } from "./skill.ts";

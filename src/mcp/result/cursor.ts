@@ -6,8 +6,15 @@ import type { Position } from "../../call/paging/page.ts";
 import { NO_INPUT, withPlace } from "../../call/request/from-values.ts";
 import type { Mark } from "../../call/shape/cut.ts";
 import { keysOfPlace, parameterAt, schemaOfPlace } from "../../catalog/places.ts";
-import type { Call, CallRequest, Continuation } from "../../policy/call.ts";
+import type { Call, CallRequest } from "../../policy/call.ts";
 import { seal, unseal } from "../../state/sealing.ts";
+
+/** How the tool that was called can say "go on from here". */
+export type Continuation =
+  /** The tool can express any request, and `toArguments` gives its arguments for one. */
+  | { toArguments(request: CallRequest): Record<string, unknown> }
+  /** The tool can only repeat its arguments, so `cursor` must carry the whole position, the upstream's page included. */
+  | { repeat: Record<string, unknown> };
 
 /** What a `cursor` holds. It is sealed, so its position is the upstream's word and not the agent's. */
 export interface Bookmark {
@@ -54,7 +61,7 @@ function tenantArguments({ operation, schemas, input }: Call) {
 }
 
 /** The request with these places set, and its tenant named. */
-function respelt(call: Call, position: Position): CallRequest {
+function requestAt(call: Call, position: Position): CallRequest {
   const { request, input } = call;
   const start = {
     ...NO_INPUT,
@@ -99,11 +106,11 @@ export async function nextArguments(
   // A cursor is bound to its tenant, so it serves where no argument names that.
   const inPath = !call.request.template && operation.tenantPlaces?.some((place) => place.startsWith("path."));
   const namesTenant = !call.tenant || inPath || tenantArguments(call).length > 0;
-  if ("spell" in continuation && !bookmark.cut && namesTenant && Object.keys(position).every(isArgument))
-    return defined(continuation.spell(respelt(call, position)));
+  if ("toArguments" in continuation && !bookmark.cut && namesTenant && Object.keys(position).every(isArgument))
+    return defined(continuation.toArguments(requestAt(call, position)));
   const cursor = await seal(step.gateway.env, purposeOf(step, call), JSON.stringify(bookmark));
   return defined({
-    ...("spell" in continuation ? continuation.spell(respelt(call, {})) : continuation.repeat),
+    ...("toArguments" in continuation ? continuation.toArguments(requestAt(call, {})) : continuation.repeat),
     cursor,
   });
 }

@@ -1,42 +1,49 @@
+import { utf8 } from "../../base/bytes.ts";
 import type { Failure } from "../../base/failure.ts";
+import type { Block } from "../../call/files/deliver.ts";
+import type { Source } from "../../call/shape/source.ts";
 import type { Tenant } from "../../policy/call.ts";
-
-export interface Source {
-  url?: string;
-  retrievedAt: string;
-  asOf?: Record<string, unknown>;
-  attribution?: string;
-  /** A page for people. */
-  link?: string;
-}
 
 /** The first content block of a result that is no error. */
 export interface Envelope {
   outcome: "ok" | "empty" | "partial";
-  data?: unknown;
-  next?: Record<string, unknown>;
   warnings?: string[];
+  next?: Record<string, unknown>;
   tenant?: Tenant;
+  data?: unknown;
   source?: Source;
 }
 
-export type Block =
-  | { type: "image"; data: string; mimeType: string }
-  | { type: "resource"; resource: { uri: string; mimeType: string; blob: string } };
-
 export interface Result {
   envelope: Envelope;
-  /** The envelope as JSON, where measuring its size has already produced that. */
+  /** The serialized envelope, where measuring its size has already produced that. */
   text?: string;
   blocks?: Block[];
 }
 
 export const ok = (data: unknown): Result => ({ envelope: { outcome: "ok", data } });
 
-export function errorEnvelope({ type, message, details: { warnings, retryable = false, ...details } }: Failure) {
+/**
+ * What qualifies the data comes before it, because some clients show only the start of a large result. `dataJson` is
+ * `data` already serialized.
+ */
+export function serializeEnvelope(envelope: Envelope, dataJson?: string): string {
+  const { outcome, warnings, next, tenant, data, source } = envelope;
+  const head = { outcome, warnings: warnings?.length ? warnings : undefined, next, tenant };
+  if (dataJson === undefined) return JSON.stringify({ ...head, data, source });
+  const tail = source ? `,"source":${JSON.stringify(source)}` : "";
+  return `${JSON.stringify(head).slice(0, -1)},"data":${dataJson}${tail}}`;
+}
+
+/** Whether the text has at most `limit` bytes. It is encoded only where its length leaves that in doubt. */
+export const fits = (text: string, limit: number): boolean =>
+  text.length * 3 <= limit || (text.length <= limit && utf8(text).length <= limit);
+
+export function errorEnvelope({ type, message, details: { warnings, data, retryable = false, ...details } }: Failure) {
   return {
     outcome: "error" as const,
     error: { type, message, retryable, ...details },
     ...(warnings?.length ? { warnings } : {}),
+    ...(data === undefined ? {} : { data }),
   };
 }

@@ -1,24 +1,22 @@
 import type { Step } from "../../audit/invocation.ts";
-import { sha256, utf8 } from "../../base/bytes.ts";
+import { sha256 } from "../../base/bytes.ts";
 import { isBlank } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
-import { deliverFile } from "../../call/files/deliver.ts";
-import { type Gathered, gather } from "../../call/paging/fetch-pages.ts";
+import type { Pages } from "../../call/paging/fetch-pages.ts";
 import { bulkOf, cut, type Piece, sizeOf } from "../../call/shape/cut.ts";
 import { applySelect } from "../../call/shape/select.ts";
-import { sourceOf } from "../../call/shape/source.ts";
-import { narrowOutput, visibleFields } from "../../call/shape/visible.ts";
-import type { Call, Continuation } from "../../policy/call.ts";
-import { type Bookmark, nextArguments, openCursor } from "./cursor.ts";
+import { visibleFailure } from "../../call/shape/visible.ts";
+import type { ReadDone, ReadRange } from "../../gateway/read.ts";
+import type { Call } from "../../policy/call.ts";
+import type { Continuation } from "./cursor.ts";
+import { type Bookmark, nextArguments } from "./cursor.ts";
 import type { Envelope, Result } from "./envelope.ts";
+import { fits, serializeEnvelope } from "./envelope.ts";
 
 // For the warning that says where a cut fell, and for a cursor that grows by a few levels.
 const CUT_RESERVE = 330;
 
-export const fits = (text: string, limit: number): boolean =>
-  text.length * 3 <= limit || (text.length <= limit && utf8(text).length <= limit);
-
-function missing({ last: { more, total, left }, rowCount, next }: Gathered, { request }: Call): string {
+function missing({ last: { more, total, left }, rowCount, next }: Pages, { request }: Call): string {
   const fetched =
     rowCount === undefined
       ? "One page was fetched"
@@ -72,49 +70,44 @@ async function inPieces(
   return { envelope: { ...whole, data: piece.value, warnings, ...rest } };
 }
 
-export async function read(step: Step, call: Call, continuation: Continuation): Promise<Result> {
+/** The pages that a read should fetch. Each piece of a cut reply needs the same pages as the first. */
+export function rangeOf({ gateway }: Step, { request }: Call, bookmark: Bookmark): ReadRange {
+  const pages = bookmark.cut?.[2] ?? Math.min(request.pages ?? 1, gateway.manifest.config.limits.pages);
+  return { start: bookmark.position ?? {}, pages };
+}
+
+/** Applies `select` to a read's outcome, says whether it is whole, and cuts it to size. */
+export async function readResult(
+  step: Step,
+  read: ReadDone,
+  continuation: Continuation,
+  bookmark: Bookmark,
+): Promise<Result> {
   const { limits } = step.gateway.manifest.config;
+  const { call, pages, tenant, source, blocks } = read;
   const { select, pages: asked = 1, narrow } = call.request;
-  const bookmark = await openCursor(step, call);
-  const gathered = await gather(
-    step,
-    call,
-    bookmark.position ?? {},
-    bookmark.cut?.[2] ?? Math.min(asked, limits.pages),
-  );
-  const { first, last, failure } = gathered;
-  // The pieces of a cut reply fit only the same pages.
-  if (bookmark.cut && failure) throw failure;
-  step.record.upstreamRequestId = first.requestId;
-  const warnings = [...call.warnings, ...gathered.warnings];
+  const { first, last, failure } = pages;
+  if (bookmark.cut && failure) throw visibleFailure(call.request, failure);
+  const warnings = [...read.warnings];
   if (asked > limits.pages && last.more)
     warnings.push(`\`pages\` was lowered to ${limits.pages}, the most for one call.`);
 
-  const file = first.file && (await deliverFile(step, call, first));
-  const fetched = file ? file.data : visibleFields(call, gathered.data);
-  const nothing = first.outcome === "empty" || gathered.rowCount === 0;
-  const shown =
-    narrow && first.outcome === "empty"
-      ? undefined
-      : narrowOutput(step, call, fetched, file ? file.data : gathered.data);
-  const selected = select && first.outcome !== "empty" ? applySelect(select, shown) : undefined;
-  const data = selected ? selected.data : shown;
-  if (selected?.warning && !nothing) warnings.push(selected.warning);
-  if (last.more) warnings.push(missing(gathered, call));
+  const hasNoRows = first.outcome === "empty" || pages.rowCount === 0;
+  const selected = select && first.outcome !== "empty" ? applySelect(select, read.data) : undefined;
+  const data = selected ? selected.data : read.data;
+  if (selected?.warning && !hasNoRows) warnings.push(selected.warning);
+  if (last.more) warnings.push(missing(pages, call));
 
-  const frame = {
-    next: gathered.next && (await nextArguments(step, call, continuation, { position: gathered.next })),
+  const isEmpty = hasNoRows || selected?.empty || (narrow && isBlank(data));
+  const envelope: Envelope = {
+    outcome: last.more ? "partial" : isEmpty ? "empty" : "ok",
     warnings: warnings.length > 0 ? warnings : undefined,
-    tenant: call.tenant,
-    source: sourceOf(call, first.reply, gathered.data),
+    next: pages.next && (await nextArguments(step, call, continuation, { position: pages.next })),
+    tenant,
+    data,
+    source,
   };
-  const outcome = last.more ? "partial" : nothing || selected?.empty || (narrow && isBlank(data)) ? "empty" : "ok";
-  const envelope: Envelope = { outcome, data, ...frame };
-  const text =
-    data === first.data && first.json
-      ? `{"outcome":"${outcome}","data":${first.json},${JSON.stringify(frame).slice(1)}`
-      : JSON.stringify(envelope);
-  if (!bookmark.cut && fits(text, limits.resultBytes))
-    return { envelope, text, blocks: narrow && isBlank(data) ? undefined : file?.blocks };
-  return inPieces(step, call, continuation, envelope, bookmark, gathered.pages);
+  const text = serializeEnvelope(envelope, data === read.data ? read.json : undefined);
+  if (!bookmark.cut && fits(text, limits.resultBytes)) return { envelope, text, blocks };
+  return inPieces(step, call, continuation, envelope, bookmark, pages.pages);
 }

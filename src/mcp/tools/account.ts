@@ -7,6 +7,8 @@ import { Failure } from "../../base/failure.ts";
 import { iso } from "../../base/time.ts";
 import { VERSION } from "../../base/version.ts";
 import { loadTenantAccess } from "../../call/tenant/membership.ts";
+import { decide } from "../../policy/decide.ts";
+import { mayHaveEffect } from "../../policy/listing.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
 import { ok } from "../result/envelope.ts";
 import { LOCAL_CHANGE, LOCAL_READ } from "../toolset.ts";
@@ -112,12 +114,13 @@ export const accountTools = fixedToolset([
     annotations: { ...LOCAL_CHANGE, destructiveHint: true, openWorldHint: true },
     ...choice,
     exists,
-    listed: ({ caller }) => caller.scopes.includes("mcp:write"),
+    listed: (context) => mayHaveEffect(context, "write"),
     async run(step, { credential }) {
-      if (!step.caller.scopes.includes("mcp:write"))
+      const decision = decide(step, { effect: "write" });
+      if (!decision.allowed)
         throw new Failure(
           "forbidden",
-          "This connection lacks the scope mcp:write. The user can unlink on the account page.",
+          `Nothing was unlinked: ${decision.reason}. The user can unlink on the account page.`,
         );
       const links = await linksOf(step);
       const data = [];

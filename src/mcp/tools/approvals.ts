@@ -1,18 +1,22 @@
 import { z } from "zod";
+import type { DraftContent } from "../../approvals/content.ts";
 import { approvalOf, draftsOf } from "../../approvals/draft.ts";
-import { outOfReach } from "../../approvals/rights.ts";
 import type { RequestContext, Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
+import { parseJson } from "../../base/json.ts";
 import { sizeOf } from "../../call/shape/cut.ts";
+import { decideStoredWrite } from "../../call/stored-write.ts";
 import type { ServiceEntry } from "../../catalog/format.ts";
 import { commit } from "../../gateway/commit.ts";
-import { mayHaveEffect } from "../../policy/decide.ts";
+import { requireAllowed } from "../../policy/decide.ts";
+import { visibleServices } from "../../policy/listing.ts";
+import type { DraftSummary } from "../../state/stores/drafts.ts";
+import { resultOfWrite } from "../call-operation.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
 import type { Result } from "../result/envelope.ts";
 import { LOCAL_READ } from "../toolset.ts";
 import { commitMany } from "./commit-many.ts";
-import { usableNarrowTools } from "./narrow.ts";
-import { writableServices } from "./usable.ts";
+import { usableNarrowTools } from "./usable.ts";
 
 const MAX_IDS = 200;
 const PAGE = 100;
@@ -22,17 +26,20 @@ const needsApproval = (service?: ServiceEntry) =>
 const exists = ({ gateway, server }: RequestContext) =>
   server.reach.some((name) => needsApproval(gateway.manifest.services[name]));
 const listed = (context: RequestContext) =>
-  writableServices(context).some(needsApproval) ||
+  visibleServices(context, "write").some(needsApproval) ||
   usableNarrowTools(context).some(([, { route }]) => route.writes === "approve");
 
-function requireWriting(context: RequestContext): void {
-  if (!mayHaveEffect(context, "write"))
-    throw new Failure("forbidden", "Nothing was sent: this connection may not write here.");
+async function maySee(step: Step, draft: DraftSummary): Promise<boolean> {
+  async function loadRequest() {
+    const content = (await draftsOf(step).get(draft.id))?.content;
+    return content === undefined ? undefined : (parseJson(content) as DraftContent).request;
+  }
+  return draft.server === step.server.name && (await decideStoredWrite(step, { ...draft, loadRequest })).allowed;
 }
 
 async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<Result> {
-  requireWriting(step);
-  const { server, gateway } = step;
+  requireAllowed(step, { effect: "write" });
+  const { gateway } = step;
   const page = await draftsOf(step).list(PAGE + 1, cursor);
   const data: object[] = [];
   let [room, last] = [gateway.manifest.config.limits.resultBytes - 300, undefined as string | undefined];
@@ -50,7 +57,7 @@ async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<
       reason: decision?.reason,
       ...(open && approvalOf(step, draft)),
     };
-    const mine = draft.server === server.name && !(await outOfReach(step, draft));
+    const mine = await maySee(step, draft);
     room -= mine ? sizeOf(shown) + 1 : 0;
     if (room < 0 && data.length > 0) break;
     if (mine) data.push(shown);
@@ -78,11 +85,11 @@ export const approvalTools = fixedToolset([
     advertise: () => ({ id: { type: "string" }, ids: { type: "array", items: { type: "string" } } }),
     exists,
     listed,
-    run(step, { id, ids }) {
-      requireWriting(step);
+    async run(step, { id, ids }) {
+      requireAllowed(step, { effect: "write" });
       if ((id === undefined) === (ids === undefined))
         throw new Failure("schema_validation", "Give either `id` or `ids`.");
-      return ids ? commitMany(step, ids) : commit(step, id as string);
+      return ids ? commitMany(step, ids) : resultOfWrite(step, await commit(step, id as string));
     },
   }),
   fixedTool({

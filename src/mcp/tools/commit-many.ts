@@ -1,15 +1,13 @@
-import { type Step, visitsLeft } from "../../audit/invocation.ts";
-import { auditRecord } from "../../audit/record.ts";
-import { Failure } from "../../base/failure.ts";
-import { logError } from "../../base/log.ts";
+import { requestsLeft, type Step, timeLeftMs } from "../../audit/invocation.ts";
+import { asFailure, runStep } from "../../audit/steps.ts";
 import { sizeOf } from "../../call/shape/cut.ts";
 import { commit } from "../../gateway/commit.ts";
-import { recordCall } from "../../state/audit-trail.ts";
+import { resultOfWrite } from "../call-operation.ts";
 import { errorEnvelope, type Result } from "../result/envelope.ts";
 
 // A draft can need membership twice, its record, a precondition, the write and that again after a refresh.
-const VISITS_A_DRAFT = 8;
-const TIME_A_DRAFT_MS = 15_000;
+const REQUESTS_PER_DRAFT = 8;
+const TIME_PER_DRAFT_MS = 15_000;
 
 interface Entry {
   id: string;
@@ -19,35 +17,22 @@ interface Entry {
   error?: { type: string; message?: string };
 }
 
-async function commitOne(batch: Step, id: string): Promise<Entry> {
-  const step = { ...batch, record: { tool: batch.record.tool, toolUseId: batch.record.toolUseId } };
-  const entry: Entry = await commit(step, id).then(
-    ({ envelope }) => ({ id, ...envelope }),
-    (error) => {
-      if (!(error instanceof Failure)) logError(error, { correlationId: step.correlationId });
-      return {
-        id,
-        ...errorEnvelope(
-          error instanceof Failure
-            ? error
-            : new Failure("internal", "The gateway failed. Commit this draft again to learn its state."),
-        ),
-      };
-    },
-  );
-  recordCall(
-    step.gateway,
-    { ...auditRecord(step, "draft_committed"), outcome: entry.error?.type ?? entry.outcome },
-    { counted: false, urgent: true },
-  );
-  return entry;
+async function commitOne(parent: Step, id: string): Promise<Entry> {
+  try {
+    const { envelope } = await runStep(parent, "draft_committed", async (step) =>
+      resultOfWrite(step, await commit(step, id)),
+    );
+    return { id, ...envelope };
+  } catch (error) {
+    return { id, ...errorEnvelope(asFailure(error, parent)) };
+  }
 }
 
 /** One after another, each with its own outcome. It stops while there is still time and room for a whole draft. */
 export async function commitMany(step: Step, ids: string[]): Promise<Result> {
   const waiting = [...new Set(ids)];
   let entries: Entry[] = [];
-  while (waiting.length > 0 && visitsLeft(step) >= VISITS_A_DRAFT && step.deadline - Date.now() > TIME_A_DRAFT_MS)
+  while (waiting.length > 0 && requestsLeft(step) >= REQUESTS_PER_DRAFT && timeLeftMs(step) > TIME_PER_DRAFT_MS)
     entries.push(await commitOne(step, waiting.shift() as string));
   const failed = entries.filter(({ error }) => error).length;
   const warnings = [

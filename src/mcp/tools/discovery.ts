@@ -3,9 +3,12 @@ import type { RequestContext } from "../../audit/invocation.ts";
 import { mapValues } from "../../base/json.ts";
 import { listPaths } from "../../discovery/contents.ts";
 import { describe } from "../../discovery/describe/describe.ts";
+import type { Listing } from "../../discovery/listing.ts";
 import { search } from "../../discovery/search/search.ts";
-import { visibleServices } from "../../policy/decide.ts";
+import { visibleServices } from "../../policy/listing.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
+import type { Result } from "../result/envelope.ts";
+import { ok } from "../result/envelope.ts";
 import { LOCAL_READ } from "../toolset.ts";
 import { count } from "./generic.ts";
 
@@ -15,6 +18,10 @@ const hasServices = (context: RequestContext) => visibleServices(context).length
 const isGeneric = ({ server }: RequestContext) => server.tools === "generic" && server.services.length > 0;
 const text = z.string().max(MAX_QUERY_LENGTH).optional();
 
+function listingResult({ data, isEmpty, warnings, next }: Listing): Result {
+  return { envelope: { outcome: next ? "partial" : isEmpty ? "empty" : "ok", warnings, next, data } };
+}
+
 const searchTool = fixedTool({
   name: "search",
   title: "Search operations",
@@ -23,7 +30,7 @@ const searchTool = fixedTool({
   input: { query: z.string().max(MAX_QUERY_LENGTH), service: z.string().optional(), limit: count.optional() },
   exists: isGeneric,
   listed: hasServices,
-  run: search,
+  run: async (step, args) => listingResult(await search(step, args)),
 });
 
 const listPathsTool = fixedTool({
@@ -34,7 +41,7 @@ const listPathsTool = fixedTool({
   input: { service: z.string().optional(), tag: z.string().optional(), cursor: z.string().optional() },
   exists: isGeneric,
   listed: hasServices,
-  run: listPaths,
+  run: async (step, args) => listingResult(await listPaths(step, args)),
 });
 
 const describeTool = fixedTool({
@@ -47,7 +54,7 @@ const describeTool = fixedTool({
   advertise: (_, properties) => mapValues(properties, () => ({ type: "string" })),
   exists: ({ server }) => server.services.length > 0,
   listed: hasServices,
-  run: describe,
+  run: async (step, args) => ok(await describe(step, args)),
 });
 
 export const discoveryTools = fixedToolset([searchTool, describeTool, listPathsTool]);

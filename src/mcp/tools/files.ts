@@ -2,15 +2,14 @@ import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { createLink, newHandle } from "../../call/files/links.ts";
 import { isFileSchema } from "../../catalog/file-schema.ts";
-import { mayHaveEffect } from "../../policy/decide.ts";
+import { mayHaveEffect, visibleServices } from "../../policy/listing.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
 import { ok } from "../result/envelope.ts";
 import { LOCAL_CHANGE } from "../toolset.ts";
-import { usableNarrowTools } from "./narrow.ts";
-import { writableServices } from "./usable.ts";
+import { usableNarrowTools } from "./usable.ts";
 
 const mayUpload = (context: RequestContext) =>
-  writableServices(context).some(({ uploads }) => uploads) ||
+  visibleServices(context, "write").some(({ uploads }) => uploads) ||
   (mayHaveEffect(context, "write") &&
     usableNarrowTools(context).some(([, { input }]) => Object.values(input.properties ?? {}).some(isFileSchema)));
 

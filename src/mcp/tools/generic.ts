@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { RequestContext } from "../../audit/invocation.ts";
 import { toolName } from "../../catalog/format.ts";
-import { callOperation } from "../../gateway/execute.ts";
 import type { CallRequest } from "../../policy/call.ts";
-import { effectsOfMethod, visibleServices } from "../../policy/decide.ts";
+import { effectsOfMethod, visibleServices } from "../../policy/listing.ts";
+import { callOperation } from "../call-operation.ts";
 import { type FixedTool, fixedTool, fixedToolset } from "../fixed-tool.ts";
 import { UPSTREAM_READ, upstreamWrite } from "../toolset.ts";
 
@@ -53,7 +53,7 @@ function description(context: RequestContext, method: string): string {
   return `Reads from ${api}. \`path\` has its values filled in and percent-encoded. \`select\` is JMESPath over the reply, after merging up to \`pages\` pages. A partial result's \`next\` holds the arguments that continue it.`;
 }
 
-const spell = ({ service, path, query, headers, body, select, pages, tenant }: CallRequest) => ({
+const toArguments = ({ service, path, query, headers, body, select, pages, tenant }: CallRequest) => ({
   service,
   path,
   query,
@@ -74,7 +74,7 @@ function verbTool(method: string): FixedTool {
     exists: ({ server }) => server.tools === "generic" && server.services.length > 0,
     listed: (context) => effectsOfMethod(context, method).length > 0,
     advertise: (context) => advertised(context, method),
-    run: (step, args) => callOperation(step, { ...args, method }, { spell }),
+    run: (step, args) => callOperation(step, { ...args, method }, { toArguments }),
   });
   return {
     ...tool,

@@ -2,20 +2,10 @@ import type { RequestContext } from "../../audit/invocation.ts";
 import { own } from "../../base/json.ts";
 import { narrowRequest } from "../../call/request/narrow.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
-import { callOperation } from "../../gateway/execute.ts";
-import { mayCall } from "../../policy/decide.ts";
+import { callOperation } from "../call-operation.ts";
 import { annotationsOf, type ToolDefinition, type Toolset } from "../toolset.ts";
 import { choosesTenant } from "./tenants.ts";
-
-/** The narrow tools that the caller may use, by their unprefixed names. */
-export function usableNarrowTools(context: RequestContext): [string, NarrowTool][] {
-  const { narrowTools, services } = context.gateway.manifest;
-  return Object.entries(context.server.narrowTools).flatMap(([name, key]) => {
-    const tool = narrowTools[key];
-    const service = tool && services[tool.service];
-    return tool && service && mayCall(context, service, tool.route, key) ? [[name, tool]] : [];
-  });
-}
+import { usableNarrowTools } from "./usable.ts";
 
 function definition(context: RequestContext, name: string, tool: NarrowTool): ToolDefinition {
   const { title = name, description, route, inputSchema, takesTenant } = tool;

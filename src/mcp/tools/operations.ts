@@ -1,15 +1,17 @@
 import { z } from "zod";
 import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
+import { authorizeOperation } from "../../call/gate.ts";
 import { requestFor } from "../../call/request/from-values.ts";
 import { inToolTerms, operationArguments, operationInput } from "../../call/request/tool-arguments.ts";
 import type { Route, RouteTable, ServiceEntry } from "../../catalog/format.ts";
 import type { OperationTool } from "../../catalog/operation-tool.ts";
 import { clip } from "../../catalog/prose.ts";
 import { covers } from "../../catalog/selector.ts";
-import { callOperation } from "../../gateway/execute.ts";
 import type { CallRequest, Input } from "../../policy/call.ts";
-import { authorize, mayCall, visibleServices } from "../../policy/decide.ts";
+import { operationAction } from "../../policy/decide.ts";
+import { mayCall, visibleServices } from "../../policy/listing.ts";
+import { callOperation } from "../call-operation.ts";
 import { parseArguments } from "../fixed-tool.ts";
 import { annotationsOf, type ToolDefinition, type Toolset } from "../toolset.ts";
 import { count } from "./generic.ts";
@@ -37,19 +39,18 @@ const envelopeSchema = ({ data = {} }: OperationTool): ToolDefinition["outputSch
 });
 
 async function run(step: Step, service: ServiceEntry, route: Route, args: Record<string, unknown>) {
-  // Before the arguments are read, whose errors would describe a tool that the caller may not know of.
-  authorize(step, { service, route, request: {} });
+  authorizeOperation(step, operationAction(service, route));
   const target = await step.gateway.catalog.target(service, route);
   const { operation } = target;
   const shaping = parseArguments(SHAPING, args);
   const input = operationInput(operation, args);
-  const spell = ({ query, headers, cookies, body }: CallRequest) => ({
+  const toArguments = ({ query, headers, cookies, body }: CallRequest) => ({
     ...operationArguments(operation, { path: input.path, query, headers, cookies, body } as Input),
     ...shaping,
     cursor: undefined,
   });
   try {
-    return await callOperation(step, { ...requestFor(target, input), ...shaping }, { spell });
+    return await callOperation(step, { ...requestFor(target, input), ...shaping }, { toArguments });
   } catch (error) {
     throw error instanceof Failure ? inToolTerms(operation, error) : error;
   }

@@ -1,21 +1,22 @@
 import type { RequestContext } from "../../audit/invocation.ts";
 import type { ServiceEntry } from "../../catalog/format.ts";
-import { mayHaveEffect, visibleServices } from "../../policy/decide.ts";
-import { rolesFor } from "../../policy/roles.ts";
-import { usableNarrowTools } from "./narrow.ts";
+import type { NarrowTool } from "../../catalog/narrow-tool.ts";
+import { mayCall, visibleServices } from "../../policy/listing.ts";
 
-/** The services that the caller reaches on this server through any tool. */
-export function usableServices(context: RequestContext): ServiceEntry[] {
-  const narrow = usableNarrowTools(context).flatMap(
-    ([, { service }]) => context.gateway.manifest.services[service] ?? [],
-  );
-  return [...new Set([...visibleServices(context), ...narrow])];
+/** The narrow tools that the caller may use, by their unprefixed names. */
+export function usableNarrowTools(context: RequestContext): [string, NarrowTool][] {
+  const { narrowTools, services } = context.gateway.manifest;
+  return Object.entries(context.server.narrowTools).flatMap(([name, key]) => {
+    const tool = narrowTools[key];
+    const service = tool && services[tool.service];
+    return tool && service && mayCall(context, service, tool.route, key) ? [[name, tool]] : [];
+  });
 }
 
-/** The services that the caller may write to through generic or per-operation tools. */
-export function writableServices(context: RequestContext): ServiceEntry[] {
-  if (!mayHaveEffect(context, "write")) return [];
-  return visibleServices(context).filter((service) =>
-    rolesFor(context, service).some(({ effects }) => effects.includes("write")),
+/** The services that the caller can use on this server, through any tool. */
+export function usableServices(context: RequestContext): ServiceEntry[] {
+  const throughNarrowTools = usableNarrowTools(context).flatMap(
+    ([, { service }]) => context.gateway.manifest.services[service] ?? [],
   );
+  return [...new Set([...visibleServices(context), ...throughNarrowTools])];
 }

@@ -18,15 +18,16 @@ export interface LoadedAccount {
 }
 
 function openStores(state: DurableObjectState, env: Secrets) {
+  const audit = new AuditStore(state, env);
   return {
     account: new AccountStore(state, env),
     links: new LinkStore(state, env),
     connections: new ConnectionStore(state, env),
     tenants: new TenantStore(state, env),
-    drafts: new DraftStore(state, env),
+    drafts: new DraftStore(state, env, audit),
     files: new FileStore(state, env),
     replies: new ReplyStore(state, env),
-    audit: new AuditStore(state, env),
+    audit,
   };
 }
 

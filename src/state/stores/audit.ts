@@ -40,12 +40,17 @@ export class AuditStore extends Store {
     super(state, env, "audit", MIGRATIONS);
   }
 
+  /** Stores records without waiting, so that another store can make them part of its own transaction. */
+  insert(records: AuditRecord[]): void {
+    const insert = "INSERT INTO audit VALUES (max(?, coalesce((SELECT max(id) + 1 FROM audit), 0)), ?)";
+    const latest = Math.max(Date.now(), ...records.map(({ time }) => Date.parse(time)));
+    this.sql.exec(insert, latest * 1000, JSON.stringify(records.toSorted((a, b) => newestFirst(b, a))));
+  }
+
   /** Returns how many calls other isolates have admitted for this user in the last minute. */
   async append({ records, retentionMs, usage }: AuditBatch): Promise<number> {
     const now = Date.now();
-    const insert = "INSERT INTO audit VALUES (max(?, coalesce((SELECT max(id) + 1 FROM audit), 0)), ?)";
-    const latest = Math.max(now, ...records.map(({ time }) => Date.parse(time)));
-    this.sql.exec(insert, latest * 1000, JSON.stringify(records.toSorted((a, b) => newestFirst(b, a))));
+    this.insert(records);
     const retentionChanged = this.storage.kv.get(RETENTION_KEY) !== retentionMs;
     if (retentionChanged) this.storage.kv.put(RETENTION_KEY, retentionMs);
     await this.sweepBy(retentionChanged ? (this.sweep(now) ?? now) : now + retentionMs);

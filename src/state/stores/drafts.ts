@@ -1,4 +1,6 @@
+import type { AuditRecord } from "../../base/audit-record.ts";
 import type { Secrets } from "../secrets.ts";
+import type { AuditStore } from "./audit.ts";
 import { Store } from "./store.ts";
 
 const MIGRATIONS = [
@@ -49,7 +51,7 @@ export interface Draft extends DraftSummary {
   content?: string;
   result?: string;
   /** An identical request that was sent lately, or may have been. */
-  twin?: Pick<DraftSummary, "id" | "state" | "changedAt">;
+  duplicate?: Pick<DraftSummary, "id" | "state" | "changedAt">;
 }
 
 export interface NewDraft {
@@ -59,6 +61,14 @@ export interface NewDraft {
   keepMs: number;
   heading: DraftMetadata;
   content: string;
+}
+
+/** What is stored together with a draft's new state. */
+export interface DraftChange {
+  decision?: Decision;
+  result?: string;
+  /** The change's audit record. It is part of the same transaction, so a crash cannot leave one without the other. */
+  record?: AuditRecord;
 }
 
 type Row = {
@@ -73,7 +83,7 @@ type Row = {
 };
 
 export const MAX_OPEN_DRAFTS = 500;
-const TWIN_MS = 86_400_000;
+const DUPLICATE_WINDOW_MS = 86_400_000;
 // Longer than any call can last.
 const SENDING_MS = 70_000;
 const OPEN = "state IN ('waiting', 'approved') AND expires_at > ?";
@@ -85,8 +95,11 @@ export class DraftStore extends Store {
    */
   readonly #sending = new Map<string, ReturnType<typeof setTimeout>>();
 
-  constructor(state: DurableObjectState, env: Secrets) {
+  readonly #audit: AuditStore;
+
+  constructor(state: DurableObjectState, env: Secrets, audit: AuditStore) {
     super(state, env, "drafts", MIGRATIONS);
+    this.#audit = audit;
   }
 
   #stateOf({ id, state, expires_at, changed_at }: Row): DraftState {
@@ -117,16 +130,16 @@ export class DraftStore extends Store {
       .exec<{ kind: string; text: string }>("SELECT kind, text FROM draft_texts WHERE id = ?", id)
       .toArray();
     const sent = "(state IN ('sending', 'outcome_unknown') OR (state = 'sent' AND changed_at > ?))";
-    const [twin] = this.#rows(
+    const [duplicate] = this.#rows(
       `fingerprint = ? AND id != ? AND ${sent} ORDER BY changed_at DESC LIMIT 1`,
       row.fingerprint,
       id,
-      Date.now() - TWIN_MS,
+      Date.now() - DUPLICATE_WINDOW_MS,
     );
     return {
       ...this.#summary(row),
       ...Object.fromEntries(texts.map(({ kind, text }) => [kind, text])),
-      twin: twin && { id: twin.id, state: this.#stateOf(twin), changedAt: twin.changed_at },
+      duplicate: duplicate && { id: duplicate.id, state: this.#stateOf(duplicate), changedAt: duplicate.changed_at },
     };
   }
 
@@ -141,7 +154,7 @@ export class DraftStore extends Store {
     return row && this.get(row.id);
   }
 
-  /** Returns the new draft or its open twin, and nothing where too many are open. */
+  /** Returns the new draft or its open duplicate, and nothing where too many are open. */
   async create({ id, fingerprint, expiresAt, keepMs, heading, content }: NewDraft): Promise<Draft | undefined> {
     const open = this.findOpen(fingerprint, heading.server);
     if (open) return open;
@@ -179,17 +192,15 @@ export class DraftStore extends Store {
   }
 
   /** The one way that a draft changes: only from a state that the caller expects, so that of two callers one wins. */
-  move(
-    id: string,
-    from: DraftState[],
-    to: DraftState,
-    { decision, result }: { decision?: Decision; result?: string } = {},
-  ): boolean {
+  move(id: string, from: DraftState[], to: DraftState, { decision, result, record }: DraftChange = {}): boolean {
     const [row] = this.#rows("id = ?", id);
     if (!row || !from.includes(this.#stateOf(row))) return false;
     const update = "UPDATE drafts SET state = ?, changed_at = ?, decision = coalesce(?, decision) WHERE id = ?";
-    this.sql.exec(update, to, Date.now(), decision ? JSON.stringify(decision) : null, id);
-    if (result !== undefined) this.sql.exec("INSERT OR REPLACE INTO draft_texts VALUES (?, 'result', ?)", id, result);
+    this.storage.transactionSync(() => {
+      this.sql.exec(update, to, Date.now(), decision ? JSON.stringify(decision) : null, id);
+      if (result !== undefined) this.sql.exec("INSERT OR REPLACE INTO draft_texts VALUES (?, 'result', ?)", id, result);
+      if (record) this.#audit.insert([record]);
+    });
     clearTimeout(this.#sending.get(id) ?? null);
     const forget = () => this.#sending.delete(id);
     if (to === "sending") this.#sending.set(id, setTimeout(forget, SENDING_MS));

@@ -2,9 +2,9 @@ import type { Step } from "../../audit/invocation.ts";
 import { sha256, utf8 } from "../../base/bytes.ts";
 import { Failure } from "../../base/failure.ts";
 import { isRecord, mapValues } from "../../base/json.ts";
-import { storedStream } from "../../call/files/links.ts";
 import type { Call } from "../../policy/call.ts";
 import { userState } from "../../state/env.ts";
+import { storedStream } from "../../state/stored-file.ts";
 import type { FileInfo } from "../../state/stores/files.ts";
 import { FILE, type MarkedFile } from "./reference.ts";
 

@@ -1,10 +1,10 @@
-import { type Step, visitsLeft } from "../../audit/invocation.ts";
-import { visit } from "../../audit/upstream-request.ts";
+import { requestsLeft, type Step } from "../../audit/invocation.ts";
+import { traceUpstreamRequest } from "../../audit/upstream-request.ts";
 import type { UpstreamAuth } from "../../auth/credentials/upstream-auth.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
 import { escapeAll } from "../../catalog/parameter-styles.ts";
 import { swapOrigin } from "../../config/origins.ts";
-import type { Call } from "../../policy/call.ts";
+import type { AdmittedCall, Call } from "../../policy/call.ts";
 import { USER_AGENT } from "../../state/provider.ts";
 import type { Reply } from "../decode/classify.ts";
 import { isFileType, mediaTypeOf } from "../decode/decode.ts";
@@ -73,14 +73,14 @@ function redirectTarget({ gateway }: Step, { route, settings }: Call, response: 
 }
 
 /** One request and its whole reply. It throws only where no status arrived. */
-export async function send(step: Step, call: Call, sending: Sending): Promise<Reply> {
+export async function send(step: Step, call: AdmittedCall, sending: Sending): Promise<Reply> {
   const { outgoing, auth, timeoutMs, stream } = sending;
   const { limits } = step.gateway.manifest.config;
   const abort = new AbortController();
   const timer = setTimeout(() => abort.abort(), timeoutMs);
   const own = headersFor(step, call, sending);
   const request = (url: string, method: string, headers: Record<string, string>, body?: BodyInit) =>
-    visit(step, call, (tracing) =>
+    traceUpstreamRequest(step, call, (tracing) =>
       fetch(url, {
         method,
         body,
@@ -92,18 +92,18 @@ export async function send(step: Step, call: Call, sending: Sending): Promise<Re
   try {
     const body = unrepeatableBody(call, outgoing);
     let response = await request(withCredential(outgoing.url, auth), outgoing.method, own, body);
-    let [at, abroad] = [outgoing.url, false];
-    for (let hop = 0; hop < MAX_REDIRECTS && response.status >= 300 && visitsLeft(step) > 0; hop++) {
+    let [at, leftOrigin] = [outgoing.url, false];
+    for (let hop = 0; hop < MAX_REDIRECTS && response.status >= 300 && requestsLeft(step) > 0; hop++) {
       const home = new URL(outgoing.url).origin;
       const url = redirectTarget(step, call, response, at, home);
       // Another origin could echo a key that the upstream copied into the address.
       if (!url || (url.origin !== home && auth.secrets.some((secret) => decodeEscapes(url.href).includes(secret))))
         break;
       await response.body?.cancel();
-      // Once it has left, a redirect that comes back was not chosen by the API.
-      abroad ||= url.origin !== home;
+      // After a cross-origin redirect, never send credentials again.
+      leftOrigin ||= url.origin !== home;
       at = url.href;
-      response = await (abroad
+      response = await (leftOrigin
         ? request(at, "GET", { "user-agent": USER_AGENT, accept: own.accept ?? "*/*" })
         : request(withCredential(at, auth), "GET", own));
     }

@@ -77,19 +77,19 @@ function changesSection(c: PageContext, { changes, recordHash }: DraftContent): 
 ${same.length > 0 && html`<details><summary>${t.unchanged(same.length)}</summary>${table([t.field, t.value], same, "")}</details>`}`;
 }
 
-function contentSections(c: PageContext, { twin, state }: Draft, content: DraftContent): Html {
+function contentSections(c: PageContext, { duplicate, state }: Draft, content: DraftContent): Html {
   const t = words(c);
   const { irreversible, precondition, values } = content;
   const open = state === "waiting" || state === "approved";
   return html`${open && irreversible && html`<p class="notice bad"><strong>${t.irreversible}</strong></p>`}
-${open && twin && html`<p class="notice warn">${twin.state === "sent" ? t.twinSent : t.twinUnknown} ${moment(c, twin.changedAt)}</p>`}
+${open && duplicate && html`<p class="notice warn">${duplicate.state === "sent" ? t.duplicateSent : t.duplicateUnknown} ${moment(c, duplicate.changedAt)}</p>`}
 ${changesSection(c, content)}
 <h3>${t.values}</h3>${table(
     [t.field, t.value],
     values.map((shown) => valueRow(c, shown)),
     t.noValues,
   )}
-${precondition && html`<p class="notice">${t.precondition} ${escapeUntrusted(precondition.label)} = <strong>${shownValue(c, precondition.value)}</strong></p>`}`;
+${precondition && !precondition.hidden && html`<p class="notice">${t.precondition} ${escapeUntrusted(precondition.label)} = <strong>${shownValue(c, precondition.value)}</strong></p>`}`;
 }
 
 /** All of one draft. `heading` wraps its summary, as the inbox does with a tick box. */

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { decide, inboxOf, openDraft, type Reviewable } from "../../approvals/review.ts";
+import { inboxOf, openDraft, type Reviewable, recordVerdict } from "../../approvals/review.ts";
 import type { DraftSummary } from "../../state/stores/drafts.ts";
 import type { PageContext } from "../context.ts";
 import { csrfField, formOf, hidden } from "../forms.ts";
@@ -66,7 +66,7 @@ export async function approveMany(c: PageContext): Promise<Response> {
   let approved = 0;
   for (const [authorId = "", id = ""] of keys.map((key) => key.split("/"))) {
     const found = await openDraft(gateway, viewerOf(c), authorId, id);
-    if (found && (await decide(gateway, viewerOf(c), found, "approve"))) approved++;
+    if (found && (await recordVerdict(gateway, viewerOf(c), found, "approve"))) approved++;
   }
   const tone = approved > 0 && approved === keys.length ? "good" : "warn";
   return renderInbox(

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { loadCaller } from "../../auth/identity/people.ts";
+import type { FailureType } from "../../base/failure.ts";
 import { Failure } from "../../base/failure.ts";
 import { openLink } from "../../call/files/links.ts";
 import type { PageEnv } from "../context.ts";
@@ -8,6 +9,12 @@ import { escapeUntrusted } from "../text.ts";
 import { download } from "./download.ts";
 import { receiveUpload, renderUploadForm } from "./upload.ts";
 import { words } from "./words.ts";
+
+const FAILURE_STATUS: Partial<Record<FailureType, 403 | 429>> = {
+  forbidden: 403,
+  tenant_mismatch: 403,
+  rate_limited: 429,
+};
 
 export const filePages = new Hono<PageEnv>().on(["GET", "POST", "PUT"], "/files/:user/:key", async (c) => {
   const { gateway } = c.env;
@@ -20,5 +27,6 @@ export const filePages = new Hono<PageEnv>().on(["GET", "POST", "PUT"], "/files/
   if ("upload" in link) return sends ? receiveUpload(c, caller, link.upload) : renderUploadForm(c, caller);
   if (sends) return c.notFound();
   const answer = await download({ gateway, caller, server }, link);
-  return answer instanceof Failure ? renderMessage(c, 502, t.failed, escapeUntrusted(answer.message)) : answer;
+  if (!(answer instanceof Failure)) return answer;
+  return renderMessage(c, FAILURE_STATUS[answer.type] ?? 502, t.failed, escapeUntrusted(answer.message));
 });

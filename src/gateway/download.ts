@@ -1,0 +1,44 @@
+import type { Step } from "../audit/invocation.ts";
+import { Failure } from "../base/failure.ts";
+import type { DownloadTarget, StoredFileTarget } from "../call/files/links.ts";
+import { decideStoredWrite } from "../call/stored-write.ts";
+import { decide, refusalType } from "../policy/decide.ts";
+import { userState } from "../state/env.ts";
+import { storedStream } from "../state/stored-file.ts";
+import { exchange } from "../upstream/exchange.ts";
+import { withoutSecrets } from "../upstream/files/secret-filter.ts";
+import { admitRequest } from "./execute.ts";
+
+export interface Download {
+  body: ReadableStream<Uint8Array>;
+  name: string;
+  mediaType: string;
+}
+
+/** A file that a write returned. The caller must still be allowed to make that write. */
+async function openStoredFile(step: Step, { stored, write }: StoredFileTarget): Promise<Download> {
+  const { gateway, caller } = step;
+  Object.assign(step.record, {
+    service: write?.service,
+    operation: write?.operation,
+    tenant: write?.tenant?.id.toString(),
+  });
+  const decision = write
+    ? await decideStoredWrite(step, { ...write, connectionId: caller.connectionId, loadRequest: () => write.request })
+    : decide(step, { effect: "write" });
+  if (!decision.allowed) throw new Failure(refusalType(decision), `The file is withheld: ${decision.reason}.`);
+  const info = await userState(gateway.env, caller.userId).files.info(stored);
+  if (!info) throw new Failure("conflict", "The file has expired.");
+  return { body: storedStream(gateway, caller.userId, stored), name: info.name, mediaType: info.mediaType };
+}
+
+/** The file behind a link, with the rights that the link's connection has now. A read is made again through the gate. */
+export async function openDownload(step: Step, target: DownloadTarget): Promise<Download> {
+  if ("stored" in target) return openStoredFile(step, target);
+  const { request, tenantId, name } = target;
+  const call = await admitRequest(step, request, tenantId === undefined ? undefined : { id: tenantId });
+  const answer = call.route.effect === "read" ? await exchange(step, call, { fresh: true, stream: true }) : undefined;
+  if (!answer?.reply.stream || !answer.file)
+    throw new Failure("conflict", "The upstream no longer answers this with a file.");
+  return { body: withoutSecrets(answer.reply.stream, answer.secrets), name, mediaType: answer.file.mediaType };
+}

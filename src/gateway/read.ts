@@ -1,0 +1,48 @@
+import type { Step } from "../audit/invocation.ts";
+import { isBlank } from "../base/expression.ts";
+import { deliverFile } from "../call/files/deliver.ts";
+import { fetchPages, type Pages } from "../call/paging/fetch-pages.ts";
+import type { Position } from "../call/paging/page.ts";
+import { sourceOf } from "../call/shape/source.ts";
+import { narrowOutput, visibleFields } from "../call/shape/visible.ts";
+import type { AdmittedCall } from "../policy/call.ts";
+import type { Done } from "./outcome.ts";
+
+/** Which pages of a list to fetch. */
+export interface ReadRange {
+  start: Position;
+  pages: number;
+}
+
+export interface ReadDone extends Done {
+  effect: "read";
+  call: AdmittedCall;
+  /** `data` as the upstream wrote it, where nothing has changed it. Passing this on saves serializing `data` again. */
+  json?: string;
+  /** What was fetched, and whether more follows. */
+  pages: Pages;
+}
+
+export async function read(step: Step, call: AdmittedCall, range?: ReadRange): Promise<ReadDone> {
+  const pages = await fetchPages(step, call, range?.start ?? {}, range?.pages ?? 1);
+  const { first } = pages;
+  step.record.upstreamRequestId = first.requestId;
+
+  const { narrow } = call.request;
+  const file = first.file && (await deliverFile(step, call, first));
+  const whole = file ? file.data : pages.data;
+  const visible = file ? file.data : visibleFields(call, pages.data);
+  const data = narrow && first.outcome === "empty" ? undefined : narrowOutput(step, call, visible, whole);
+  return {
+    status: "done",
+    effect: "read",
+    call,
+    data,
+    json: data === first.data ? first.json : undefined,
+    pages,
+    warnings: [...call.warnings, ...pages.warnings],
+    tenant: call.tenant,
+    source: sourceOf(call, first.reply, pages.data),
+    blocks: narrow && isBlank(data) ? undefined : file?.blocks,
+  };
+}
