@@ -5,6 +5,7 @@ import { serveMcp } from "./mcp/endpoint.ts";
 import type { Env } from "./state/env.ts";
 import { openGateway } from "./state/gateway.ts";
 import { pages } from "./web/app.ts";
+import { HEALTH_PATH, reportHealth } from "./web/health.ts";
 import { refusePlainHttp, refuseWithoutSecrets } from "./web/setup.ts";
 import { discardBody } from "./web/unread-body.ts";
 
@@ -31,6 +32,7 @@ export function createWorker(manifest: Manifest): ExportedHandler<Env> {
       if (refusal) return refusal;
       const request = atPublicUrl(incoming, env.MONBAN_PUBLIC_URL);
       const url = new URL(request.url);
+      if (url.pathname === HEALTH_PATH) return reportHealth();
       if (!isSecure(url)) return refusePlainHttp();
       const gateway = openGateway(manifest, env, execution, url.origin);
       const server = servers.get(url.pathname);

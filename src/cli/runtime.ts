@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { UserError } from "../base/user-error.ts";
@@ -6,10 +7,13 @@ import { secretNames } from "../config/common.ts";
 import type { Built } from "./build-project.ts";
 import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "./platform.ts";
 import { ensureLocalSecrets, OWN_SECRETS } from "./secrets.ts";
+import { type Activity, COMMAND_HEADER, CONTROL_HEADER, type Control, drainingEntry } from "./serve/drain.ts";
 
 export interface RuntimeOptions {
   /** 0 takes any free port. */
   port: number;
+  /** The IP address to listen on; 127.0.0.1 by default. */
+  host?: string;
   stateFolder: string;
   /** Replaces `MONBAN_PUBLIC_URL`; false ignores it. */
   publicUrl?: string | false;
@@ -20,11 +24,17 @@ export interface RuntimeOptions {
 
 export interface Runtime {
   origin: string;
+  port: number;
+  control: Control;
+  /** Ends workerd at once. To let requests finish, `drain` first. */
   stop(): Promise<void>;
 }
 
-/** The Worker is handed the variables that it names, and no others. */
-function bindingsFor({ compilation, manifest }: Built, publicUrl: RuntimeOptions["publicUrl"]): Record<string, string> {
+/** The Worker gets only the variables that the configuration names, not the whole environment. */
+export function bindingsFor(
+  { compilation, manifest }: Built,
+  publicUrl: RuntimeOptions["publicUrl"],
+): Record<string, string> {
   ensureLocalSecrets(compilation.folder);
   const variables = {
     ...localVariables(compilation.folder),
@@ -39,15 +49,19 @@ function bindingsFor({ compilation, manifest }: Built, publicUrl: RuntimeOptions
   return Object.fromEntries(Object.entries(variables).filter(([name]) => names.has(name))) as Record<string, string>;
 }
 
-/** Runs the deploy bundle in workerd on loopback. Requests reach it through a socket of its own, not miniflare's router. */
+/** Runs the deploy bundle in workerd. Requests reach it through a socket of its own, not miniflare's router. */
 export async function startRuntime(
   built: Built,
-  { port, stateFolder, publicUrl, inspectorPort, log }: RuntimeOptions,
+  { port, host = "127.0.0.1", stateFolder, publicUrl, inspectorPort, log }: RuntimeOptions,
 ): Promise<Runtime> {
+  const controlKey = randomUUID();
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       name: "monban",
-      modules: [{ type: "ESModule", path: "worker.js", contents: readFileSync(built.output.worker, "utf8") }],
+      modules: [
+        { type: "ESModule", path: "entry.js", contents: drainingEntry("worker.js", controlKey) },
+        { type: "ESModule", path: "worker.js", contents: readFileSync(built.output.worker, "utf8") },
+      ],
       compatibilityDate: COMPATIBILITY.date,
       compatibilityFlags: [...COMPATIBILITY.flags],
       bindings: bindingsFor(built, publicUrl),
@@ -59,7 +73,7 @@ export async function startRuntime(
       resourcePersistencePath: stateFolder,
       host: "127.0.0.1",
       port: 0,
-      unsafeDirectSockets: [{ host: "127.0.0.1", port }],
+      unsafeDirectSockets: [{ host, port }],
       // Otherwise every upstream request takes a detour through a second Worker.
       stripCfConnectingIp: false,
       inspectorPort,
@@ -68,13 +82,21 @@ export async function startRuntime(
       handleStructuredLogs: ({ message }) => log(message),
     }),
   );
+  const control: Control = async (command) => {
+    const headers = { [CONTROL_HEADER]: controlKey, [COMMAND_HEADER]: command };
+    const response = await fetch(await miniflare.ready, { headers, signal: AbortSignal.timeout(5000) });
+    return (await response.json()) as Activity;
+  };
   try {
     const url = await miniflare.unsafeGetDirectURL();
-    return { origin: `http://localhost:${url.port}`, stop: () => miniflare.dispose() };
+    const origin = url.origin.replace("//127.0.0.1:", "//localhost:");
+    return { origin, port: Number(url.port || 80), control, stop: () => miniflare.dispose() };
   } catch (error) {
     await miniflare.dispose().catch(() => {});
     if (/address already in use/i.test(String(error)))
       throw new UserError(`Port ${port} is in use. Choose another with --port.`);
+    if (/assign requested address/i.test(String(error)))
+      throw new UserError(`This machine has no address ${host}. Choose another with --host.`);
     throw error;
   }
 }

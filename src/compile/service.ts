@@ -2,7 +2,7 @@ import { defined } from "../base/json.ts";
 import { isFileSchema } from "../catalog/file-schema.ts";
 import type { RouteTable, ServiceEntry } from "../catalog/format.ts";
 import { fillPath } from "../catalog/match.ts";
-import { isSecure, swapOrigin } from "../config/origins.ts";
+import { mayContact, swapOrigin } from "../config/origins.ts";
 import type { Service } from "../config/service.ts";
 import { type Settings, settings as settingsSchema } from "../config/settings.ts";
 import type { CompiledOperation, CompiledService } from "./compilation.ts";
@@ -25,7 +25,9 @@ export interface ServiceReport {
 
 function contactUrl({ loaded }: Curation, url: string | undefined): string | undefined {
   const swapped = url === undefined ? undefined : swapOrigin(loaded.config.origins, url);
-  return swapped && isSecure(swapped) ? `${swapped.origin}${swapped.pathname}`.replace(/\/+$/, "") : undefined;
+  return swapped && mayContact(loaded.config.origins, swapped)
+    ? `${swapped.origin}${swapped.pathname}`.replace(/\/+$/, "")
+    : undefined;
 }
 
 function baseUrlOf(curation: Curation, bundle: Bundle): string {
@@ -37,7 +39,7 @@ function baseUrlOf(curation: Curation, bundle: Bundle): string {
   const url = contactUrl(curation, wanted);
   if (url) return url;
   const problem = wanted
-    ? `${wanted} is not https, which only loopback may do without`
+    ? `${wanted} is not https, which only loopback and the origins in allowHttp may do without`
     : "the document names no server";
   throw loaded.mistake(["services", name, "baseUrl"], `${problem}. Set baseUrl to the API's https address.`);
 }

@@ -4,8 +4,8 @@ import { audit, telemetry } from "./audit.ts";
 import { name, toolNameText } from "./common.ts";
 import { credentials, signIn, signInLimits } from "./credentials.ts";
 import { rootDiscovery } from "./discovery.ts";
+import { lint } from "./lint.ts";
 import { narrowTool } from "./narrow-tools.ts";
-import { isSecure } from "./origins.ts";
 import { resultLimits } from "./results.ts";
 import { service } from "./service.ts";
 import { tenancy } from "./tenants.ts";
@@ -14,8 +14,15 @@ import { transportLimits } from "./transport.ts";
 const origin = z
   .string()
   .refine(
-    (text) => URL.parse(text)?.origin === text && isSecure(new URL(text)),
+    (text) => URL.parse(text)?.origin === text && /^https?:/.test(text),
     "use an https origin (http only on loopback) with no path or final slash",
+  );
+
+const httpOrigin = z
+  .string()
+  .refine(
+    (text) => URL.parse(text)?.origin === text && text.startsWith("http:") && !text.includes("*"),
+    "use an http origin such as http://shop.internal:8080, with no path, wildcard or final slash",
   );
 
 const limits = z.strictObject({
@@ -32,6 +39,13 @@ export const configSchema = z.strictObject({
     .default([])
     .describe("Presets, or files starting with ./, that this one is merged over."),
   origins: z.record(origin, origin).default({}).describe("Swaps an origin wherever it is contacted."),
+  allowHttp: z
+    .array(httpOrigin)
+    .default([])
+    .describe(
+      "The origins that may be contacted over plain http. A project that lists any can run on your own machines, and cannot be deployed. By default there are none.",
+    ),
+  lint: lint.prefault({}),
   limits: limits.prefault({}),
   signIn: signIn.prefault({}),
   credentials,

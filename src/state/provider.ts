@@ -4,7 +4,7 @@ import { Failure } from "../base/failure.ts";
 import { VERSION } from "../base/version.ts";
 import type { Secret } from "../config/common.ts";
 import type { ClientCredential, OAuthCredential } from "../config/credentials.ts";
-import { isSecure, swapOrigin } from "../config/origins.ts";
+import { mayContact, swapOrigin } from "../config/origins.ts";
 import { readSecret, type Secrets } from "./secrets.ts";
 
 /** An OAuth credential with what it takes to reach its provider. Plain data, so that it can go to a Durable Object. */
@@ -37,7 +37,7 @@ export function requestOptions({ origins }: Provider) {
     { body, headers, method }: { body?: unknown; headers: Record<string, string>; method: string },
   ) {
     const target = swapOrigin(origins, url);
-    if (!isSecure(target))
+    if (!mayContact(origins, target))
       throw new Failure(
         "not_configured",
         "The provider names an endpoint that is not https. Tell the gateway's owner.",

@@ -6,7 +6,7 @@ export function refuseWithoutSecrets(env: Partial<Env>): Response | undefined {
   const missing = SECRETS.filter((name) => (env[name]?.length ?? 0) < 32);
   if (missing.length === 0) return undefined;
   const message = `monban is not set up: ${missing.join(" and ")} must be set to 32 characters or more.
-Run "npx monban deploy", or "npx wrangler secret put NAME" for each.\n`;
+In the project's folder, run "npx --no monban deploy", or "npx wrangler secret put NAME" for each.\n`;
   return new Response(message, { status: 503 });
 }
 

@@ -1,15 +1,16 @@
 import { Command } from "commander";
-import { buildProject } from "../build-project.ts";
+import { buildForCloudflare } from "../build-project.ts";
 import { configOption, example } from "../options.ts";
 import { ensureLocalSecrets } from "../secrets.ts";
 
 export const command = new Command("build")
   .description("compile the configuration and its documents into .monban/")
-  .addOption(configOption())
+  // `monban deploy --config` reaches the build that wrangler starts through this variable.
+  .addOption(configOption().env("MONBAN_CONFIG"))
   .option("--json", "print only a JSON report")
   .addHelpText("after", example("monban build --config monban.yaml --json"))
   .action(async (options: { config: string; json?: boolean }) => {
-    const { services, warnings, compilation, output } = await buildProject(options.config);
+    const { services, warnings, compilation, output } = await buildForCloudflare(options.config);
     if (process.env.WRANGLER_COMMAND === "dev") ensureLocalSecrets(compilation.folder);
     if (options.json) return console.log(JSON.stringify({ services, warnings }));
     for (const { name, skipped } of services)

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { secretNames } from "../../config/common.ts";
-import { buildProject } from "../build-project.ts";
+import { buildForCloudflare } from "../build-project.ts";
 import { rememberOrigin } from "../deployed-url.ts";
 import { callbackLines } from "../init/next-steps.ts";
 import { configOption, example } from "../options.ts";
@@ -34,7 +34,7 @@ export const command = new Command("deploy")
   .option("-e, --env <name>", "a wrangler environment")
   .addHelpText("after", example("monban deploy"))
   .action(async (options: { config: string; env?: string }) => {
-    const { manifest, compilation } = await buildProject(options.config);
+    const { manifest, compilation } = await buildForCloudflare(options.config);
     const wrangler = { folder: compilation.folder, target: options.env ? ["--env", options.env] : [] };
     const present = await deployedSecrets(wrangler);
     const absent = (name: string) => !present.includes(name);

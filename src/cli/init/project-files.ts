@@ -6,7 +6,8 @@ import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "
 
 const list = (values: readonly string[]) => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
 
-// It holds no comment, because wrangler writes the ids of new namespaces back only into a file without one.
+// The file has no comments, because wrangler writes the ids of new KV namespaces back only into a file without any.
+// `npx --call` runs the project's own monban, and never looks the name up on the npm registry.
 function wranglerToml(name: string): string {
   const objects = Object.entries(DURABLE_OBJECTS).map(
     ([binding, className]) => `  { name = "${binding}", class_name = "${className}" },`,
@@ -18,7 +19,7 @@ compatibility_flags = ${list(COMPATIBILITY.flags)}
 no_bundle = true
 
 [build]
-command = "npx --no monban build"
+command = 'npx --call "monban build"'
 watch_dir = ["monban.yaml", ".monban/sources"]
 
 [assets]

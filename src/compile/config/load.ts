@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { isRecord, own } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import { UserError } from "../../base/user-error.ts";
+import { isSecure, withHttpOrigins } from "../../config/origins.ts";
 import { type Config, configSchema } from "../../config/schema.ts";
 import { type KeyPath, type Layer, readLayer } from "./layer.ts";
 import { mistakesIn } from "./mistakes.ts";
@@ -116,6 +117,13 @@ export function loadConfig(path: string): LoadedConfig {
     const mistakes = mistakesIn(parsed.error.issues).slice(0, MAX_MISTAKES);
     throw new UserError(mistakes.map(({ path, message }) => describe(path, message)).join("\n"));
   }
+  const { origins, allowHttp } = parsed.data;
+  for (const [from, to] of Object.entries(origins)) {
+    const plain = [from, to].find((origin) => !isSecure(new URL(origin)) && !allowHttp.includes(origin));
+    if (plain)
+      throw mistake(["origins", from], `use an https origin (http only on loopback), or list ${plain} in allowHttp.`);
+  }
+  parsed.data.origins = withHttpOrigins(origins, allowHttp);
   return {
     file,
     folder: dirname(file),

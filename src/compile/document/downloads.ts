@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { UserError } from "../../base/user-error.ts";
 import { VERSION } from "../../base/version.ts";
-import { isSecure, swapOrigin } from "../../config/origins.ts";
+import { mayContact, swapOrigin } from "../../config/origins.ts";
 
 export const MAX_DOCUMENT_BYTES = 64_000_000;
 const PATIENCE_MS = 60_000;
@@ -36,7 +36,7 @@ export async function download(url: string, origins: Record<string, string>, sec
   try {
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
       const target = swapOrigin(origins, at);
-      if (!isSecure(target))
+      if (!mayContact(origins, target))
         throw new UserError(`${at} is not https. Use an https URL, or save the document as a file.`);
       const headers = { "user-agent": `monban/${VERSION}`, ...(at.origin === new URL(url).origin && secretHeaders) };
       const response = await fetch(target, { headers, signal, redirect: "manual" });
