@@ -1,19 +1,11 @@
 import { createHash } from "node:crypto";
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
-import { build } from "esbuild";
+import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import type { Manifest } from "../catalog/manifest.ts";
+import { cachedBundle } from "./bundle-cache.ts";
 import type { Compiled } from "./compile.ts";
 import { PACKAGE_ROOT } from "./package-root.ts";
+import { replaceFile } from "./replace-file.ts";
 
 export interface Output {
   /** The deploy bundle. */
@@ -22,16 +14,14 @@ export interface Output {
   catalog: string;
 }
 
-async function bundleWorker(manifest: Manifest): Promise<string> {
-  // As text, so that no key or number in it is read as JavaScript.
-  const entry = `import { parseJson } from "./src/base/json.ts";
+/** The same for every project, so that its bundle can be cached. `bundleWorker` declares MONBAN_MANIFEST. */
+const ENTRY = `import { parseJson } from "./src/base/json.ts";
 import { createWorker } from "./src/worker.ts";
 export { Directory, UpstreamState, UserState } from "./src/worker.ts";
-export default createWorker(parseJson(${JSON.stringify(JSON.stringify(manifest))}));`;
-  const { outputFiles } = await build({
-    stdin: { contents: entry, resolveDir: PACKAGE_ROOT },
-    absWorkingDir: PACKAGE_ROOT,
-    bundle: true,
+export default createWorker(parseJson(MONBAN_MANIFEST));`;
+
+async function bundleWorker(manifest: Manifest): Promise<string> {
+  const code = await cachedBundle(PACKAGE_ROOT, ENTRY, {
     format: "esm",
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],
@@ -39,18 +29,15 @@ export default createWorker(parseJson(${JSON.stringify(JSON.stringify(manifest))
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    write: false,
     logLevel: "silent",
   });
-  return outputFiles.map(({ text }) => text).join("");
-}
-
-/** A reader sees the old file or the new one, and a watcher is not woken for nothing. */
-function replaceFile(file: string, text: string): void {
-  if (existsSync(file) && readFileSync(file, "utf8") === text) return;
-  const temporary = join(dirname(file), `.${process.pid}.tmp`);
-  writeFileSync(temporary, text);
-  renameSync(temporary, file);
+  // The manifest goes in as a string, so that no key or number in it is read as JavaScript. The string is escaped to
+  // ASCII because one wider character makes V8 hold the whole script at two bytes a character.
+  const literal = JSON.stringify(JSON.stringify(manifest)).replace(
+    /[\u0080-\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  return `const MONBAN_MANIFEST = ${literal};\n${code}`;
 }
 
 /** wrangler watches a fixed list of paths, so one folder there holds a link to each file that the build read. */

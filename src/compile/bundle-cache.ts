@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { type BuildOptions, build, version } from "esbuild";
+import { replaceFile } from "./replace-file.ts";
+
+interface CacheEntry {
+  /** The fingerprint of each path that the bundle depends on. */
+  fingerprints: Record<string, string>;
+  code: string;
+}
+
+/** Some file systems round times to two seconds, so a second change within that span would go unnoticed. */
+const TIME_RESOLUTION_MS = 2000;
+
+/** Changes with any write to the path. Unlike the modification time, `ctime` cannot be set back by a tool. */
+function fingerprint(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "absent";
+}
+
+/** The paths in and above the inputs' folders that decide which file an import means and how it is compiled. */
+function resolutionPaths(inputs: string[]): string[] {
+  const folders = new Set<string>();
+  for (const file of inputs) {
+    for (let folder = dirname(file); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
+  }
+  return [...folders].flatMap((folder) => {
+    const packages = join(folder, "node_modules");
+    const scopes = existsSync(packages) ? readdirSync(packages).filter((name) => name.startsWith("@")) : [];
+    const settings = [join(folder, "package.json"), join(folder, "tsconfig.json")];
+    return [...settings, packages, ...scopes.map((scope) => join(packages, scope))];
+  });
+}
+
+function readIfCurrent(file: string): string | undefined {
+  try {
+    const { fingerprints, code }: CacheEntry = JSON.parse(readFileSync(file, "utf8"));
+    return Object.entries(fingerprints).every(([path, saved]) => fingerprint(path) === saved) ? code : undefined;
+  } catch {
+    return undefined; // A missing or damaged entry is built again.
+  }
+}
+
+/** Saves nothing if a path changed so lately that esbuild may have read an earlier version of it. */
+function save(file: string, code: string, inputs: string[], startedAt: number): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    const paths = [...inputs, ...resolutionPaths(inputs)];
+    const fingerprints = Object.fromEntries(paths.map((path) => [path, fingerprint(path)]));
+    const changedAt = (path: string) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+    if (paths.some((path) => changedAt(path) > startedAt - TIME_RESOLUTION_MS) || !inputs.every(existsSync)) return;
+    replaceFile(file, JSON.stringify({ fingerprints, code } satisfies CacheEntry));
+  } catch {
+    // A read-only installation works without the cache.
+  }
+}
+
+/**
+ * Bundles the module `entry`, whose imports are relative to `root`. The result is kept in `root/node_modules/.cache`
+ * and used again until a file behind it changes. Plugins are left out of the options because they cannot be compared.
+ */
+export async function cachedBundle(
+  root: string,
+  entry: string,
+  options: Omit<BuildOptions, "plugins">,
+): Promise<string> {
+  const key = createHash("sha256")
+    .update(JSON.stringify([version, root, entry, options]))
+    .digest("hex");
+  const file = join(root, "node_modules", ".cache", "monban", `${key.slice(0, 16)}.json`);
+  const cached = readIfCurrent(file);
+  if (cached !== undefined) return cached;
+
+  const startedAt = Date.now();
+  const { outputFiles, metafile } = await build({
+    ...options,
+    stdin: { contents: entry, resolveDir: root },
+    absWorkingDir: root,
+    bundle: true,
+    metafile: true,
+    write: false,
+  });
+  const code = outputFiles.map(({ text }) => text).join("");
+  // esbuild also lists the entry, and the modules that a package's `browser` field replaces with nothing.
+  const inputs = Object.keys(metafile.inputs).filter((name) => name !== "<stdin>" && !name.startsWith("(disabled):"));
+  const inputFiles = inputs.map((name) => resolve(root, name));
+  save(file, code, inputFiles, startedAt);
+  return code;
+}
