@@ -12,6 +12,7 @@ import { filePages } from "./files/routes.ts";
 import { homePages } from "./home/routes.ts";
 import { detectLanguage, wording } from "./language.ts";
 import { renderMessage } from "./layout.ts";
+import { readNotice } from "./notice.ts";
 import { logRequest } from "./request-log.ts";
 
 const words = wording(
@@ -30,7 +31,7 @@ const words = wording(
 );
 
 export const pages = new Hono<PageEnv>()
-  .use(logRequest, detectLanguage)
+  .use(logRequest, detectLanguage, readNotice)
   .route("/", homePages)
   .route("/", authPages)
   .route("/", accountPages)

@@ -3,12 +3,27 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { randomHex } from "../base/bytes.ts";
 import type { PageContext } from "./context.ts";
 import { wording } from "./language.ts";
+import { takeNotice } from "./notice.ts";
 import { STYLESHEET } from "./style.ts";
 import type { Html } from "./text.ts";
 
 const words = wording(
-  { skip: "Skip to content", approvals: "Approvals", activity: "Activity", account: "Account", other: "日本語" },
-  { skip: "本文へ移動", approvals: "承認", activity: "操作履歴", account: "アカウント", other: "English" },
+  {
+    skip: "Skip to content",
+    approvals: "Approvals",
+    activity: "Activity",
+    account: "Account",
+    other: "日本語",
+    home: "Go to the home page",
+  },
+  {
+    skip: "本文へ移動",
+    approvals: "承認",
+    activity: "操作履歴",
+    account: "アカウント",
+    other: "English",
+    home: "ホームへ",
+  },
 );
 
 interface Page {
@@ -61,12 +76,20 @@ export function renderPage(
 <body>
 <a class="skip" href="#main">${words(c).skip}</a>
 <header><div><a class="brand" href="/">monban <span lang="ja">門番</span></a>${navigation(c, focused)}</div></header>
-<main id="main" class="${focused ? "narrow" : ""}"><h1>${title}</h1>${body}</main>
+<main id="main" class="${focused ? "narrow" : ""}"><h1>${title}</h1>${takeNotice(c)}${body}</main>
 </body>
 </html>`;
   return c.html(page, status);
 }
 
-export function renderMessage(c: PageContext, status: ContentfulStatusCode, title: string, message: string | Html) {
-  return renderPage(c, { title, status, focused: true, body: html`<div class="card"><p>${message}</p></div>` });
+/** A page that says one thing. `next` is the way on from it. */
+export function renderMessage(
+  c: PageContext,
+  status: ContentfulStatusCode,
+  title: string,
+  message: string | Html,
+  next = { href: "/", label: words(c).home },
+) {
+  const body = html`<div class="card"><p>${message}</p><div class="actions"><a class="button" href="${next.href}">${next.label}</a></div></div>`;
+  return renderPage(c, { title, status, focused: true, body });
 }

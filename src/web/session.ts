@@ -4,8 +4,9 @@ import type { Person } from "../auth/identity/caller.ts";
 import { loadPerson, OWNER_ID } from "../auth/identity/people.ts";
 import { sha256 } from "../base/bytes.ts";
 import type { PageContext, PageEnv } from "./context.ts";
-import { readSealed, writeSealed } from "./cookies.ts";
-import { checkForm } from "./forms.ts";
+import { clearCookie, readCookie, readSealed, writeSealed } from "./cookies.ts";
+import { checkForm, wasShownToViewer } from "./forms.ts";
+import { offerFormAgain, refuseOtherPersonsForm, signInUrl } from "./stale-form.ts";
 
 interface BrowserSession {
   userId: string;
@@ -34,14 +35,21 @@ export const identifyViewer = createMiddleware<PageEnv>(async (c, next) => {
   return next();
 });
 
-const signInFirst = createMiddleware<PageEnv>(async (c, next) => {
-  if (c.var.viewer) return next();
-  const { pathname, search } = new URL(c.req.url);
-  return c.redirect(`/sign-in?${new URLSearchParams({ to: `${pathname}${search}` })}`, 303);
+const checkViewer = createMiddleware<PageEnv>(async (c, next) => {
+  const { viewer } = c.var;
+  if (c.req.method !== "POST") return viewer ? next() : c.redirect(signInUrl(c), 303);
+  if (!viewer) return offerFormAgain(c);
+  if (!wasShownToViewer(c)) return refuseOtherPersonsForm(c, viewer.name);
+  // A notice that was never shown is about an earlier form, and would be read as the result of this one.
+  if (readCookie(c, "notice")) clearCookie(c, "notice");
+  return next();
 });
 
-/** Lets only a signed-in person through, and checks whatever they post. Anyone else is sent to sign in and back. */
-export const requireViewer = every(identifyViewer, signInFirst, checkForm);
+/**
+ * Lets only a signed-in person through, and sends anyone else to sign in and back. forms.ts describes what it does for
+ * a POST. The form is checked before the viewer, because a form such as "Sign out" ends the session of its own repeat.
+ */
+export const requireViewer = every(identifyViewer, checkForm, checkViewer);
 
 export function viewerOf(c: PageContext): Person {
   if (!c.var.viewer) throw new Error("A page that needs a viewer lacks requireViewer");

@@ -41,6 +41,7 @@ tbody tr:last-child > * { border-bottom: 0; }
 time { white-space: nowrap; }
 code, pre { font: .875rem/1.5 ui-monospace, Menlo, Consolas, monospace; }
 pre { background: var(--paper); border-radius: .375rem; padding: .75rem; white-space: pre-wrap; }
+pre.copy { user-select: all; color: var(--ink); margin-bottom: 0; }
 bdi { white-space: pre-wrap; }
 .unseen { font: .75rem ui-monospace, monospace; padding: 0 .25rem; border-radius: .25rem; background: var(--bad-bg); color: var(--bad); }
 summary { cursor: pointer; color: var(--accent); }

@@ -4,6 +4,7 @@ import { PendingStore } from "../stores/pending.ts";
 import { PeopleStore } from "../stores/people.ts";
 import { sweepAll } from "../stores/store.ts";
 import { ThrottleStore } from "../stores/throttle.ts";
+import { Submissions } from "./submissions.ts";
 
 /** What spans users: who exists, what waits for an approver, and attempts to sign in. */
 export class Directory extends DurableObject<Secrets> {
@@ -12,6 +13,12 @@ export class Directory extends DurableObject<Secrets> {
     pending: new PendingStore(this.ctx, this.env),
     throttle: new ThrottleStore(this.ctx, this.env),
   };
+
+  readonly #submissions = new Submissions();
+
+  get submissions(): Submissions {
+    return this.#submissions;
+  }
 
   get people(): PeopleStore {
     return this.#stores.people;

@@ -1,5 +1,4 @@
 import { Hono } from "hono";
-import { html } from "hono/html";
 import { removeLinks } from "../../auth/credentials/links.ts";
 import { SCOPES } from "../../auth/identity/caller.ts";
 import { createAgentToken, revokeConnection } from "../../auth/oauth/connections.ts";
@@ -10,7 +9,7 @@ import { userState } from "../../state/env.ts";
 import type { PageContext, PageEnv } from "../context.ts";
 import { clearCookie } from "../cookies.ts";
 import { formOf } from "../forms.ts";
-import { renderMessage, renderPage } from "../layout.ts";
+import { redirectWithNotice } from "../notice.ts";
 import { requireViewer, viewerOf } from "../session.ts";
 import { renderAccount } from "./page.ts";
 import { words } from "./words.ts";
@@ -23,7 +22,8 @@ const stateOf = (c: PageContext) => userState(c.env.gateway.env, viewerOf(c).use
 async function create(c: PageContext) {
   const t = words(c);
   const [client, server, days] = [field(c, "label").trim().slice(0, 100), field(c, "server"), Number(field(c, "days"))];
-  if (!client || !(days >= 1 && days <= MAX_DAYS)) return renderMessage(c, 400, t.newToken, t.badToken);
+  if (!client || !(days >= 1 && days <= MAX_DAYS))
+    return redirectWithNotice(c, "/account", { tone: "bad", text: t.badToken });
   const scopes = field(c, "access") === "write" ? [...SCOPES] : ["mcp:read"];
   const grant = {
     client,
@@ -32,8 +32,7 @@ async function create(c: PageContext) {
     expiresAt: Date.now() + days * 86_400_000,
   };
   const { token } = await createAgentToken(c.env.gateway, viewerOf(c), grant);
-  const body = html`<div class="card"><p>${t.copyNow}</p><pre>${token}</pre><p><a href="/account">${t.back}</a></p></div>`;
-  return renderPage(c, { title: t.created, body, focused: true, style: "pre { user-select: all; }" });
+  return redirectWithNotice(c, "/account", { tone: "good", text: t.created, copy: token });
 }
 
 async function erase(c: PageContext) {
@@ -46,7 +45,7 @@ async function erase(c: PageContext) {
   forgetUser(viewer.userId);
   await recordEvent(gateway, { event: "data_deleted", userId: viewer.userId, user: viewer.name });
   clearCookie(c, "session");
-  return renderMessage(c, 200, words(c).erased, words(c).erasedLead);
+  return redirectWithNotice(c, "/", { tone: "good", text: words(c).erased, userId: undefined });
 }
 
 const ACTIONS: Record<string, (c: PageContext) => Promise<unknown>> = {
@@ -57,7 +56,7 @@ const ACTIONS: Record<string, (c: PageContext) => Promise<unknown>> = {
   async "sign-out"(c) {
     await stateOf(c).account.endSessions();
     clearCookie(c, "session");
-    return c.redirect("/", 303);
+    return redirectWithNotice(c, "/", { tone: "good", text: words(c).signedOut, userId: undefined });
   },
 };
 

@@ -12,6 +12,7 @@ import { renderMessage, renderPage } from "../layout.ts";
 import { startSession } from "../session.ts";
 import { escapeUntrusted } from "../text.ts";
 import { denyClient, type Flow, flowCookie, type Goal, linkOrReachGoal, reachGoal, refuseSignIn } from "./flow.ts";
+import { redirectToLinked } from "./link.ts";
 import { words } from "./words.ts";
 
 async function refusePerson(c: PageContext, profile: Profile) {
@@ -64,7 +65,7 @@ async function finishLink(
   if (person.userId !== OWNER_ID && person.provider === credential && profile?.subject !== person.subject)
     return renderMessage(c, 403, t.badRequest, t.otherAccount);
   await saveLink(gateway, person, credential, { reach, tokens, connectionId: link.connectionId });
-  return goal ? reachGoal(c, person, goal) : renderMessage(c, 200, t.linked, t.goBack);
+  return goal ? reachGoal(c, person, goal) : redirectToLinked(c, credential, person.userId);
 }
 
 /** Where every provider sends people back. */

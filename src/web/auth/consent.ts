@@ -63,7 +63,8 @@ async function decide(c: PageContext, asked: Asked) {
   };
   if (form.get("decision") === "deny") return denyClient(c, consent);
   if (scope.length === 0) return renderConsent(c, asked, words(c).noScope);
-  return (await beginSignIn(c, { consent })) ?? renderConsent(c, asked, words(c).wrongKey);
+  const answer = await beginSignIn(c, { consent });
+  return typeof answer === "string" ? renderConsent(c, asked, answer) : answer;
 }
 
 /** The form posts back to the client's own request, which is checked again; nothing is stored until someone signs in. */

@@ -14,7 +14,7 @@ import { recordEvent } from "../../state/audit-trail.ts";
 import { userState } from "../../state/env.ts";
 import type { PageContext } from "../context.ts";
 import { clearCookie, writeSealed } from "../cookies.ts";
-import { formOf } from "../forms.ts";
+import { formOf, wasShownToViewer } from "../forms.ts";
 import { renderMessage } from "../layout.ts";
 import { startSession } from "../session.ts";
 import { providersFor, THIS_SESSION } from "./ways-in.ts";
@@ -132,15 +132,19 @@ function tooManyAttempts(c: PageContext, seconds: number) {
   return renderMessage(c, 429, words(c).tooMany, words(c).wait(seconds));
 }
 
-/** Acts on the posted `waysIn`. Returns nothing for a wrong admin key, so that the form can be shown again. */
-export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response | undefined> {
+/** Acts on the posted `waysIn`. Where the form must be shown again, it returns the reason as text. */
+export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response | string> {
   const { gateway } = c.env;
   const wait = await throttled(gateway, c.req.raw, "signInsPerMinute");
   if (wait) return tooManyAttempts(c, wait);
   const [key, via] = [formOf(c).get("admin_key") ?? "", formOf(c).get("via") ?? ""];
-  if (!key && via === THIS_SESSION && c.var.viewer) return linkOrReachGoal(c, c.var.viewer, goal);
+  if (!key && via === THIS_SESSION) {
+    if (!c.var.viewer) return words(c).sessionEnded;
+    return wasShownToViewer(c) ? linkOrReachGoal(c, c.var.viewer, goal) : words(c).sessionChanged;
+  }
   if (!key && providersFor(c).includes(via)) return visitProvider(c, { credential: via, goal });
-  const verdict = key !== "" && (await checkAdminKey(gateway, c.req.raw, key));
+  if (!key) return words(c).noKey;
+  const verdict = await checkAdminKey(gateway, c.req.raw, key);
   if (typeof verdict === "object") return tooManyAttempts(c, verdict.retryAfter);
   const session = await enrol(gateway, OWNER);
   await recordEvent(gateway, {
@@ -149,7 +153,7 @@ export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response 
     user: OWNER.name,
     decision: verdict ? "allowed" : "refused",
   });
-  if (!verdict) return undefined;
+  if (!verdict) return words(c).wrongKey;
   await startSession(c, session);
   return linkOrReachGoal(c, { userId: session.userId, name: OWNER.name }, goal);
 }

@@ -45,6 +45,10 @@ function enteredValue(c: PageContext, { type }: Credential): string | undefined 
     : undefined;
 }
 
+/** The page that confirms a link has an address of its own, so that reloading it repeats nothing. */
+export const redirectToLinked = (c: PageContext, credential: string, userId: string): Response =>
+  c.redirect(`/link/${credential}?user=${userId}&done=1`, 303);
+
 export async function link(c: PageContext): Promise<Response> {
   const { gateway } = c.env;
   const t = words(c);
@@ -55,7 +59,10 @@ export async function link(c: PageContext): Promise<Response> {
   const holder = await loadPerson(gateway, c.req.query("user") ?? viewer.userId);
   if (!holder || (holder.sponsorId ?? holder.userId) !== viewer.userId)
     return renderMessage(c, 403, t.badRequest, t.notYours);
-  if (c.req.method !== "POST") return renderLink(c, name, credential, holder);
+  if (c.req.method !== "POST") {
+    const done = c.req.query("done") && holder.links.some((each) => each.credential === name);
+    return done ? renderMessage(c, 200, t.linked, t.goBack) : renderLink(c, name, credential, holder);
+  }
   const connectionId = c.req.query("connection");
   if (credential.type === "oauth2")
     return visitProvider(c, {
@@ -65,5 +72,5 @@ export async function link(c: PageContext): Promise<Response> {
   const access = enteredValue(c, credential);
   if (access === undefined) return renderLink(c, name, credential, holder, t.badKey);
   await saveLink(gateway, holder, name, { reach: "", tokens: { access } });
-  return renderMessage(c, 200, t.linked, t.goBack);
+  return redirectToLinked(c, name, holder.userId);
 }

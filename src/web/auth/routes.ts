@@ -36,9 +36,8 @@ export const authPages = new Hono<PageEnv>()
   .on(["GET", "POST"], "/authorize", identifyViewer, checkForm, authorize)
   .get(CALLBACK_PATH, identifyViewer, callback)
   .get("/sign-in", (c) => renderSignIn(c))
-  .post(
-    "/sign-in",
-    checkForm,
-    async (c) => (await beginSignIn(c, { returnTo: destination(c).href })) ?? renderSignIn(c, words(c).wrongKey),
-  )
+  .post("/sign-in", checkForm, async (c) => {
+    const answer = await beginSignIn(c, { returnTo: destination(c).href });
+    return typeof answer === "string" ? renderSignIn(c, answer) : answer;
+  })
   .on(["GET", "POST"], "/link/:credential", requireViewer, link);

@@ -9,6 +9,11 @@ export const words = wording(
     adminHint: "For the gateway's owner: the value of MONBAN_ADMIN_KEY.",
     useAdminKey: "Sign in as the owner instead",
     wrongKey: "That is not the admin key. Check it and try again.",
+    noKey: "Enter the admin key.",
+    sessionEnded:
+      "Your session had ended, so the client was not allowed yet. Choose how to sign in, and allow it again.",
+    sessionChanged:
+      "Someone else has signed in since this page was opened, so the client was not allowed. Check who is named below.",
     tooMany: "Too many attempts",
     wait: (seconds: number) => `Wait ${seconds} seconds, then try again.`,
     consent: "Allow this client?",
@@ -55,6 +60,11 @@ export const words = wording(
     adminHint: "ゲートウェイの管理者用です。MONBAN_ADMIN_KEY の値を入力します。",
     useAdminKey: "管理者としてサインインする",
     wrongKey: "管理キーが違います。確認してもう一度お試しください。",
+    noKey: "管理キーを入力してください。",
+    sessionEnded:
+      "セッションが終了していたため、まだ許可されていません。サインイン方法を選んで、もう一度許可してください。",
+    sessionChanged:
+      "このページを開いた後に別の人がサインインしたため、許可されていません。下の名前を確認してください。",
     tooMany: "試行回数が多すぎます",
     wait: (seconds) => `${seconds}秒待ってからやり直してください。`,
     consent: "このクライアントを許可しますか？",

@@ -1,0 +1,39 @@
+import { RpcTarget } from "cloudflare:workers";
+
+const KEEP_MS = 30_000;
+const MAX_ENTRIES = 2000;
+
+/** The redirect that answered a form. */
+export interface Answer {
+  location: string;
+  cookies: string[];
+}
+
+/**
+ * The forms that were posted in the last half minute, so that a double click acts once. They are kept in memory
+ * only, because an answer can hold a new token.
+ */
+export class Submissions extends RpcTarget {
+  readonly #entries = new Map<string, PromiseWithResolvers<Answer | "unknown" | undefined>>();
+
+  /** "first" for a new submission, which must then be finished. A repeat waits for the first one's answer. */
+  async begin(key: string): Promise<"first" | "unknown" | Answer> {
+    const earlier = this.#entries.get(key);
+    if (earlier) return (await earlier.promise) ?? this.begin(key);
+    if (this.#entries.size >= MAX_ENTRIES) return "first";
+    const entry = Promise.withResolvers<Answer | "unknown" | undefined>();
+    this.#entries.set(key, entry);
+    // The timer also keeps the object in memory.
+    setTimeout(() => {
+      entry.resolve("unknown");
+      if (this.#entries.get(key) === entry) this.#entries.delete(key);
+    }, KEEP_MS);
+    return "first";
+  }
+
+  /** Without an answer the form was refused, and a repeat is handled afresh. */
+  finish(key: string, answer?: Answer): void {
+    this.#entries.get(key)?.resolve(answer);
+    if (!answer) this.#entries.delete(key);
+  }
+}
