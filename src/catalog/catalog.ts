@@ -26,7 +26,7 @@ export class Catalog {
     this.#read = read;
   }
 
-  /** Callers share the result and must not change it. Key a WeakMap by it to keep what you derive. */
+  /** Loads one file of the catalog. The result is cached and shared, so callers must not change it. */
   async load<T extends object>(key: BlobKey<T>): Promise<T> {
     const known = memory.get(key);
     if (known) return known as T;
@@ -46,9 +46,9 @@ export class Catalog {
     const stored = shard?.operations[routeKey(route)];
     if (!shard || !stored) throw new Failure("internal", "The catalog is incomplete. Its owner should deploy again.");
     const known = targets.get(stored);
-    // Two services built from one document share their blobs.
+    // Two services built from one document share shards, so the cached target may belong to the other one.
     if (known?.service === service) return known;
-    const parameters = stored.parameters.map((at) => shard.common[at]);
+    const parameters = stored.parameters.map((index) => shard.common[index]);
     const operation = { ...stored, parameters, reply: shard.common[stored.reply ?? -1] } as Operation;
     const settings = operationSettings(service.settings, operation.settings);
     const target = { service, route, operation, schemas: shard.schemas, settings };

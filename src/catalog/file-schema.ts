@@ -3,7 +3,7 @@ import type { Schema } from "./operation.ts";
 export const FILE_REFERENCE_HINT =
   "a file: {handle} from upload_link, or for a small one {name, mediaType, base64} or {name, mediaType, text}";
 
-/** For tool definitions. `fileReferenceProblem` decides what is accepted. */
+/** The schema of a file argument as tool definitions show it. `fileReferenceProblem` does the validation. */
 export const FILE_REFERENCE_SCHEMA: Schema = {
   type: "object",
   description: "A file. Give one of handle (from upload_link), base64 or text.",
@@ -17,5 +17,5 @@ export const FILE_REFERENCE_SCHEMA: Schema = {
   additionalProperties: false,
 };
 
-/** The build gives the fields named by `fileFields` the format `byte`, so the schema alone tells. */
+/** Whether a field holds a file. The build gives the format `byte` to the fields that `fileFields` names. */
 export const isFileSchema = (schema: Schema): boolean => schema.format === "binary" || schema.format === "byte";

@@ -18,12 +18,12 @@ export interface Route {
   summary: string;
   tags: string[];
   effect: Effect;
-  /** On writes only. */
+  /** The approval policy. Only writes have one. */
   writes?: "approve" | "allow" | "deny";
   deprecated?: true;
   /** The document's `security`: any one of these sets of OAuth scopes is enough. */
   scopes?: string[][];
-  /** Its own tool, where a server offers one for each operation. */
+  /** The name of its tool, on servers that have one tool for each operation. */
   tool?: string;
   /** An index into `RouteTable.shards`. */
   shard: number;
@@ -39,7 +39,7 @@ export interface RouteTable {
 
 /** Some operations, by `routeKey`, with every schema that they refer to. */
 export interface Shard {
-  /** Neighbours repeat their parameters and replies, so these are indexes into `common`. */
+  /** `parameters` and `reply` are indexes into `common`, because related operations often repeat them. */
   operations: Record<string, Omit<Operation, "parameters" | "reply"> & { parameters: number[]; reply?: number }>;
   common: unknown[];
   schemas: SchemaTable;
@@ -48,7 +48,7 @@ export interface Shard {
 export interface ServiceEntry {
   name: string;
   title: string;
-  /** After `origins`, without a trailing slash. */
+  /** The base URL with `origins` applied, without a trailing slash. */
   baseUrl: string;
   credential?: string;
   tenancy?: string;
@@ -68,11 +68,11 @@ export interface ServerEntry extends Omit<Server, "narrowTools"> {
   name: string;
   /** `/mcp` or `/mcp/<name>`. */
   path: string;
-  /** Those that generic or per-operation tools reach. */
+  /** The services that its generic or per-operation tools can call. */
   services: string[];
   /** Keys of the manifest's narrow tools, by their unprefixed names on this server. */
   narrowTools: Record<string, string>;
-  /** Every service that any of its tools reaches. */
+  /** `services`, plus the services that only its narrow tools call. */
   reach: string[];
 }
 

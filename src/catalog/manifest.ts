@@ -3,7 +3,7 @@ import type { BlobKey, RuntimeConfig, ServerEntry, ServiceEntry } from "./format
 import type { NarrowTool } from "./narrow-tool.ts";
 import type { OperationTool } from "./operation-tool.ts";
 
-/** The root of a catalog. It is compiled into the Worker; everything large hangs off it by hash. */
+/** The root of a catalog, compiled into the Worker. Large parts are separate files that it names by hash. */
 export interface Manifest {
   config: RuntimeConfig;
   services: Record<string, ServiceEntry>;

@@ -2,13 +2,13 @@ import type { Route, RouteTable } from "./format.ts";
 
 export interface Match {
   route: Route;
-  /** Each path value, decoded but for the escapes that would read as a separator. */
+  /** The path values, percent-decoded except for the escapes of `%`, `,`, `;` and `=`, which styles use. */
   values: Record<string, string>;
 }
 
 interface Node {
   literals: Map<string, Node>;
-  /** By the text around their values, the most text first. */
+  /** Segments with values. `pieces` is the literal text around the values; the longest text comes first. */
   templates: { pieces: string[]; node: Node }[];
   /** By method; null where the document has an operation that is not offered. */
   routes: Map<string, Route | null>;
@@ -19,14 +19,14 @@ const newNode = (): Node => ({ literals: new Map(), templates: [], routes: new M
 const tries = new WeakMap<RouteTable, Node>();
 const decoder = new TextDecoder("utf-8", { fatal: false, ignoreBOM: true });
 
-const decodeRun = (run: string) =>
+const decodeEscapeRun = (run: string) =>
   decoder.decode(Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16)));
 
-/** Unlike `decodeURIComponent`, it takes escapes in any encoding. */
-export const decodeEscapes = (text: string): string => text.replace(/(?:%[\da-f]{2})+/gi, decodeRun);
+/** Percent-decodes text. Unlike `decodeURIComponent`, it does not throw on bytes that are not UTF-8. */
+export const decodeEscapes = (text: string): string => text.replace(/(?:%[\da-f]{2})+/gi, decodeEscapeRun);
 
 // An upstream may decode before it routes, so `%3Acancel` must match what `:cancel` does.
-const decodeForMatching = (text: string) => text.replace(/(?:%(?!2[5c]|3[bd])[\da-f]{2})+/gi, decodeRun);
+const decodeForMatching = (text: string) => text.replace(/(?:%(?!2[5c]|3[bd])[\da-f]{2})+/gi, decodeEscapeRun);
 
 function childFor(node: Node, segment: string): Node {
   if (!segment.includes("{")) {
@@ -55,7 +55,7 @@ function trieOf(table: RouteTable): Node {
   return root;
 }
 
-/** From the right, so that in `{name}.{ext}` the name keeps its own dots. */
+/** Extracts the values of one segment. It matches from the right, so in `{name}.{ext}` the name may have dots. */
 function valuesIn(segment: string, pieces: string[]): string[] | undefined {
   const [first = "", last = ""] = [pieces[0], pieces.at(-1)];
   if (!segment.startsWith(first) || !segment.endsWith(last)) return undefined;
@@ -92,7 +92,7 @@ export const pathNames = (template: string): string[] => Array.from(template.mat
 export const fillPath = (template: string, fill: (name: string) => string): string =>
   template.replace(VALUE, (_, name: string) => fill(name));
 
-/** A literal wins over a template, also a literal that is not offered: no template may reach it. */
+/** Finds the route for a path. A literal segment beats a template even if its operation is excluded. */
 export function matchRoute(table: RouteTable, method: string, path: string): Match | undefined {
   const [route, values = []] = find(trieOf(table), method, path.split("/"), []) ?? [];
   if (!route) return undefined;

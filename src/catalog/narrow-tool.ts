@@ -5,7 +5,7 @@ import type { Schema } from "./operation.ts";
 export interface NarrowTool extends Omit<NarrowToolConfig, "arguments" | "operation"> {
   route: Route;
   input: Schema;
-  /** The same as clients are shown it. */
+  /** `input`, simplified for the tool list. */
   inputSchema: Schema;
   /** A write that has no other argument to name its tenant. */
   takesTenant: boolean;

@@ -14,7 +14,7 @@ export interface Schema {
   const?: unknown;
   default?: unknown;
   example?: unknown;
-  /** `binary` marks a file's bytes and `byte` a file as base64, however the document spelt them. */
+  /** `binary` marks a file's bytes and `byte` a file as base64, whichever notation the document used. */
   format?: string;
   pattern?: string;
   minLength?: number;
@@ -47,7 +47,7 @@ export interface Schema {
   else?: Schema;
   discriminator?: { propertyName: string; mapping: Record<string, string> };
   readOnly?: true;
-  /** The gateway sets this field or withholds it, so it is no argument. */
+  /** The gateway sets or omits this field itself, so the agent cannot pass it. */
   supplied?: true;
   deprecated?: true;
 }
@@ -79,7 +79,7 @@ export interface Parameter {
   allowReserved?: true;
   /** Set for a `content` parameter, whose value is written in this media type. */
   mediaType?: string;
-  /** The gateway sets it or withholds it, so it is no argument. */
+  /** The gateway sets or omits this parameter itself, so the agent cannot pass it. */
   supplied?: true;
 }
 
@@ -107,7 +107,7 @@ export interface Operation {
   /** A tool name from configuration. */
   name?: string;
   description?: string;
-  /** Where it differs from the service's. */
+  /** Set only where the operation's base URL differs from the service's. */
   baseUrl?: string;
   parameters: Parameter[];
   body?: Body;
@@ -115,13 +115,13 @@ export interface Operation {
   produces: string[];
   /** The shape of the first 2xx JSON reply: names and types to a limited depth, never used to refuse anything. */
   reply?: Shape;
-  /** What configuration says of its values, by place, such as `query.limit`. */
+  /** The configured `parameters` rules, by place (a location in the request, such as `query.limit`). */
   rules?: Record<string, ParameterRule>;
-  /** The places that it declares for the tenant's id. */
+  /** The places in its request that hold the tenant's id. */
   tenantPlaces?: string[];
   /** A write that has no argument of its own to name its tenant. */
   takesTenant?: true;
 
-  /** From the matching entries of `operations`, with detected paging; laid over the service's at run time. */
+  /** The matching entries of `operations`, with detected paging. They override the service's at run time. */
   settings?: Settings;
 }

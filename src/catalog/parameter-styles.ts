@@ -19,16 +19,16 @@ export const escapeAll: Escape = (text) =>
     (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
   );
 
-// `&`, `=`, `;`, `+` and `#` stay escaped even then: they would let a value become another parameter.
+// `&`, `=`, `;`, `+` and `#` stay escaped under `allowReserved`: they would let a value become another parameter.
 const escapeReserved: Escape = (text) =>
   escapeAll(text).replace(/%(3A|2F|3F|40|21|24|27|28|29|2A|2C|5B|5D)/g, decodeEscapes);
 
 const scalar = (value: unknown) => (value === null ? "" : textOf(value));
 
-function members(value: unknown, write: Escape, explode: boolean): string[] {
-  if (Array.isArray(value)) return value.map((item) => write(scalar(item)));
-  if (!isRecord(value)) return [write(scalar(value))];
-  const pairs = Object.entries(value).map(([key, item]) => [write(key), write(scalar(item))]);
+function members(value: unknown, encode: Escape, explode: boolean): string[] {
+  if (Array.isArray(value)) return value.map((item) => encode(scalar(item)));
+  if (!isRecord(value)) return [encode(scalar(value))];
+  const pairs = Object.entries(value).map(([key, item]) => [encode(key), encode(scalar(item))]);
   return explode ? pairs.map((pair) => pair.join("=")) : pairs.flat();
 }
 
@@ -43,19 +43,20 @@ export const explodes = ({ style = "form", explode }: Encoding): boolean =>
 
 /** `name=value` pairs for a query, a form or a cookie. */
 export function pairsOf(name: string, value: unknown, encoding: Encoding, escaping?: Escape): [string, string][] {
-  const write = escaping ?? (encoding.allowReserved ? escapeReserved : escapeAll);
+  const encode = escaping ?? (encoding.allowReserved ? escapeReserved : escapeAll);
   const key = escaping ?? escapeAll;
   const { style = "form" } = encoding;
-  if (style === "deepObject") return bracketed(name, value).map(([path, item]) => [key(path), write(scalar(item))]);
+  if (style === "deepObject") return bracketed(name, value).map(([path, item]) => [key(path), encode(scalar(item))]);
   if (Array.isArray(value) && value.length === 0) return [];
-  if (!explodes(encoding)) return [[key(name), members(value, write, false).join(key(DELIMITERS[style] ?? "") || ",")]];
+  if (!explodes(encoding))
+    return [[key(name), members(value, encode, false).join(key(DELIMITERS[style] ?? "") || ",")]];
   const entries = isRecord(value) ? Object.entries(value) : [[name, value] as const];
   return entries.flatMap(([each, items]) =>
-    [items].flat().map((item): [string, string] => [key(each), write(scalar(item))]),
+    [items].flat().map((item): [string, string] => [key(each), encode(scalar(item))]),
   );
 }
 
-/** A `content` parameter's value is one piece of text. */
+/** Serializes the value of a `content` parameter in its media type. Other values pass through. */
 export const asContent = ({ mediaType }: Pick<Parameter, "mediaType">, value: unknown): unknown =>
   mediaType === undefined ? value : mediaType.includes("json") ? JSON.stringify(value) : textOf(value);
 
@@ -73,7 +74,7 @@ export function pathText(parameter: Parameter, given: unknown): string {
   return parts.map((part) => (isRecord(value) ? `;${part}` : `;${name}=${part}`)).join("");
 }
 
-/** The value that a piece of a path stands for; undefined where it lacks its style's mark. */
+/** Parses a path value by its style. Returns undefined if the style's prefix (`.` or `;name=`) is missing. */
 export function pathValue(
   { name, style = "simple", explode = false, mediaType }: Parameter,
   schema: Schema,
@@ -82,11 +83,11 @@ export function pathValue(
   const types = mediaType ? [] : typesOf(schema);
   const [list, object] = [types.includes("array"), types.includes("object")];
   const named = `;${name}=`;
-  const mark = style === "label" ? "." : style !== "matrix" ? "" : explode && object ? ";" : named;
-  if (!text.startsWith(mark)) return undefined;
-  const rest = text.slice(mark.length);
+  const prefix = style === "label" ? "." : style !== "matrix" ? "" : explode && object ? ";" : named;
+  if (!text.startsWith(prefix)) return undefined;
+  const rest = text.slice(prefix.length);
   if (!list && !object) return decodeEscapes(rest);
-  const parts = rest.split(explode && mark ? mark : (DELIMITERS[style] ?? ","));
+  const parts = rest.split(explode && prefix ? prefix : (DELIMITERS[style] ?? ","));
   if (list) return parts.map(decodeEscapes);
   const flat = (explode ? parts.flatMap((part) => part.split(/=(.*)/s, 2)) : parts).map(decodeEscapes);
   return Object.fromEntries(flat.flatMap((key, at) => (at % 2 ? [] : [[key, flat[at + 1] ?? ""]])));

@@ -1,11 +1,13 @@
 import type { Operation, Parameter, Schema, SchemaTable } from "./operation.ts";
 import { schemaAt, view } from "./schema-view.ts";
 
+// A place is a location in a request, written as in configuration: `query.limit`, `body.customer.id`.
+
 export type Part = "path" | "query" | "headers" | "cookies" | "body";
 
 export const PART_OF = { path: "path", query: "query", header: "headers", cookie: "cookies" } as const;
 
-/** `query.page.size` is one parameter's name; `body.page.size` is two keys. */
+/** Splits a place into its part and keys. `query.page.size` names one parameter; `body.page.size` has two keys. */
 export function keysOfPlace(place: string): [Part, ...string[]] {
   const [part, ...rest] = place.split(".") as [Part, ...string[]];
   return part === "body" ? [part, ...rest] : [part, rest.join(".")];
@@ -26,5 +28,5 @@ export function schemaOfPlace(operation: Operation, schemas: SchemaTable, place:
   return schema && !schema.readOnly ? view(schema, schemas) : undefined;
 }
 
-/** A setting's bare name means the query. */
+/** The place that a paging setting names: `body.FIELD`, or else a query parameter. */
 export const placeNamed = (name: string): string => (name.startsWith("body.") ? name : `query.${name}`);

@@ -11,14 +11,14 @@ export function plainText(text = ""): string {
     .trim();
 }
 
-/** At most `length` characters, ending with a whole sentence where one fits. */
+/** Shortens text to at most `length` characters, at the end of a sentence if possible. */
 export function clip(text: string, length: number): string {
   if (text.length <= length) return text;
   const sentences = /^.{8,}(?:(?<!e\.g|i\.e)\.(?= )|。)/s.exec(text.slice(0, length + 1))?.[0];
   return sentences ?? `${text.slice(0, length - 1).replace(/ [!-~]*$|[\ud800-\udbff]$/, "")}…`;
 }
 
-/** Roughly what a model pays: a token for three ASCII characters of names and paths, and one for any other. */
+/** Estimates model tokens: one for every three ASCII characters, and one for each other character. */
 export function estimateTokens(text: string): number {
   const wide = text.replace(/[ -~]+/g, "").length;
   return Math.ceil(wide + (text.length - wide) / 3);

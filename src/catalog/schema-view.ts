@@ -22,11 +22,11 @@ export function view(schema: Schema, schemas: SchemaTable, seen = new Set<string
   const { $ref, allOf = [], ...rest } = schema;
   const target = $ref !== undefined && !seen.has($ref) && seen.add($ref) ? own(schemas, $ref) : undefined;
   const flat = [...(target ? [target] : []), ...allOf].map((part) => view(part, schemas, seen)).reduce(merged, rest);
-  const real = branchesOf(flat).filter(({ type }) => type !== "null");
-  if (real.length !== 1 || !real[0]) return flat;
-  // The common spelling of "or null" is no choice worth showing.
+  const nonNull = branchesOf(flat).filter(({ type }) => type !== "null");
+  if (nonNull.length !== 1 || !nonNull[0]) return flat;
+  // A choice between one schema and null is shown as that schema with a nullable type.
   const { oneOf: _, anyOf: __, ...common } = flat;
-  const single = merged(common, view(real[0], schemas, seen));
+  const single = merged(common, view(nonNull[0], schemas, seen));
   return branchesOf(flat).length > 1 && single.type
     ? { ...single, type: [...new Set([...typesOf(single), "null" as const])] }
     : single;
@@ -46,7 +46,7 @@ export function itemOf(schema: Schema | undefined, schemas: SchemaTable): Schema
   return items && view(items, schemas);
 }
 
-/** The schema at `keys`, through lists. */
+/** The schema of the nested field at `keys`. A list on the way stands for its items. */
 export function schemaAt(schema: Schema | undefined, keys: string[], schemas: SchemaTable): Schema | undefined {
   return keys.reduce((parent, key) => fieldOf(itemOf(parent, schemas) ?? parent, key, schemas), schema);
 }

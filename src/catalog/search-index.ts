@@ -1,6 +1,6 @@
 import type { BlobKey } from "./format.ts";
 
-/** Where in an operation a term stands, as bits. */
+/** Bit flags for the parts of an operation in which a search term occurs. */
 export const FIELD = {
   summary: 1,
   /** The last fixed segment of the path: what the operation acts on. */
@@ -20,7 +20,7 @@ export type Field = keyof typeof FIELD;
 export const ACTIONS = ["list", "get", "search", "create", "put", "update", "delete"] as const;
 export type Action = (typeof ACTIONS)[number];
 
-/** A sorted line per term. It stays one string, searched in place, so that a cold isolate parses next to nothing. */
+/** One line for each term, sorted. It stays one string so that a cold isolate has almost nothing to parse. */
 export interface TermShard {
   lines: string;
 }
@@ -32,28 +32,28 @@ export interface SearchIndex {
   shards: { from: string; key: BlobKey<TermShard> }[];
   /** A line per phrase that people say: `phrase=meaning*likelihood,…`. */
   synonyms: string;
-  /** A digit an operation: an index into `ACTIONS`. */
+  /** One digit for each operation: an index into `ACTIONS`. */
   actions: string;
-  /** A digit an operation: how much of the API is built around the thing that it acts on. */
+  /** One digit for each operation: how central its resource is to the API. */
   prominence: string;
   deprecated: number[];
   /** The summed rarity of the terms of each summary and each path, to tell how much of them a query covers. */
   summaryMass: number[];
   pathMass: number[];
-  /** For each operation, those that find the ids it needs. */
+  /** For each operation, the operations that return the ids it needs. */
   suppliers: number[][];
 }
 
 /** The fields that hold a term, by operation. */
 export type Postings = Map<number, number>;
 
-const NAMING = FIELD.summary | FIELD.resource | FIELD.path | FIELD.label | FIELD.keyword;
+const NAME_FIELDS = FIELD.summary | FIELD.resource | FIELD.path | FIELD.label | FIELD.keyword;
 
-/** BM25's inverse document frequency. A word that an operation only mentions counts as part of a use. */
+/** BM25's inverse document frequency. A term outside an operation's name fields counts as 0.4 of an occurrence. */
 export function rarity(postings: Postings, total: number): number {
-  let holders = 0;
-  for (const fields of postings.values()) holders += fields & NAMING ? 1 : 0.4;
-  return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+  let frequency = 0;
+  for (const fields of postings.values()) frequency += fields & NAME_FIELDS ? 1 : 0.4;
+  return Math.log(1 + (total - frequency + 0.5) / (frequency + 0.5));
 }
 
 /** The term for two words that follow each other in a summary. */

@@ -3,7 +3,7 @@ import type { Route } from "./format.ts";
 
 type Selectable = Pick<Route, "method" | "path" | "id" | "tags">;
 
-/** `*` stands for any text. Compared piece by piece, because a regular expression could backtrack. */
+/** Matches a glob in which `*` is any text. It uses no regular expression, because one could backtrack. */
 export function matchesGlob(glob: string, text: string): boolean {
   const [first = "", ...pieces] = glob.split("*");
   const last = pieces.pop();
@@ -23,14 +23,14 @@ export interface Narrowing {
   operations?: string[] | Record<string, string[]>;
 }
 
-/** Whether a server's or a role's `tags` and `operations` take this operation in. With neither, they take all. */
+/** Whether a server's or a role's `tags` and `operations` include this operation. With neither set, all are included. */
 export function covers({ tags, operations }: Narrowing, service: string, route: Selectable): boolean {
   const selectors = Array.isArray(operations) ? operations : own(operations, service);
   if (!tags && !selectors) return true;
   return route.tags.some((tag) => tags?.includes(tag)) || (selectors ?? []).some((each) => selects(each, route));
 }
 
-/** The one way that configuration names operations: an id, `GET /items/{id}`, `DELETE *`, `/admin/*`, `tag:Items`. */
+/** Whether a selector matches an operation. Selectors are an id, `GET /items/{id}`, `DELETE *`, `/admin/*` or `tag:Items`. */
 export function selects(selector: string, route: Selectable): boolean {
   if (selector === "*") return true;
   if (selector.startsWith("tag:")) return route.tags.some((tag) => matchesGlob(selector.slice(4).trim(), tag));

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { expressionProblem } from "../base/expression.ts";
 import { isRunnable } from "../base/pattern.ts";
 
-/** Services, servers, roles and the like: safe in a URL, a tool name and a file name. */
+/** The name of a service, server, role or the like. It is safe in a URL, a tool name and a file name. */
 export const name = z
   .string()
   .regex(/^[a-z][a-z0-9_-]{0,31}$/i, "use up to 32 letters, digits, _ or -, a letter first");
@@ -20,7 +20,7 @@ export const selector = z
 const SECONDS_IN = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
 const DURATION = /^(\d+(?:\.\d+)?)(ms|s|m|h|d)$/;
 
-/** `90d` in seconds; undefined for text that is no duration. */
+/** Converts a duration such as `90d` to seconds. Returns undefined for other text. */
 export function parseDuration(text: string): number | undefined {
   const [, amount, unit] = DURATION.exec(text) ?? [];
   return amount === undefined ? undefined : Number(amount) * SECONDS_IN[unit as keyof typeof SECONDS_IN];
@@ -28,23 +28,23 @@ export function parseDuration(text: string): number | undefined {
 
 const DURATION_HINT = "use a duration such as 500ms, 30s, 15m, 12h or 90d";
 
-/** Written with a unit, read as seconds. */
+/** A duration is written with a unit and parsed into seconds. */
 export const duration = z
   .string(DURATION_HINT)
   .regex(DURATION, DURATION_HINT)
   .transform((text) => parseDuration(text) as number);
 
-function refuseProblem(text: string, context: z.RefinementCtx): void {
+function checkExpression(text: string, context: z.RefinementCtx): void {
   const problem = expressionProblem(text);
   if (problem) context.addIssue({ code: "custom", message: `this is not valid JMESPath: ${problem}` });
 }
 
-export const expression = z.string().superRefine(refuseProblem);
+export const expression = z.string().superRefine(checkExpression);
 
 export const TEMPLATE_VALUE = /\{([^{}]+)\}/g;
 
 export const template = z.string().superRefine((text, context) => {
-  for (const [, inner = ""] of text.matchAll(TEMPLATE_VALUE)) refuseProblem(inner, context);
+  for (const [, inner = ""] of text.matchAll(TEMPLATE_VALUE)) checkExpression(inner, context);
 });
 
 export const pattern = z
@@ -66,7 +66,7 @@ const binding = z.union(
 );
 export type Binding = z.output<typeof binding>;
 
-/** One operation, and how its values are made. */
+/** A call that configuration describes: the operation, and how to compute each of its arguments. */
 export const lookUp = z.strictObject({
   operation: selector,
   bind: z

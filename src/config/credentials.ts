@@ -18,7 +18,7 @@ function parametersOtherThan(reserved: string[]) {
   return z.record(key, z.string()).default({});
 }
 
-const shared = {
+const commonSettings = {
   label: z.string().optional().describe("What pages and messages call it. Default: its name."),
   headers: z
     .record(z.string().regex(HEADER_NAME, "use a valid header name"), secret)
@@ -59,7 +59,7 @@ export type IdentitySource = z.output<typeof identitySource>;
 const oauth2 = z
   .strictObject({
     type: z.literal("oauth2"),
-    ...shared,
+    ...commonSettings,
     ...oauthClient,
     clientSecret: secret.optional().describe("The OAuth client's secret; left out for a public client."),
     authorizeUrl: endpoint.optional().describe("The authorization endpoint."),
@@ -82,18 +82,18 @@ const oauth2 = z
   })
   .superRefine((value, context) => {
     if (value.issuer) return;
-    const complain = (message: string, ...path: (string | number)[]) =>
+    const addIssue = (message: string, ...path: (string | number)[]) =>
       context.addIssue({ code: "custom", message, path });
-    for (const key of ["authorizeUrl", "tokenUrl"] as const) if (!value[key]) complain(`set ${key}, or issuer`, key);
+    for (const key of ["authorizeUrl", "tokenUrl"] as const) if (!value[key]) addIssue(`set ${key}, or issuer`, key);
     for (const [index, { url }] of value.identity.entries())
-      if (!url) complain("set url: without an issuer there is no ID token to read", "identity", index);
+      if (!url) addIssue("set url: without an issuer there is no ID token to read", "identity", index);
   });
 export type OAuthCredential = z.output<typeof oauth2>;
 
 const clientCredentials = z
   .strictObject({
     type: z.literal("clientCredentials"),
-    ...shared,
+    ...commonSettings,
     ...oauthClient,
     scopes: z.array(z.string()).optional().describe("Scopes to ask for."),
     clientSecret: secret.describe("The OAuth client's secret."),
@@ -101,13 +101,13 @@ const clientCredentials = z
   .refine(({ issuer, tokenUrl }) => issuer ?? tokenUrl, { path: ["tokenUrl"], message: "set tokenUrl, or issuer" });
 export type ClientCredential = z.output<typeof clientCredentials>;
 
-const entered = {
+const perUserSettings = {
   perUser: z.boolean().default(false).describe("Each user enters their own on a page."),
   help: z.string().optional().describe("Shown on that page: where to get one."),
 };
 
-/** A credential is either shared, through `key`, or entered by each user. */
-function sharedOrEntered(key: string) {
+/** Requires exactly one of `key` (a secret that all users share) and `perUser`. */
+function sharedOrPerUser(key: string) {
   return (value: { perUser: boolean } & Record<string, unknown>, context: z.RefinementCtx) => {
     if (value.perUser !== (value[key] !== undefined)) return;
     const message = value.perUser ? `remove ${key}, or perUser` : `set ${key}: { env: NAME }, or perUser: true`;
@@ -118,14 +118,14 @@ function sharedOrEntered(key: string) {
 const apiKey = z
   .strictObject({
     type: z.literal("apiKey"),
-    ...shared,
-    ...entered,
+    ...commonSettings,
+    ...perUserSettings,
     in: z.enum(["header", "query", "cookie"]).default("header").describe("Where the key goes."),
     name: z.string().min(1).describe("The name of that header, parameter or cookie."),
     key: secret.optional().describe("The shared key."),
     prefix: z.string().default("").describe('Text before the key, such as "Token ".'),
   })
-  .superRefine(sharedOrEntered("key"))
+  .superRefine(sharedOrPerUser("key"))
   .refine((value) => value.in === "query" || HEADER_NAME.test(value.name), {
     path: ["name"],
     message: "use a valid header or cookie name",
@@ -134,21 +134,21 @@ const apiKey = z
 const bearer = z
   .strictObject({
     type: z.literal("bearer"),
-    ...shared,
-    ...entered,
+    ...commonSettings,
+    ...perUserSettings,
     token: secret.optional().describe("The shared token."),
   })
-  .superRefine(sharedOrEntered("token"));
+  .superRefine(sharedOrPerUser("token"));
 
 const basic = z
   .strictObject({
     type: z.literal("basic"),
-    ...shared,
-    ...entered,
+    ...commonSettings,
+    ...perUserSettings,
     username: identifier.optional().describe("The shared user name."),
     password: secret.optional().describe("The shared password; left out where the user name is itself the key."),
   })
-  .superRefine(sharedOrEntered("username"))
+  .superRefine(sharedOrPerUser("username"))
   .refine(({ perUser, password }) => !(perUser && password), {
     path: ["password"],
     message: "remove password, or perUser",
@@ -159,7 +159,7 @@ const credential = z.discriminatedUnion("type", [oauth2, clientCredentials, apiK
 export type Credential = z.output<typeof credential>;
 export type StaticCredential = Exclude<Credential, OAuthCredential | ClientCredential>;
 
-// A credential's name starts a member line, where these already mean something.
+// A member is written CREDENTIAL:SUBJECT, and these prefixes already have a meaning there.
 const RESERVED = ["group", "service", "monban"];
 
 export const credentials = z

@@ -1,14 +1,14 @@
 import { isRecord, own } from "../base/json.ts";
 import type { Settings } from "./settings.ts";
 
-/** Objects merge key by key; anything else in `over`, a list included, replaces what is under it. */
+/** Merges objects key by key. Any other value in `over`, even a list, replaces the one in `under`. */
 function deepMerge<T>(under: T, over: T): T {
   if (!isRecord(under) || !isRecord(over)) return over === undefined ? under : over;
   const names = new Set([...Object.keys(under), ...Object.keys(over)]);
   return Object.fromEntries([...names].map((name) => [name, deepMerge(own(under, name), own(over, name))])) as T;
 }
 
-/** Lays narrower settings over wider ones. Outcome rules add up, the narrower first, and so do guards. */
+/** Overrides `wide` with `narrow`. Outcome rules (the narrower first), `drop`, `checks` and `notes` accumulate. */
 export function mergeSettings<T extends Settings>(wide: T, narrow: T): T {
   const merged = deepMerge(wide, narrow);
   if (wide.outcomes && narrow.outcomes) merged.outcomes = [...narrow.outcomes, ...wide.outcomes];

@@ -7,7 +7,7 @@ import { resultSettings } from "./results.ts";
 import { tenantSettings } from "./tenants.ts";
 import { transportSettings } from "./transport.ts";
 
-/** What a service sets for all its operations, and an entry of `operations` for some. Defaults apply at use. */
+/** Settings of a whole service, or of one entry of its `operations`. The code that reads each applies its default. */
 export const settings = z.strictObject({
   ...requestSettings,
   ...tenantSettings,

@@ -97,7 +97,7 @@ export const transportSettings = {
     .describe("Body fields that hold a file as base64 although the document calls them plain strings."),
 };
 
-const bytes = (most: number) => z.int().positive().max(most);
+const bytes = (max: number) => z.int().positive().max(max);
 
 export const transportLimits = {
   replyBytes: bytes(30_000_000).default(10_000_000).describe("An upstream's reply is abandoned past this size."),
