@@ -104,6 +104,8 @@ export async function compile(
       continue;
     }
     const { report, ...compiled } = compileService(stage, name, service, bundle);
+    for (const summary of bundle.problems.summaries())
+      warn(`${name}: ${summary} Correct the document, or use an overlay.`);
     progress?.(`${name}: ${report.operations} operations, ${report.skipped.length} skipped`);
     stage.services[name] = compiled;
     reports.push(report);

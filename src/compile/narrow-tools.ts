@@ -44,9 +44,11 @@ function compileTool(stage: Stage, name: string, tool: NarrowToolConfig): Narrow
   if (reserved) throw stage.mistake([...path, "arguments", reserved], "monban uses this name. Choose another.");
 
   const compiler = new SchemaCompiler(new Bundle("about:blank", {}));
-  const properties = mapValues(tool.arguments, (schema) => compiler.convert(schema));
-  if (compiler.unchecked.size > 0 || JSON.stringify(properties).includes('"$ref":'))
+  const properties = mapValues(tool.arguments, ({ optional: _, ...schema }) => compiler.convert(schema));
+  const { problems } = compiler.bundle;
+  if (problems.has("pattern") || JSON.stringify(properties).includes('"$ref":'))
     throw stage.mistake([...path, "arguments"], "write schemas without $ref, and patterns without look-arounds.");
+  for (const summary of problems.summaries()) stage.warn(stage.mistake([...path, "arguments"], summary).message);
   const required = Object.entries(tool.arguments).flatMap(([key, { optional, default: given }]) =>
     optional || given !== undefined ? [] : [key],
   );

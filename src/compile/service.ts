@@ -110,10 +110,6 @@ function warnOfGaps({ loaded, name, service, compiler, usedRules }: Curation, en
     loaded.warn(
       `${name}: the document wants a credential, and calls will carry none. Set services.${name}.credential.`,
     );
-  if (compiler.unchecked.size > 0)
-    loaded.warn(
-      `${name}: ${compiler.unchecked.size} of its patterns cannot run in linear time, and are left to the upstream.`,
-    );
   const holders = [
     [[], service],
     ...Object.entries(service.operations).map(([key, each]) => [["operations", key], each]),

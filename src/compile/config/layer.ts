@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { isRecord } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
 
@@ -37,7 +37,23 @@ export function decodeFile(bytes: Uint8Array, name: string): string {
   }
 }
 
-/** Nothing is recovered from here: a misread line could widen what is allowed. */
+/** The line of the longest start of `path` that a YAML document has, and the length of that start. */
+export function findYamlLine(document: Document, lineCounter: LineCounter, path: KeyPath) {
+  let node: unknown = document.contents;
+  let found = { line: 1, depth: 0 };
+  for (const [index, key] of path.entries()) {
+    const pair = isMap(node)
+      ? node.items.findLast((item) => isScalar(item.key) && String(item.key.value) === key)
+      : undefined;
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+    const range = ((pair?.key ?? node) as { range?: number[] } | undefined)?.range;
+    if (!range) break;
+    found = { line: lineCounter.linePos(range[0] ?? 0).line, depth: index + 1 };
+  }
+  return found;
+}
+
+/** Reads one configuration file. Any YAML error is fatal, because a misread line could widen what is allowed. */
 export function readLayer(file: string, preset?: string): Layer {
   const lineCounter = new LineCounter();
   const document = parseDocument(readText(file), { lineCounter, merge: true, prettyErrors: false });
@@ -52,19 +68,5 @@ export function readLayer(file: string, preset?: string): Layer {
     throw new UserError(`${file}: ${cause}. Check its aliases, and quote any text that starts with *.`);
   }
   if (!isRecord(values)) throw new UserError(`${file}:1: write keys and values, starting with "services:".`);
-  function find(path: KeyPath) {
-    let node: unknown = document.contents;
-    let found = { line: 1, depth: 0 };
-    for (const [at, key] of path.entries()) {
-      const pair = isMap(node)
-        ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
-        : undefined;
-      node = isSeq(node) ? node.items[Number(key)] : pair?.value;
-      const range = ((pair?.key ?? node) as { range?: number[] } | undefined)?.range;
-      if (!range) break;
-      found = { line: lineAt(range[0] ?? 0), depth: at + 1 };
-    }
-    return found;
-  }
-  return { file, preset, values, find };
+  return { file, preset, values, find: (path) => findYamlLine(document, lineCounter, path) };
 }

@@ -1,17 +1,17 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { parseJson } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
 import { isUrl } from "../config/load.ts";
 import { DocumentChanged, MAX_DOCUMENT_BYTES } from "./downloads.ts";
 import { applyOverlay } from "./overlay.ts";
 import { parseData, recordOf } from "./parse.ts";
 import { anchorReferences, Bundle } from "./references.ts";
+import { copyWithOrigins } from "./source-lines.ts";
 
 export interface Reader {
   download(url: string): Promise<Uint8Array>;
-  /** Told of each file or URL that turned out to be a part of the document. */
+  /** Called for each file or URL that was read as a part of the document. */
   used(source: string, bytes: Uint8Array): void;
   warn(message: string): void;
 }
@@ -28,7 +28,7 @@ function readFile(file: string): Uint8Array {
   return readFileSync(file);
 }
 
-function rootIn(source: string): string {
+function mainFileOf(source: string): string {
   if (isUrl(source) || !statSync(source, { throwIfNoEntry: false })?.isDirectory()) return source;
   const found = ROOT_NAMES.map((name) => join(source, name)).find(existsSync);
   if (!found) throw new UserError(`${source} holds no openapi.yaml or openapi.json. Name the main file.`);
@@ -45,15 +45,15 @@ async function read(source: string, reader: Reader, check: (data: unknown) => vo
   return data;
 }
 
-async function gather(bundle: Bundle, reader: Reader): Promise<void> {
-  const home = new URL(bundle.url);
+async function loadReferencedFiles(bundle: Bundle, reader: Reader): Promise<void> {
+  const rootUrl = new URL(bundle.url);
   const wanted = anchorReferences(bundle.root, bundle.url, true);
   for (const url of wanted) {
     if (bundle.files.has(url)) continue;
     if (bundle.files.size > MAX_FILES) throw new UserError(`It refers to over ${MAX_FILES} files. Bundle it into one.`);
     const target = URL.parse(url);
     try {
-      if (target?.protocol !== home.protocol || target.host !== home.host)
+      if (target?.protocol !== rootUrl.protocol || target.host !== rootUrl.host)
         throw new UserError("it leaves the document's own origin");
       const data = await read(isUrl(url) ? url : fileURLToPath(url), reader);
       bundle.files.set(url, { data });
@@ -69,7 +69,7 @@ async function gather(bundle: Bundle, reader: Reader): Promise<void> {
 function inlinePaths(bundle: Bundle): void {
   const inlined = (value: unknown) => {
     const followed = recordOf(value).$ref ? bundle.tryFollow(value) : {};
-    return Object.keys(followed).length > 0 ? parseJson(JSON.stringify(followed)) : value;
+    return Object.keys(followed).length > 0 ? copyWithOrigins(followed) : value;
   };
   bundle.root.paths = inlined(bundle.root.paths);
   const paths = recordOf(bundle.root.paths);
@@ -91,12 +91,12 @@ function checkVersion(data: unknown, source: string): void {
 
 /** `source` and `overlays` are absolute paths or URLs. */
 export async function loadDocument(source: string, overlays: string[], reader: Reader): Promise<Bundle> {
-  const main = rootIn(source);
+  const main = mainFileOf(source);
   const root = recordOf(await read(main, reader, (data) => checkVersion(data, main)));
   const bundle = new Bundle(isUrl(main) ? new URL(main).href : pathToFileURL(main).href, root);
-  await gather(bundle, reader);
+  await loadReferencedFiles(bundle, reader);
   inlinePaths(bundle);
   for (const overlay of overlays) applyOverlay(root, await read(overlay, reader), overlay, reader.warn);
-  if (overlays.length > 0) await gather(bundle, reader);
+  if (overlays.length > 0) await loadReferencedFiles(bundle, reader);
   return bundle;
 }

@@ -1,7 +1,8 @@
 import { exec, type JsonValue } from "jsonpath-rfc9535";
-import { isRecord, own, parseJson } from "../../base/json.ts";
+import { isRecord, own } from "../../base/json.ts";
 import { UserError } from "../../base/user-error.ts";
 import { type Json, recordOf } from "./parse.ts";
+import { copyWithOrigins } from "./source-lines.ts";
 
 type Keys = (string | number)[];
 
@@ -29,9 +30,9 @@ const parentOf = (document: Json, keys: Keys) =>
 
 function remove(document: Json, targets: Keys[]): void {
   const unique = [...new Map(targets.map((keys) => [JSON.stringify(keys), keys])).values()];
-  const places = unique.map((keys) => ({ parent: parentOf(document, keys), key: keys.at(-1) ?? "" }));
-  // From the end, so that no removal moves an item that is still to go.
-  for (const { parent, key } of places.sort((a, b) => (Number(b.key) || 0) - (Number(a.key) || 0))) {
+  const entries = unique.map((keys) => ({ parent: parentOf(document, keys), key: keys.at(-1) ?? "" }));
+  // Remove the last list items first, so that the indexes of the others stay valid.
+  for (const { parent, key } of entries.sort((a, b) => (Number(b.key) || 0) - (Number(a.key) || 0))) {
     if (Array.isArray(parent)) parent.splice(Number(key), 1);
     else delete parent[key];
   }
@@ -56,11 +57,10 @@ export function applyOverlay(document: Json, overlay: unknown, file: string, war
     const update = action.copy === undefined ? action.update : targetsOf(document, action.copy, where)[0]?.value;
     if (update === undefined)
       throw new UserError(`${where} has nothing to apply. Give it update, copy or remove: true.`);
-    const text = JSON.stringify(update);
     for (const { keys } of targets) {
       const [parent, key] = [parentOf(document, keys), keys.at(-1)];
-      if (key === undefined) Object.assign(document, mergeInto(document, parseJson(text)));
-      else parent[key] = mergeInto(parent[key], parseJson(text));
+      if (key === undefined) Object.assign(document, mergeInto(document, copyWithOrigins(update)));
+      else parent[key] = mergeInto(parent[key], copyWithOrigins(update));
     }
   }
 }

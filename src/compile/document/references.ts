@@ -1,11 +1,12 @@
 import { isRecord, own } from "../../base/json.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
 import { type Json, recordOf } from "./parse.ts";
+import { DocumentProblems } from "./problems.ts";
 
-/** What is wrong with one operation. It is skipped, and the others are not. */
+/** Thrown for an operation that cannot work. The build skips that operation and goes on. */
 export class Flaw extends Error {}
 
-// Their keys are names that the author chose, so `x-id` or `example` there is no keyword.
+// The keys under these are names that the author chose, so `x-id` or `example` there is not a keyword.
 const NAMED = new Set(["properties", "schemas", "parameters", "headers", "definitions", "responses", "$defs"]);
 const DATA = new Set(["example", "examples", "default", "enum", "const"]);
 
@@ -37,7 +38,8 @@ export function anchorReferences(data: unknown, base: string, isRoot: boolean): 
 export class Bundle {
   readonly url: string;
   readonly root: Json;
-  /** By URL; for a file that could not be had, the reason. */
+  readonly problems = new DocumentProblems();
+  /** Each file by its URL: its data, or the reason that it could not be read. */
   readonly files = new Map<string, { data: unknown } | { problem: string }>();
 
   constructor(url: string, root: Json) {
@@ -46,7 +48,7 @@ export class Bundle {
     this.files.set(url, { data: root });
   }
 
-  /** One spelling for each target. */
+  /** Normalizes a reference, so that two references to one target are equal. */
   canonical(reference: string): string {
     const [file, pointer = ""] = reference.split("#");
     return `${file === this.url ? "" : file}#${decodeEscapes(pointer)}`;
@@ -74,12 +76,13 @@ export class Bundle {
       const { $ref, ...siblings } = current;
       if (seen.has($ref)) throw new Flaw(`the reference ${$ref} is a loop that leads only to itself`);
       seen.add($ref);
-      current = { ...recordOf(this.target($ref)), ...siblings };
+      // Only the siblings' string keys are copied, so that the result keeps the source line of the target.
+      current = { ...recordOf(this.target($ref)), ...Object.fromEntries(Object.entries(siblings)) };
     }
     return current;
   }
 
-  /** For what only describes, such as a reply: a broken reference there costs no operation. */
+  /** Like `follow`, but a broken reference gives `{}`. For parts that a call does not need, such as a reply. */
   tryFollow(value: unknown): Json {
     try {
       return this.follow(value);

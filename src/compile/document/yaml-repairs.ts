@@ -8,7 +8,7 @@ const pathsOf = (document: Document): Pair[] => {
   return isMap(paths) ? paths.items : [];
 };
 
-/** An error can swallow the lines after it, such as a required parameter or `x-mcp: false`. */
+/** Marks the operation around a YAML error, which may have swallowed a required parameter or `x-mcp: false`. */
 export function markUnreadable(document: Document, offset: number, problem: string): void {
   const around = (pairs: Pair[]) =>
     pairs.find(({ value }) => isMap(value) && value.range && value.range[0] <= offset && offset < value.range[2])
@@ -17,6 +17,30 @@ export function markUnreadable(document: Document, offset: number, problem: stri
   if (!isMap(item)) return;
   const operation = around(item.items);
   (isMap(operation) ? operation : item).set(UNREADABLE, problem);
+}
+
+// Losing one of these changes no call.
+const PROSE_KEYS = /^(summary|description|title|examples?)$/;
+
+/** The keys whose value is lost because the same map has the key again, with another value. */
+export function overriddenKeys(document: Document): { key: string; offset: number }[] {
+  const found: { key: string; offset: number }[] = [];
+  const paths = document.get("paths");
+  visit(document, {
+    Pair: (_, { key }) => (/^examples?$/.test(String(key)) ? visit.SKIP : undefined),
+    Map(_, map) {
+      if (map === paths) return;
+      const earlier = new Map<string, Pair>();
+      for (const pair of map.items) {
+        const key = String(pair.key);
+        const first = earlier.get(key);
+        earlier.set(key, pair);
+        if (!first || !isScalar(first.key) || typeof first.key.value === "symbol" || PROSE_KEYS.test(key)) continue;
+        if (String(first.value) !== String(pair.value)) found.push({ key, offset: first.key.range?.[0] ?? 0 });
+      }
+    },
+  });
+  return found;
 }
 
 /** A path that is written twice has the methods of both. */
@@ -29,8 +53,8 @@ export function joinRepeatedPaths(document: Document): void {
   }
 }
 
-/** YAML reads an unquoted `01` or `1.10` as a number, which for a string is another value. */
-export function keepSpellings(document: Document): void {
+/** Keeps the written text of a string schema's values. YAML would read an unquoted `01` or `1.10` as a number. */
+export function keepNumberText(document: Document): void {
   visit(document, {
     Map(_, schema) {
       if (schema.get("type") !== "string") return;

@@ -38,7 +38,7 @@ function family(bundle: Bundle, parent: Json, folder: string): string[] {
   return all.filter(($ref) => descends({ $ref }, 4));
 }
 
-/** A complete mapping, or nothing where the document's cannot tell its branches apart: they are then tried in turn. */
+/** The discriminator with a complete mapping. Undefined if it cannot tell the branches apart: validation then tries each. */
 export function discriminatorOf(bundle: Bundle, source: Json): { propertyName: string; mapping: Mapping } | undefined {
   const given =
     typeof source.discriminator === "string" ? { propertyName: source.discriminator } : recordOf(source.discriminator);
@@ -62,6 +62,9 @@ export function discriminatorOf(bundle: Bundle, source: Json): { propertyName: s
     }
   }
   const targets = Object.values(mapping);
-  const sound = targets.every(($ref) => Object.keys(bundle.tryFollow({ $ref })).length > 0);
-  return sound && (targets.length > 1 || explicit.size > 0) ? { propertyName: given.propertyName, mapping } : undefined;
+  const dangling = targets.find(($ref) => Object.keys(bundle.tryFollow({ $ref })).length === 0);
+  if (dangling) bundle.problems.add("discriminator", source, "discriminator", dangling);
+  return !dangling && (targets.length > 1 || explicit.size > 0)
+    ? { propertyName: given.propertyName, mapping }
+    : undefined;
 }

@@ -2,6 +2,8 @@ import { defined, isRecord, own } from "../../base/json.ts";
 import type { Method, Route } from "../../catalog/format.ts";
 import type { Operation } from "../../catalog/operation.ts";
 import { clip } from "../../catalog/prose.ts";
+import { asList, booleanOf } from "../document/keywords.ts";
+import { METHOD_KEYS, normalizeOperation, normalizePathItem } from "../document/normalize-operation.ts";
 import { type Json, listOf, recordOf, stringOf } from "../document/parse.ts";
 import { type Bundle, Flaw } from "../document/references.ts";
 import { upgradeOperation } from "../document/swagger.ts";
@@ -11,11 +13,10 @@ import { bodyOf, declaredParameters, parametersOf } from "./request.ts";
 import { type SchemaCompiler, shortText } from "./schemas.ts";
 
 const CALLABLE = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"];
-const METHODS = [...CALLABLE, "OPTIONS", "TRACE", "QUERY"].map((method) => method.toLowerCase());
 const MAX_SUMMARY_LENGTH = 120;
 const MAX_DESCRIPTION_LENGTH = 1200;
 
-/** One path and method of a document, before anything that can fail. */
+/** One path and method of a document, before its operation is read. */
 export interface Entry extends Pick<Route, "path" | "id" | "tags"> {
   method: Method;
   item: Json;
@@ -35,13 +36,13 @@ export const locationOf = ({ path, method }: Pick<Skipped, "path" | "method">): 
   `#/paths/${path.replaceAll("~", "~0").replaceAll("/", "~1")}/${method.toLowerCase()}`;
 
 function methodsOf(item: Json): [string, unknown][] {
-  const usual = Object.entries(item).filter(([key]) => METHODS.includes(key.toLowerCase()));
+  const usual = Object.entries(item).filter(([key]) => METHOD_KEYS.includes(key.toLowerCase()));
   return [...usual, ...Object.entries(recordOf(item.additionalOperations))];
 }
 
 function markOf(mark: unknown): boolean | undefined {
-  if (!isRecord(mark)) return typeof mark === "boolean" ? mark : undefined;
-  return !(mark.enabled === false || mark.disabled === true || mark.exclude === true);
+  if (!isRecord(mark)) return booleanOf(mark);
+  return !(booleanOf(mark.enabled) === false || booleanOf(mark.disabled) || booleanOf(mark.exclude));
 }
 
 export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[] } {
@@ -49,8 +50,8 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
   const paths = Object.entries(recordOf(bundle.root.paths)).filter(([path]) => !path.startsWith("x-"));
   const entries = paths.flatMap(([path, given]) => {
     try {
-      if (METHODS.includes(path)) throw new Flaw("it stands among the paths. Indent it under its own");
-      const item = bundle.follow(given);
+      if (METHOD_KEYS.includes(path)) throw new Flaw("it stands among the paths. Indent it under its own");
+      const item = normalizePathItem(bundle.follow(given), bundle);
       if (item[UNREADABLE]) throw new Flaw(`its YAML is broken at ${item[UNREADABLE]}`);
       return methodsOf(item).map(([verb, source]): Entry => {
         const { operationId, tags, "x-mcp": mark } = recordOf(source);
@@ -59,7 +60,7 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
           method: verb.toUpperCase() as Method,
           path,
           id: stringOf(operationId),
-          tags: listOf(tags).map(String),
+          tags: asList(tags ?? []).map(String),
           item,
           source,
           marked,
@@ -74,7 +75,7 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
   return { entries, broken };
 }
 
-/** Requests that the API makes of others, which no tool can be. */
+/** Lists webhooks and callbacks. The API sends these requests itself, so they cannot become tools. */
 export function inboundOf(bundle: Bundle, entries: Entry[]): { kind: string; name: string; method: string }[] {
   const listed = (kind: string, name: string, item: unknown) =>
     methodsOf(bundle.tryFollow(item)).map(([method]) => ({ kind, name, method: method.toUpperCase() }));
@@ -94,13 +95,21 @@ export const securitySchemes = (root: Json): Json =>
 function scopesOf(bundle: Bundle, security: unknown): string[][] | undefined {
   const schemes = securitySchemes(bundle.root);
   const isOAuth = (name: string) => /^(oauth2|openIdConnect)$/.test(String(bundle.tryFollow(own(schemes, name)).type));
-  const choices = listOf(security).map((choice) => Object.entries(recordOf(choice)));
+  const choices = asList(security ?? []).map((choice) => Object.entries(recordOf(choice)));
   if (choices.some((choice) => choice.length === 0)) return undefined;
-  // A way in by API key says nothing about what an OAuth token may do.
+  // Only the OAuth alternatives count: an API key says nothing about which scopes a token needs.
   const sets = choices
     .filter((choice) => choice.some(([name]) => isOAuth(name)))
-    .map((choice) => choice.flatMap(([name, scopes]) => (isOAuth(name) ? listOf(scopes).map(String) : [])));
+    .map((choice) => choice.flatMap(([name, scopes]) => (isOAuth(name) ? asList(scopes ?? []).map(String) : [])));
   return sets.length > 0 && sets.every(({ length }) => length > 0) ? sets : undefined;
+}
+
+/** Some generators give every GET a body that is an object without fields. Leaving that out loses nothing. */
+function carriesData(bundle: Bundle, requestBody: unknown): boolean {
+  return Object.values(recordOf(bundle.tryFollow(requestBody).content)).some((media) => {
+    const { type, properties, allOf } = bundle.tryFollow(recordOf(media).schema);
+    return type !== "object" || allOf !== undefined || Object.keys(recordOf(properties)).length > 0;
+  });
 }
 
 export interface ReadOperation {
@@ -121,14 +130,16 @@ export function readOperation(compiler: SchemaCompiler, entry: Entry, path: stri
   if (!isRecord(entry.source)) throw new Flaw("it is not an operation object");
   if (!/^\/(?:[^{}\\]|\{[^{}/]+\})*$/.test(path) || /\/\.\.?(\/|$)|^\/\//.test(path))
     throw new Flaw("its path is not a valid template");
-  const given = bundle.follow(entry.source);
+  const given = normalizeOperation(bundle.follow(entry.source), bundle);
   if (given[UNREADABLE]) throw new Flaw(`its YAML is broken at ${given[UNREADABLE]}`);
   const declared = declaredParameters(bundle, item, given);
   const source = bundle.root.swagger ? upgradeOperation(bundle, given, declared) : { ...given, parameters: declared };
   const reads = method === "GET" || method === "HEAD";
   const { requestBody, summary: ownSummary, description: ownDescription, security, servers } = source as Json;
-  if (reads && bundle.tryFollow(requestBody).required === true)
+  if (reads && booleanOf(bundle.tryFollow(requestBody).required))
     throw new Flaw(`it requires a body, which a ${method} cannot carry`);
+  if (reads && carriesData(bundle, requestBody))
+    bundle.problems.add("body", given, "requestBody", `${method} ${path}, because a ${method} cannot carry one`);
   const reply = replyOf(bundle, source);
   const parameters = parametersOf(compiler, source.parameters as Json[], path);
   const body = reads ? undefined : bodyOf(compiler, requestBody);

@@ -1,16 +1,13 @@
-import { defined, isNumeric, isRecord, mapValues, textOf, toDouble } from "../../base/json.ts";
+import { defined, isNumeric, isRecord, mapValues, toDouble } from "../../base/json.ts";
 import { isRunnable } from "../../base/pattern.ts";
 import type { Schema, SchemaTable, SchemaType } from "../../catalog/operation.ts";
 import { clip, plainText } from "../../catalog/prose.ts";
+import { setsFlag } from "../document/keywords.ts";
+import { BOUNDS, COUNTS, normalizeSchema, SUBSCHEMA_LISTS, SUBSCHEMAS } from "../document/normalize-schema.ts";
 import { type Json, listOf, recordOf, stringOf } from "../document/parse.ts";
 import type { Bundle } from "../document/references.ts";
 import { discriminatorOf } from "./discriminator.ts";
 
-const TYPES = new Set(["string", "number", "integer", "boolean", "object", "array", "null"]);
-const BOUNDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
-const COUNTS = ["multipleOf", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
-const SINGLE = ["items", "contains", "propertyNames", "not", "if", "then", "else"];
-const LISTS = ["allOf", "oneOf", "anyOf", "prefixItems"];
 const MAX_DESCRIPTION_LENGTH = 400;
 const MAX_EXAMPLE_LENGTH = 80;
 
@@ -23,37 +20,24 @@ function formatOf({ type, format, contentMediaType, contentEncoding }: Json): st
   return type === "file" || holdsBytes ? "binary" : stringOf(format);
 }
 
+const fileAsString = (type: unknown) => (type === "file" ? "string" : type);
+
 function scalarKeywords(source: Json): Schema {
-  const schema: Json = {};
-  const types = [source.type === "file" ? "string" : source.type].flat().map((type) => String(type).toLowerCase());
-  const known = types.filter((type) => TYPES.has(type));
-  if (known.length > 0) schema.type = known.length === 1 ? known[0] : known;
+  const schema: Json = { type: Array.isArray(source.type) ? source.type.map(fileAsString) : fileAsString(source.type) };
   for (const key of BOUNDS) if (isNumeric(source[key])) schema[key] = source[key];
   for (const key of COUNTS) if (toDouble(source[key]) <= Number.MAX_SAFE_INTEGER) schema[key] = toDouble(source[key]);
-  for (const [flag, bound] of [
-    ["exclusiveMinimum", "minimum"],
-    ["exclusiveMaximum", "maximum"],
-  ] as const)
-    if (source[flag] === true) [schema[flag], schema[bound]] = [schema[bound], undefined];
   const example = source.example ?? listOf(source.examples)[0];
-  // YAML reads an unquoted 200 or true in a list of strings as something else.
-  const asDeclared = (value: unknown) =>
-    schema.type === "string" && value !== null && (typeof value !== "object" || isNumeric(value))
-      ? textOf(value)
-      : value;
-  const required = listOf(source.required).filter((name) => typeof name === "string");
+  const required = listOf(source.required) as string[];
   return defined({
     ...schema,
     description: shortText(source.description ?? source.title),
-    enum: listOf(source.enum).length > 0 ? listOf(source.enum).map(asDeclared) : undefined,
+    enum: source.enum as Schema["enum"],
     const: source.const,
     default: source.default,
     example: (JSON.stringify(example)?.length ?? 0) <= MAX_EXAMPLE_LENGTH ? example : undefined,
     format: formatOf(source),
     required: required.length > 0 ? required : undefined,
-    dependentRequired: isRecord(source.dependentRequired)
-      ? mapValues(source.dependentRequired, (names) => listOf(names).map(String))
-      : undefined,
+    dependentRequired: source.dependentRequired as Schema["dependentRequired"],
     uniqueItems: source.uniqueItems === true || undefined,
     deprecated: source.deprecated === true || undefined,
   });
@@ -72,7 +56,7 @@ function referencesIn(schema: unknown, found = new Set<string>()): Set<string> {
   if (!isRecord(schema)) return found;
   const { $ref, discriminator, properties = {}, patternProperties = {}, additionalProperties } = schema as Schema;
   for (const key of [$ref, ...Object.values(discriminator?.mapping ?? {})]) if (key) found.add(key);
-  const nested = [...SINGLE, ...LISTS].flatMap((key) => schema[key]);
+  const nested = [...SUBSCHEMAS, ...SUBSCHEMA_LISTS].flatMap((key) => schema[key]);
   for (const child of [
     ...nested,
     ...Object.values(properties),
@@ -86,8 +70,6 @@ function referencesIn(schema: unknown, found = new Set<string>()): Set<string> {
 /** Turns a document's request schemas, of any OpenAPI version, into the catalog's. */
 export class SchemaCompiler {
   readonly table: SchemaTable = Object.create(null);
-  /** Patterns that are left to the upstream to check. */
-  readonly unchecked = new Set<string>();
   readonly bundle: Bundle;
   readonly #keys = new Map<string, string>();
   readonly #sources = new Map<string, string>();
@@ -113,36 +95,33 @@ export class SchemaCompiler {
     return key;
   }
 
-  #runnable(pattern: string): boolean {
-    if (isRunnable(pattern)) return true;
-    this.unchecked.add(pattern);
-    return false;
-  }
-
   #property(source: unknown): Schema {
     const parts = [source, ...listOf(recordOf(source).allOf)];
-    return parts.some((part) => this.bundle.tryFollow(part).readOnly === true)
+    return parts.some((part) => setsFlag(this.bundle.tryFollow(part), "readOnly"))
       ? { readOnly: true }
       : this.convert(source);
   }
 
   convert(given: unknown): Schema {
     if (given === false) return { not: {} };
-    const source = recordOf(given);
+    const source = normalizeSchema(recordOf(given), this.bundle);
     const schema = scalarKeywords(source) as Schema & Json;
     if (typeof source.$ref === "string") schema.$ref = this.keyFor(source.$ref);
-    if (typeof source.pattern === "string" && this.#runnable(source.pattern)) schema.pattern = source.pattern;
-    for (const key of SINGLE) if (isRecord(source[key])) schema[key] = this.convert(source[key]);
-    for (const key of LISTS)
+    if (typeof source.pattern === "string") schema.pattern = source.pattern;
+    for (const key of SUBSCHEMAS) if (source[key] !== undefined) schema[key] = this.convert(source[key]);
+    for (const key of SUBSCHEMA_LISTS)
       if (listOf(source[key]).length > 0) schema[key] = listOf(source[key]).map((part) => this.convert(part));
     if (isRecord(source.properties))
       schema.properties = mapValues(source.properties, (property) => this.#property(property));
     const extra = source.additionalProperties ?? source.unevaluatedProperties;
     if (extra !== undefined) schema.additionalProperties = isRecord(extra) ? this.convert(extra) : extra !== false;
     for (const [pattern, property] of Object.entries(recordOf(source.patternProperties))) {
-      if (this.#runnable(pattern))
+      if (isRunnable(pattern))
         schema.patternProperties = { ...schema.patternProperties, [pattern]: this.convert(property) };
-      else schema.additionalProperties = true;
+      else {
+        this.bundle.problems.add("pattern", source, "patternProperties", pattern);
+        schema.additionalProperties = true;
+      }
     }
     if (schema.format === "int-or-string") schema.type = ["integer", "string"];
     const discriminator = source.discriminator ? discriminatorOf(this.bundle, source) : undefined;
