@@ -1,22 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { RE2JS } from "re2js";
 
-// Only literals and classes in a row, with at most one repetition, and anchored: nothing to backtrack over.
-const PLAIN = /^\^(?:(?:\[(?:[^\]\\]|\\[dw.-])+\]|\\[dw.-]|[\w:@/-])(?:\{\d+\})?)*(?:[*+?]|\{\d+,\d*\})?\$$/;
+const compiled = new LRUCache<string, RE2JS>({ max: 500 });
 
-interface Matcher {
-  test(text: string): boolean;
-}
-
-const compiled = new LRUCache<string, Matcher>({ max: 500 });
-
-function compile(pattern: string): Matcher {
-  if (pattern.length < 200 && PLAIN.test(pattern)) return new RegExp(pattern);
-  const expression = RE2JS.compile(RE2JS.translateRegExp(pattern));
-  return { test: (text) => expression.matcher(text).find() };
-}
-
-/** False for a pattern that cannot run in linear time, as one with a look-ahead or a back-reference cannot. */
+/** False for a pattern that is invalid or cannot run in linear time, such as one with a look-ahead or a back-reference. */
 export function isRunnable(pattern: string): boolean {
   try {
     matches(pattern, "");
@@ -26,9 +13,9 @@ export function isRunnable(pattern: string): boolean {
   }
 }
 
-/** Someone else's regular expression, in time linear in the text. */
+/** Tests text against an untrusted regular expression. RE2 takes time linear in the text, whatever the pattern. */
 export function matches(pattern: string, text: string): boolean {
-  const matcher = compiled.get(pattern) ?? compile(pattern);
-  compiled.set(pattern, matcher);
-  return matcher.test(text);
+  const expression = compiled.get(pattern) ?? RE2JS.compile(RE2JS.translateRegExp(pattern));
+  compiled.set(pattern, expression);
+  return expression.test(text);
 }
