@@ -16,15 +16,34 @@ const outcomeRule = z.strictObject({
 export type OutcomeRule = z.output<typeof outcomeRule>;
 
 const paging = z.strictObject({
-  style: z.enum(["offset", "page", "cursor", "link"]).optional(),
-  parameter: z.string().optional().describe("The query parameter, or body.FIELD, that says where a page starts."),
-  size: z.string().optional().describe("The one that says how many rows a page has."),
-  defaultSize: z.int().positive().optional().describe("How many rows a page has without it."),
+  style: z
+    .enum(["offset", "page", "cursor", "link"])
+    .optional()
+    .describe("How a request names its page. By default it is detected from the document."),
+  parameter: z
+    .string()
+    .optional()
+    .describe("The query parameter, OBJECT.FIELD in the query, or body.FIELD that says where a page starts."),
+  size: z.string().optional().describe("The parameter that says how many rows a page has, named like `parameter`."),
+  defaultSize: z
+    .int()
+    .positive()
+    .optional()
+    .describe("How many rows a page has when no size is sent. By default it is the size parameter's default."),
+  maxSize: z
+    .int()
+    .positive()
+    .optional()
+    .describe("The page size to ask for when reading many pages. By default it is the size parameter's maximum."),
   first: z.int().min(0).optional().describe("The first offset (0 by default) or page (1 by default)."),
   next: expression.optional().describe("JMESPath to the next cursor, or for the link style the next URL."),
   more: expression.optional().describe("JMESPath to true or false for whether more follows."),
   total: expression.optional().describe("JMESPath to the number of rows in all pages."),
   pageCount: expression.optional().describe("JMESPath to the number of pages."),
+  verify: z
+    .boolean()
+    .optional()
+    .describe("Whether some rows are read twice, to notice a list that changes between its pages. True by default."),
 });
 export type Paging = z.output<typeof paging>;
 

@@ -2,7 +2,7 @@ import type { Step } from "../audit/invocation.ts";
 import { isBlank } from "../base/expression.ts";
 import { deliverFile } from "../call/files/deliver.ts";
 import { fetchPages, type Pages } from "../call/paging/fetch-pages.ts";
-import type { Position } from "../call/paging/page.ts";
+import type { Position } from "../call/paging/position.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { narrowOutput, visibleFields } from "../call/shape/visible.ts";
 import type { AdmittedCall } from "../policy/call.ts";

@@ -1,117 +1,67 @@
-import { requestsLeft, type Step, timeLeftMs } from "../../audit/invocation.ts";
-import { Failure } from "../../base/failure.ts";
-import { canonicalJson, isRecord, textOf } from "../../base/json.ts";
-import { valueAt, withValueAt } from "../../base/paths.ts";
-import { keysOfPlace } from "../../catalog/places.ts";
+import type { Step } from "../../audit/invocation.ts";
+import type { Failure } from "../../base/failure.ts";
 import type { AdmittedCall } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
-import { exchange } from "../../upstream/exchange.ts";
-import { admitPage } from "../gate.ts";
-import { withPlace } from "../request/from-values.ts";
-import { checkReplyTenant } from "../tenant/reply.ts";
-import { type Page, type Position, pageOf } from "./page.ts";
+import { doubtFailure, rowsFetched } from "./doubts.ts";
+import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
+import type { Position } from "./position.ts";
+import { type ListState, positionFrom, startList } from "./progress.ts";
+import { readPages } from "./reader.ts";
+import { mergePages } from "./rows.ts";
 
 /** One or more pages as one reply. */
 export interface Pages {
   first: Answer;
   data: unknown;
-  pages: number;
+  /** The position of the first page, with the page size that the gateway chose. */
+  start: Position;
+  pageCount: number;
   /** Absent where the reply is not known to be a list. */
   rowCount?: number;
-  last: Page;
-  /** The position after the last page, with every step that led there. */
+  startsAtFirstRow: boolean;
+  /** Says what was fetched and what may be missing. It is absent only where the list is proved to end here. */
+  shortfall?: string;
+  /** The position of the page after the last. */
   next?: Position;
   /** Why a later page is missing. */
   failure?: Failure;
   warnings: string[];
 }
 
-const SPARE_MS = 3000;
-
-/** The call for the page at `position`. A pinned parameter never moves. */
-function atPosition(step: Step, call: AdmittedCall, position: Position): AdmittedCall {
-  const movable = Object.entries(position).filter(([place]) => call.operation.rules?.[place]?.pin === undefined);
-  const input = movable.reduce((moved, [place, value]) => withPlace(moved, place, value), call.input);
-  return admitPage(step, call, input);
+function shortfallOf(state: ListState): string | undefined {
+  const { end, total, skipped, rowCount, more } = state;
+  if (end) return end.doubt && doubtFailure(state, end.doubt).message;
+  if (state.secondReading)
+    return `${rowsFetched(state)}, but it could not be confirmed that the list stayed the same between its pages. Call again, with larger pages if it has them.`;
+  const left = total !== undefined && skipped !== undefined && state.rowKeys ? total - skipped - rowCount : 0;
+  return `${rowsFetched(state)}; ${more === "yes" ? `${left > 0 ? left : "more"} follow` : "more may follow"}.`;
 }
 
-/** The last page's own fields, around every page's rows. Lists beside the rows, such as included records, add up too. */
-function merge(pages: { data: unknown; rows: NonNullable<Page["rows"]> }[]): unknown {
-  const { data, rows } = pages.at(-1) as (typeof pages)[number];
-  const beside = isRecord(data)
-    ? Object.keys(data).filter((key) => key !== rows.keys[0] && Array.isArray(data[key]))
-    : [];
-  const joined = beside.reduce((merged, key) => {
-    const items = pages.flatMap((page) => valueAt(page.data, [key]) ?? []);
-    return withValueAt(merged, [key], [...new Map(items.map((item) => [textOf(item), item])).values()]);
-  }, data);
-  return withValueAt(
-    joined,
-    rows.keys,
-    pages.flatMap((page) => page.rows.items),
-  );
-}
+/** Fetches at most `wanted` pages from `from` on. Only a failure of the first page is thrown. */
+export async function fetchPages(step: Step, call: AdmittedCall, from: Position, wanted: number): Promise<Pages> {
+  // A narrow tool's author has chosen its page size along with its `pages`.
+  const start = wanted > 1 && !call.request.narrow ? withLargestPages(step, call, from) : from;
+  const batch = await readPages(step, call, startList(call, start), pageFetcher(step, call), { pages: wanted });
+  const { pages, state, failure } = batch;
+  const first = pages[0]?.answer;
+  if (!first) throw failure;
 
-async function fetchPage(step: Step, call: AdmittedCall, firstCount?: number) {
-  const answer = await exchange(step, call);
-  checkReplyTenant(step, call, answer.data);
-  return { answer, page: pageOf(call, answer, firstCount) };
-}
-
-const STUCK = "The upstream repeated a page or its cursor, so the rest cannot be reached. Narrow the request instead.";
-
-export async function fetchPages(step: Step, call: AdmittedCall, start: Position, wanted: number): Promise<Pages> {
-  const begun = Object.keys(start).length > 0 ? atPosition(step, call, start) : call;
-  let { answer, page } = await fetchPage(step, begun);
-  const first = answer;
-  const fetched = page.rows ? [{ data: answer.data, rows: page.rows }] : [];
-  const warnings = [...answer.warnings];
-  const markOf = (next: Position, at: (place: string) => unknown) =>
-    canonicalJson(Object.keys(next).map((place) => [place, textOf(at(place))]));
-  const visited = new Set(page.next ? [markOf(page.next, (place) => valueAt(begun.input, keysOfPlace(place)))] : []);
-  let [position, bytes] = [start, answer.reply.bytes.length];
-  let failure: Failure | undefined;
-  for (;;) {
-    const { next, more } = page;
-    if (!more || !next) break;
-    const mark = markOf(next, (place) => next[place]);
-    if (visited.has(mark)) {
-      page = { ...page, more: true, next: undefined };
-      warnings.push(STUCK);
-      break;
-    }
-    visited.add(mark);
-    position = { ...position, ...next };
-    const room =
-      requestsLeft(step) > 0 && timeLeftMs(step) > SPARE_MS && bytes < step.gateway.manifest.config.limits.replyBytes;
-    if (fetched.length === 0 || fetched.length >= wanted || !room) break;
-    try {
-      const later = await fetchPage(step, atPosition(step, call, position), fetched[0]?.rows.items.length);
-      const { rows } = later.page;
-      if (!rows && later.answer.outcome !== "empty") throw new Failure("upstream_failure", "Its reply is not a list.");
-      if (rows?.items.length && textOf(rows.items) === textOf(page.rows?.items)) {
-        page = { ...page, more: true, next: undefined };
-        warnings.push(STUCK);
-        break;
-      }
-      ({ answer, page } = later);
-      bytes += answer.reply.bytes.length;
-      if (rows && answer.outcome !== "empty") fetched.push({ data: answer.data, rows });
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      failure = error;
-      warnings.push(`Page ${fetched.length + 1} could not be fetched (${error.type}): ${error.message}`);
-      break;
-    }
+  const lists = pages.flatMap(({ answer, rows }) => (rows ? [{ data: answer.data, rows }] : []));
+  const warnings = [...new Set(pages.flatMap(({ answer }) => answer.warnings))];
+  if (failure) {
+    const page = state.secondReading ? state.secondReading.matched + 1 : state.pages.length + 1;
+    warnings.push(`Page ${page} could not be fetched (${failure.type}): ${failure.message}`);
   }
   return {
     first,
-    data: fetched.length > 1 ? merge(fetched) : first.data,
-    pages: Math.max(1, fetched.length),
-    rowCount: fetched.length > 0 ? fetched.reduce((sum, { rows }) => sum + rows.items.length, 0) : undefined,
-    last: page,
+    data: lists.length > 1 ? mergePages(lists) : first.data,
+    start,
+    pageCount: pages.length,
+    rowCount: lists.length > 0 ? state.rowCount : undefined,
+    startsAtFirstRow: state.startsAtFirstRow,
+    shortfall: shortfallOf(state),
+    next: state.end || state.secondReading ? undefined : positionFrom(state.next),
     failure,
-    next: page.more && page.next ? position : undefined,
     warnings,
   };
 }

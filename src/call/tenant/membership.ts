@@ -4,17 +4,13 @@ import { linkRequired } from "../../auth/credentials/links.ts";
 import type { Caller } from "../../auth/identity/caller.ts";
 import { loadCaller } from "../../auth/identity/people.ts";
 import { beforeReading, forgetUser, Recent } from "../../auth/recent.ts";
-import { evaluateOrNull } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
-import { isNumeric, mapValues, own, textOf } from "../../base/json.ts";
-import type { Binding } from "../../config/common.ts";
-import type { Membership, Tenancy } from "../../config/tenants.ts";
+import { own, textOf } from "../../base/json.ts";
+import type { Tenancy } from "../../config/tenants.ts";
 import type { Tenant } from "../../policy/call.ts";
 import { findTenant } from "../../policy/tenants.ts";
 import { userState } from "../../state/env.ts";
-import { lookUp } from "../look-up.ts";
-import { pageOf } from "../paging/page.ts";
-import { NO_INPUT } from "../request/from-values.ts";
+import { listTenants } from "./list-tenants.ts";
 
 /** The tenants that a connection can reach, and the one that it is on. */
 export interface TenantAccess {
@@ -33,41 +29,6 @@ const recent = new Recent<TenantAccess>();
 export const tenancyOf = ({ gateway }: RequestContext, name: string): Tenancy =>
   gateway.manifest.config.tenants[name] as Tenancy;
 
-async function listFrom(step: Step, source: Membership, reach: string): Promise<Tenant[]> {
-  const tenants: Tenant[] = [];
-  let { bind } = source;
-  for (let pages = 0; pages < step.gateway.manifest.config.limits.pages; pages++) {
-    const { call, answer } = await lookUp(
-      step,
-      source.service,
-      { ...source, bind },
-      { purpose: "membership", base: NO_INPUT, link: reach || undefined },
-    );
-    const added = tenantsIn(source, answer.data).filter(({ id }) => !findTenant(tenants, id));
-    tenants.push(...added);
-    const { more, next } = pageOf(call, answer);
-    if (!more || !next || added.length === 0) break;
-    bind = { ...bind, ...mapValues(next, (value) => ({ const: value }) as Binding) };
-  }
-  return tenants;
-}
-
-function tenantsIn(source: Membership, data: unknown): Tenant[] {
-  const rows = evaluateOrNull(source.rows, data);
-  return (Array.isArray(rows) ? rows : []).flatMap((row) => {
-    const [id, label] = [evaluateOrNull(source.id, row), evaluateOrNull(source.label, row)];
-    const usable = (typeof id === "string" && id !== "") || isNumeric(id);
-    return usable
-      ? [
-          {
-            id: typeof id === "number" ? id : textOf(id),
-            label: typeof label === "string" ? label.slice(0, 200) : undefined,
-          },
-        ]
-      : [];
-  });
-}
-
 const isRefusal = (error: unknown) =>
   error instanceof Failure && ["upstream_auth", "upstream_rejected"].includes(error.type);
 
@@ -75,7 +36,7 @@ const isRefusal = (error: unknown) =>
 async function firstList(step: Step, { list }: Tenancy, reach: string): Promise<Tenant[]> {
   let refusal: unknown;
   for (const source of list) {
-    const tenants = await listFrom(step, source, reach).catch((error) => {
+    const tenants = await listTenants(step, source, reach || undefined).catch((error) => {
       if (!isRefusal(error)) throw error;
       refusal ??= error;
       return [];

@@ -1,32 +1,37 @@
 import { isRecord, toDouble } from "../../base/json.ts";
-import type { Operation, SchemaTable, Shape } from "../../catalog/operation.ts";
+import type { Operation, Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
+import {
+  CURSOR,
+  describesList,
+  foldName,
+  MORE,
+  NEXT,
+  NEXT_URL,
+  NOT_ROWS,
+  OFFSET,
+  PAGE,
+  PAGE_COUNT,
+  ROWS,
+  SIZE,
+  TOTAL,
+  WRAPPER,
+} from "../../catalog/paging-names.ts";
 import { placeNamed, schemaOfPlace } from "../../catalog/places.ts";
-import { view } from "../../catalog/schema-view.ts";
+import { schemaAt, view } from "../../catalog/schema-view.ts";
 import type { Paging } from "../../config/results.ts";
 import type { Settings } from "../../config/settings.ts";
 
-// Names are compared in lower case, without separators.
-const OFFSET = /^(page)?(offset|skip|startat)$/;
-const PAGE = /^page(number|num|no)?$/;
-const CURSOR = /^(?!token$)(page|next|start|continuation|pagination|nextpage)?(cursor|token|marker|after)$|^continue$/;
-const SIZE = /^(page)?(limit|size)$|^(perpage|maxresults|count|top|maxitems|take)$/;
-const NEXT = /^(next(page)?(cursor|token|marker)|continuationtoken|endcursor|continue|next|after|cursor)$/;
-const NEXT_URL = /^(next(page)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
-const TOTAL = /^total(count|results|items|records|entries|elements|size)?$/;
-const PAGE_COUNT = /^(totalpages|pagecount|lastpage)$/;
-const MORE = /^(hasmore|hasnext(page)?|more)$/;
-const WRAPPER = /^(meta(data)?|paging|pagination|pageinfo|page|links|responsemetadata|cursors?)$/;
-const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits)$/;
-const INCIDENTAL =
-  /^(ok|object|kind|apiversion|status|success|url|href|self|previous|prev|incompleteresults|firstid|lastid|etag)$/;
+// An object parameter that holds the position and size, such as Spring's `pageable`.
+const PAGING_OBJECT = /^(pageable|page|paging|pagination|pagerequest)$/;
+// A larger maximum is the limit of an integer type, and no page size.
+const MAX_PLAUSIBLE_SIZE = 10_000;
 
-const folded = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, "");
 const fieldsOf = (shape: Shape | undefined) => (isRecord(shape) ? Object.entries(shape) : []);
 const quoted = (keys: string[]) => keys.map((key) => (/^[a-z_]\w*$/i.test(key) ? key : JSON.stringify(key))).join(".");
 
 /** JMESPath to a scalar of this name, at the top of the reply or in its paging object. */
 function findField(reply: Shape | undefined, name: RegExp, type?: string): string | undefined {
-  const wrapped = fieldsOf(reply).filter(([key]) => WRAPPER.test(folded(key)));
+  const wrapped = fieldsOf(reply).filter(([key]) => WRAPPER.test(foldName(key)));
   const candidates = [
     ...fieldsOf(reply).map(([key, shape]) => ({ keys: [key], shape })),
     ...wrapped.flatMap(([outer, inner]) => fieldsOf(inner).map(([key, shape]) => ({ keys: [outer, key], shape }))),
@@ -36,7 +41,7 @@ function findField(reply: Shape | undefined, name: RegExp, type?: string): strin
       typeof shape === "string" &&
       shape !== "object" &&
       (!type || shape === type) &&
-      name.test(folded(keys.at(-1) ?? "")),
+      name.test(foldName(keys.at(-1) ?? "")),
   );
   const best = fitting.find(({ keys }) => /next/i.test(keys.join())) ?? fitting[0];
   return best && quoted(best.keys);
@@ -45,12 +50,26 @@ function findField(reply: Shape | undefined, name: RegExp, type?: string): strin
 /** Where the list stands, for a reply that is little else. A record that merely has a list is no list. */
 function rowsIn(reply: Shape | undefined, paged: boolean): string | undefined {
   if (Array.isArray(reply)) return "";
-  const fields = fieldsOf(reply).filter(([key]) => !/^(errors|warnings|links|order|included)$/i.test(key));
+  const fields = fieldsOf(reply).filter(([key]) => !NOT_ROWS.test(foldName(key)));
   const lists = fields.filter(([, shape]) => Array.isArray(shape)).map(([key]) => key);
-  if (paged) return lists.length === 1 ? lists[0] : lists.find((key) => ROWS.test(folded(key)));
-  const aside = [OFFSET, SIZE, NEXT, NEXT_URL, TOTAL, PAGE_COUNT, MORE, WRAPPER, INCIDENTAL];
-  const bare = fields.every(([key]) => lists.includes(key) || aside.some((name) => name.test(folded(key))));
+  if (paged) return lists.length === 1 ? lists[0] : lists.find((key) => ROWS.test(foldName(key)));
+  const bare = fields.every(([key]) => lists.includes(key) || describesList(key));
   return lists.length === 1 && bare ? lists[0] : undefined;
+}
+
+/** Whether the reply can hold a list at any depth. A shape that is only a type's name, as for CSV, says nothing. */
+function mayHoldList(reply: Shape | undefined): boolean {
+  const holdsList = (shape: Shape): boolean =>
+    Array.isArray(shape) || shape === "object" || fieldsOf(shape).some(([, inner]) => holdsList(inner));
+  return reply === undefined || typeof reply === "string" || holdsList(reply);
+}
+
+/** Whether the reply is only wrappers around a list, as in `{ data: { items: [] } }` and most XML. */
+function wrapsList(reply: Shape | undefined): boolean {
+  const [content, ...others] = fieldsOf(reply).filter(([key]) => !describesList(key));
+  return (
+    content !== undefined && others.length === 0 && (rowsIn(content[1], false) !== undefined || wrapsList(content[1]))
+  );
 }
 
 function detectStyle(
@@ -76,14 +95,21 @@ function detectStyle(
     return { style: "cursor", parameter: after, next: findField(reply, /^lastid$/) ?? last };
   const url = findField(reply, NEXT_URL, "string");
   if (url && cursor) return { style: "link", next: url };
-  if (reply !== undefined && rows === undefined && !findField(reply, TOTAL)) return undefined;
+  if (!mayHoldList(reply) && !findField(reply, TOTAL)) return undefined;
   if (offset) return { style: "offset", parameter: offset };
   if (page) return { style: "page", parameter: page, pageCount: findField(reply, PAGE_COUNT) };
   return url ? { style: "link", next: url } : undefined;
 }
 
+function largestValue(schema: Schema | undefined): number | undefined {
+  const largest = schema?.enum ? Math.max(...schema.enum.map(toDouble)) : toDouble(schema?.maximum);
+  return largest >= 1 && largest <= MAX_PLAUSIBLE_SIZE ? Math.floor(largest) : undefined;
+}
+
 export const takesPosition = ({ parameters }: Operation): boolean =>
-  parameters.some((each) => each.in === "query" && [OFFSET, PAGE, CURSOR].some((name) => name.test(folded(each.name))));
+  parameters.some(
+    (each) => each.in === "query" && [OFFSET, PAGE, CURSOR].some((name) => name.test(foldName(each.name))),
+  );
 
 /** The operation's paging and rows: configured where that fits it, and detected for the rest. */
 export function pagingOf(
@@ -93,28 +119,42 @@ export function pagingOf(
   replyHeaders: string[],
 ): Settings {
   const { paging: given = {}, rows } = settings;
-  const schemaOf = (name?: string) => (name ? schemaOfPlace(operation, schemas, placeNamed(name)) : undefined);
-  const bodyFields = Object.keys(view(operation.body?.schema ?? {}, schemas).properties ?? {});
-  const names = [
-    ...operation.parameters.filter((each) => each.in === "query").map(({ name }) => name),
-    ...bodyFields.map((name) => `body.${name}`),
-  ];
+  const schemaOf = (name?: string) => {
+    if (!name) return undefined;
+    const [object = "", ...fields] = name.split(".");
+    const declared = (parameter: string) => schemaOfPlace(operation, schemas, placeNamed(parameter));
+    const schema = declared(name) ?? (fields.length > 0 ? schemaAt(declared(object), fields, schemas) : undefined);
+    return schema && view(schema, schemas);
+  };
+  const fieldNames = (schema: Schema | undefined) => Object.keys(view(schema ?? {}, schemas).properties ?? {});
+  const query = operation.parameters.filter((each) => each.in === "query");
+  // Each candidate is a setting's name for a parameter, and the word by which it is recognised.
+  const candidates = [
+    ...query.map(({ name }) => ({ name, word: name })),
+    ...fieldNames(operation.body?.schema).map((field) => ({ name: `body.${field}`, word: field })),
+    ...query
+      .filter(({ name }) => PAGING_OBJECT.test(foldName(name)))
+      .flatMap(({ name, schema }) =>
+        fieldNames(schema).map((field) => ({ name: `${name}.${field}`, word: field === "number" ? "page" : field })),
+      ),
+  ].filter(({ name }) => fieldNames(schemaOf(name)).length === 0);
   const named = (pattern: RegExp, type?: string) =>
-    names.find(
-      (name) =>
-        pattern.test(folded(name.replace(/^body\./, ""))) && (!type || [schemaOf(name)?.type].flat()[0] === type),
-    );
+    candidates.find(
+      ({ name, word }) => pattern.test(foldName(word)) && (!type || [schemaOf(name)?.type].flat()[0] === type),
+    )?.name;
   const configured = given && (given.style === "link" || schemaOf(given.parameter)) ? given : undefined;
   const detected = detectStyle(operation, named, replyHeaders);
   const size = given && schemaOf(given.size) ? given.size : named(SIZE);
   const total = findField(operation.reply, TOTAL);
   // A list that can be cut short but not continued must still not pass for whole.
-  const mayBeList = operation.reply === undefined || (rows ?? rowsIn(operation.reply, false)) !== undefined;
+  const { reply } = operation;
+  const mayBeList = !isRecord(reply) || (rows ?? rowsIn(reply, false)) !== undefined || wrapsList(reply);
   const capped = (size || total) && mayBeList ? {} : undefined;
   const chosen: Paging | undefined = configured?.style ? configured : (detected ?? capped);
   if (given === false || !chosen) return { paging: false, rows: rows ?? rowsIn(operation.reply, false) };
   const start = schemaOf(chosen.parameter);
-  const lowest = toDouble(start?.default ?? start?.minimum);
+  // Spring counts pages from 0.
+  const lowest = toDouble(start?.default ?? start?.minimum ?? (chosen.parameter === "pageable.page" ? 0 : undefined));
   const paging = {
     total,
     more: findField(operation.reply, MORE, "boolean"),
@@ -124,6 +164,7 @@ export function pagingOf(
     ...configured,
     size,
     defaultSize: given.defaultSize ?? (toDouble(schemaOf(size)?.default) || undefined),
+    maxSize: given.maxSize ?? largestValue(schemaOf(size)),
   };
   return { paging, rows: rows ?? rowsIn(operation.reply, true) };
 }

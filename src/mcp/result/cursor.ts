@@ -2,7 +2,7 @@ import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { canonicalJson, defined, parseJson } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
-import type { Position } from "../../call/paging/page.ts";
+import type { Position } from "../../call/paging/position.ts";
 import { NO_INPUT, withPlace } from "../../call/request/from-values.ts";
 import type { Mark } from "../../call/shape/cut.ts";
 import { keysOfPlace, parameterAt, schemaOfPlace } from "../../catalog/places.ts";

@@ -16,19 +16,18 @@ import { fits, serializeEnvelope } from "./envelope.ts";
 // For the warning that says where a cut fell, and for a cursor that grows by a few levels.
 const CUT_RESERVE = 330;
 
-function missing({ last: { more, total, left }, rowCount, next }: Pages, { request }: Call): string {
-  const fetched =
-    rowCount === undefined
-      ? "One page was fetched"
-      : `${rowCount}${total === undefined ? "" : ` of ${total}`} rows were fetched`;
-  const rest =
-    more === "maybe"
-      ? `${rowCount === undefined ? "" : "the page is full, so "}more may follow`
-      : `${left || "more"} follow`;
-  const way = next
-    ? "Call again with `next`"
-    : "The gateway cannot go on from here: narrow the request or raise its limit";
-  return `${fetched}; ${rest}.${request.select || request.narrow ? " This result covers only those fetched." : ""} ${way}.`;
+/** Says what part of the list a result covers, unless it is the whole list or plainly the rows that were asked for. */
+function coverageWarning(
+  { shortfall, next, startsAtFirstRow, rowCount }: Pages,
+  { request }: Call,
+): string | undefined {
+  if (!shortfall) {
+    if (startsAtFirstRow || !request.select) return undefined;
+    const rows = rowCount === undefined ? "this page" : `the last ${rowCount} rows`;
+    return `\`select\` covers only ${rows} of the list, and none of the earlier pages.`;
+  }
+  const covers = request.select || request.narrow ? " This result covers only those fetched." : "";
+  return `${shortfall}${covers}${next ? " Call again with `next`." : ""}`;
 }
 
 function extentText({ extent, next }: Piece): string {
@@ -86,21 +85,22 @@ export async function readResult(
   const { limits } = step.gateway.manifest.config;
   const { call, pages, tenant, source, blocks } = read;
   const { select, pages: asked = 1, narrow } = call.request;
-  const { first, last, failure } = pages;
+  const { first, shortfall, failure } = pages;
   if (bookmark.cut && failure) throw visibleFailure(call.request, failure);
   const warnings = [...read.warnings];
-  if (asked > limits.pages && last.more)
+  if (asked > limits.pages && pages.next)
     warnings.push(`\`pages\` was lowered to ${limits.pages}, the most for one call.`);
 
   const hasNoRows = first.outcome === "empty" || pages.rowCount === 0;
   const selected = select && first.outcome !== "empty" ? applySelect(select, read.data) : undefined;
   const data = selected ? selected.data : read.data;
   if (selected?.warning && !hasNoRows) warnings.push(selected.warning);
-  if (last.more) warnings.push(missing(pages, call));
+  const coverage = coverageWarning(pages, call);
+  if (coverage) warnings.push(coverage);
 
   const isEmpty = hasNoRows || selected?.empty || (narrow && isBlank(data));
   const envelope: Envelope = {
-    outcome: last.more ? "partial" : isEmpty ? "empty" : "ok",
+    outcome: shortfall ? "partial" : isEmpty ? "empty" : "ok",
     warnings: warnings.length > 0 ? warnings : undefined,
     next: pages.next && (await nextArguments(step, call, continuation, { position: pages.next })),
     tenant,
@@ -109,5 +109,5 @@ export async function readResult(
   };
   const text = serializeEnvelope(envelope, data === read.data ? read.json : undefined);
   if (!bookmark.cut && fits(text, limits.resultBytes)) return { envelope, text, blocks };
-  return inPieces(step, call, continuation, envelope, bookmark, pages.pages);
+  return inPieces(step, call, continuation, envelope, { ...bookmark, position: pages.start }, pages.pageCount);
 }

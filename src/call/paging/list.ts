@@ -1,0 +1,65 @@
+// Reads a list of any length in batches, each of which may run in another invocation.
+//
+//   let state: ListState | undefined;
+//   do {
+//     const call = await admitRequest(step, request, tenant); // the same request for every batch
+//     const batch = await readList(step, call, state, { requests: 40 });
+//     use(batch.rows);
+//     if (batch.failure) throw batch.failure;
+//     state = batch.state;
+//   } while (!state.end);
+//
+// - `state` is plain data, and survives JSON, `structuredClone` and RPC. Rows may hold exact numbers, which do not.
+// - The list is whole only when `state.end.proof` is set.
+// - With `state.end.doubt` it can never be proved, and `failure` says why. Rows of earlier batches may then be wrong.
+// - A `failure` without `state.end` is one page's. The same state can be tried again, after `retryAfter` if throttled.
+// - A batch may have no rows and still not be the last.
+import type { Step } from "../../audit/invocation.ts";
+import { Failure } from "../../base/failure.ts";
+import { valueAt, withValueAt } from "../../base/paths.ts";
+import type { AdmittedCall } from "../../policy/call.ts";
+import { visibleFields } from "../shape/visible.ts";
+import { doubtFailure } from "./doubts.ts";
+import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
+import { type ListState, startList } from "./progress.ts";
+import { type BatchLimits, readPages } from "./reader.ts";
+import type { Rows } from "./rows.ts";
+
+export type { ListState };
+
+export interface ListBatch {
+  /** In order, without the fields that configuration withholds. The rows of CSV are its lines, without the header. */
+  rows: unknown[];
+  state: ListState;
+  failure?: Failure;
+  warnings: string[];
+}
+
+/** `keep` and `drop` name paths in the whole reply, so the rows are filtered in their place. */
+function visibleRows(call: AdmittedCall, { keys, items }: Rows): unknown[] {
+  return (valueAt(visibleFields(call, withValueAt({}, keys, items)), keys) as unknown[] | undefined) ?? [];
+}
+
+/** Reads the next batch. Without `state`, it starts the list, at the largest page size unless the call chose one. */
+export async function readList(
+  step: Step,
+  call: AdmittedCall,
+  state?: ListState,
+  limits?: BatchLimits,
+): Promise<ListBatch> {
+  const start = state ?? startList(call, withLargestPages(step, call, {}));
+  const batch = await readPages(step, call, start, pageFetcher(step, call), limits);
+  const warnings = [...new Set(batch.pages.flatMap(({ answer }) => answer.warnings))];
+  if (batch.pages.some(({ rows }) => !rows) && batch.state.end?.doubt !== "error") {
+    const message = "The reply is not a list, or has several. Read it as one reply, or have the owner set `rows`.";
+    const failure = new Failure("upstream_failure", message);
+    return { rows: [], state: { ...batch.state, end: { doubt: "unknown" } }, failure, warnings };
+  }
+  const doubt = batch.state.end?.doubt;
+  return {
+    rows: batch.pages.flatMap(({ rows }) => (rows ? visibleRows(call, rows) : [])),
+    state: batch.state,
+    failure: doubt ? doubtFailure(batch.state, doubt) : batch.failure,
+    warnings,
+  };
+}

@@ -1,0 +1,88 @@
+import { evaluateOrNull, isBlank } from "../../base/expression.ts";
+import type { Call } from "../../policy/call.ts";
+import type { Answer } from "../../upstream/answer.ts";
+import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
+import { countFrom, type Position, pagingSettings, withParameter } from "./position.ts";
+import { listsIn, type Rows, reportsError, rowsOf } from "./rows.ts";
+import { nextLink, signsOf } from "./signs.ts";
+
+/** What one reply says about its list. Whether the list has ended is judged over all pages, in progress.ts. */
+export interface PageFacts {
+  /** Absent where the reply is no list, or its rows cannot be told from other lists. */
+  rows?: Rows;
+  /** The number of rows. Without `rows`, it is the most that the reply can hold. */
+  length: number;
+  /** The reply has an error in place of rows. */
+  isError: boolean;
+  /** The upstream's word on whether more follows: a flag, or a link or cursor that is present or absent. */
+  more?: boolean;
+  /** A weaker sign of more, which a total or an empty page overrules. */
+  hintsAtMore: boolean;
+  incomplete: boolean;
+  /** Where a cursor or a link leads. */
+  next?: Position;
+  total?: number;
+  pageCount?: number;
+}
+
+/** Only a link's query is used, so the next request stays on the operation's own origin and path. */
+function linkedPosition(target: string, { reply, secrets }: Answer): Position | undefined {
+  const [from, to] = [new URL(reply.url), URL.parse(redact(target, secrets), reply.url)];
+  const changed = [...new Set(to?.searchParams.keys())].flatMap((name) => {
+    const values = to?.searchParams.getAll(name) ?? [];
+    const same = JSON.stringify(values) === JSON.stringify(from.searchParams.getAll(name));
+    return same || values.some((value) => value.includes(REDACTED))
+      ? []
+      : [[`query.${name}`, values.length === 1 ? values[0] : values]];
+  });
+  return changed.length > 0 ? Object.fromEntries(changed) : undefined;
+}
+
+function lengthWithoutRows({ data }: Answer): number {
+  return Math.max(0, ...listsIn(data).map(({ items }) => items.length));
+}
+
+/** Reads the reply to the request at `position`. `rowKeys` is where an earlier page had its rows. */
+export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?: string[]): PageFacts {
+  const { data } = answer;
+  const paging = pagingSettings(call);
+  const isAlwaysWhole = call.settings.paging === false;
+  const paged = !isAlwaysWhole && Boolean(call.settings.paging || nextLink(answer.reply.headers));
+  const hasNoRows = answer.outcome === "empty" || (rowKeys && isBlank(data) && !answer.file);
+  const rows = hasNoRows ? { keys: rowKeys ?? [], items: [] } : rowsOf(call, answer, paged, rowKeys);
+  const length = rows?.items.length ?? lengthWithoutRows(answer);
+  const plain = { rows, length, isError: false, hintsAtMore: false, incomplete: false };
+  if (isAlwaysWhole) return { ...plain, more: false };
+  if (answer.outcome === "empty") return plain;
+
+  const signs = signsOf(answer, rows, paged);
+  const configured = (expression?: string) => (expression ? evaluateOrNull(expression, data) : null);
+  const total = countFrom(configured(paging.total)) ?? (paging.total ? undefined : signs.total);
+  const flag = configured(paging.more);
+  const stated = typeof flag === "boolean" ? flag : signs.more;
+  const facts = {
+    ...plain,
+    isError: paged && length === 0 && reportsError(data),
+    hintsAtMore: signs.namesNextPage,
+    incomplete: signs.incomplete,
+    // Some APIs count only on request, and otherwise say 0.
+    total: total === 0 && length > 0 ? undefined : total,
+    pageCount: countFrom(configured(paging.pageCount)) ?? signs.pageCount,
+  };
+  const value = configured(paging.next);
+  if (paging.style === "cursor") {
+    const hasCursor = !isBlank(value) && value !== false;
+    const next = hasCursor ? withParameter(call, position, paging.parameter ?? "", value) : undefined;
+    return { ...facts, next, more: stated ?? (hasCursor || signs.nextUrl !== undefined) };
+  }
+  if (paging.style === "offset" || paging.style === "page")
+    return { ...facts, more: stated, hintsAtMore: facts.hintsAtMore || signs.nextUrl !== undefined };
+  const url = typeof value === "string" && value !== "" ? value : signs.nextUrl;
+  if (url) {
+    const linked = linkedPosition(url, answer);
+    return { ...facts, more: stated ?? true, next: linked && { ...position, ...linked } };
+  }
+  // A page that was reached through a link, and has none itself, is the last.
+  const endsWithoutLink = paging.style === "link" || signs.linksOnlyBack || rowKeys !== undefined;
+  return { ...facts, more: stated ?? (endsWithoutLink ? false : undefined) };
+}

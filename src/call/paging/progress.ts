@@ -1,0 +1,264 @@
+// The proof that a list is whole, as pure functions over plain data. docs/paging.md states the same rules for users.
+import { parseJson } from "../../base/json.ts";
+import { foldName, OFFSET, PAGE } from "../../catalog/paging-names.ts";
+import type { Call } from "../../policy/call.ts";
+import type { PageFacts } from "./page-facts.ts";
+import { firstNumber, isAtStart, numberAt, type Position, pagingSettings, sizeAt, withParameter } from "./position.ts";
+import { fingerprint, haveUniqueIds, identityOf } from "./row-identity.ts";
+
+/** What showed that the list has ended. */
+export type Proof = "not_paged" | "stated" | "total" | "page_count" | "short_page" | "empty_page";
+
+/** Why the rows that were read cannot be called the whole list, however long the reading goes on. */
+export type Doubt = "changed" | "repeated" | "miscounted" | "incomplete" | "error" | "unreachable" | "unknown";
+
+export type ListEnd = { proof: Proof; doubt?: undefined } | { doubt: Doubt; proof?: undefined };
+
+/** How far the reading of one list has come. It survives JSON, `structuredClone` and RPC. */
+export interface ListState {
+  /** Set once there is nothing more to fetch. */
+  end?: ListEnd;
+  /** The position of the next page. It is JSON text, because a cursor can be an integer past 2^53. */
+  next: string;
+  /** Whether more rows follow: `likely` after a full page, and `unknown` after one that may have been capped. */
+  more: "yes" | "likely" | "unknown";
+  /** The pages so far, with a fingerprint of each one's rows. */
+  pages: { position: string; fingerprint: string }[];
+  rowCount: number;
+  startsAtFirstRow: boolean;
+  /** How many rows precede the first one read, where that is known. */
+  skipped?: number;
+  total?: number;
+  pageCount?: number;
+  longestPage: number;
+  rowKeys?: string[];
+  header?: string;
+  /** The identities of the latest rows, in order. */
+  seen: string[];
+  hasUniqueIds: boolean;
+  /** Only a second reading can show that rows did not move between the pages. */
+  needsSecondReading: boolean;
+  /** Set during the second reading: the proof that waits for it, and how many pages have matched. */
+  secondReading?: { proof: Proof; matched: number };
+  /** How many pages may be in flight at once. */
+  concurrency: number;
+}
+
+export interface PageRequest {
+  position: Position;
+  /** The page starts one row early, and must start with the last row read. */
+  overlaps: boolean;
+}
+
+// A Worker has six connections.
+const MAX_CONCURRENCY = 6;
+const MAX_SEEN_ROWS = 50_000;
+// Where there is no next page to ask for, an upstream is trusted to give at least this many rows.
+export const SMALLEST_CAP = 10;
+
+export function startList(call: Call, start: Position): ListState {
+  return {
+    next: JSON.stringify(start),
+    more: "unknown",
+    pages: [],
+    rowCount: 0,
+    startsAtFirstRow: isAtStart(call, start),
+    longestPage: 0,
+    seen: [],
+    hasUniqueIds: true,
+    needsSecondReading: false,
+    concurrency: MAX_CONCURRENCY,
+  };
+}
+
+export const positionFrom = (text: string): Position => parseJson(text) as Position;
+
+function isNumbered(call: Call): boolean {
+  const { style } = pagingSettings(call);
+  return style === "offset" || style === "page";
+}
+
+/** Without a total, only an overlap shows that rows moved. With one, pages overlap where that costs no request. */
+function shouldOverlap(call: Call, state: ListState, offset: number, pagesLeft: number): boolean {
+  const { style, verify } = pagingSettings(call);
+  if (style !== "offset" || verify === false || state.longestPage < 2) return false;
+  if (state.total === undefined) return true;
+  const rowsLeft = state.total - (offset - firstNumber(call));
+  const pagesNeeded = Math.ceil(rowsLeft / state.longestPage);
+  return pagesNeeded <= pagesLeft && pagesNeeded === Math.ceil(rowsLeft / (state.longestPage - 1));
+}
+
+/** The next request, followed by those that a total lets us foresee, at most `limit` in all. */
+export function requestsAhead(call: Call, state: ListState, limit: number, pagesLeft: number): PageRequest[] {
+  if (state.secondReading) {
+    const unmatched = state.pages.slice(state.secondReading.matched, -1).slice(0, limit);
+    return unmatched.map(({ position }) => ({ position: positionFrom(position), overlaps: false }));
+  }
+  const next = positionFrom(state.next);
+  if (state.pages.length === 0 || !isNumbered(call)) return [{ position: next, overlaps: false }];
+  const { style, parameter = "" } = pagingSettings(call);
+  const { total, longestPage } = state;
+  const length = style === "offset" ? total : (state.pageCount ?? (total && Math.ceil(total / longestPage)));
+  const requests: PageRequest[] = [];
+  let number = numberAt(call, next);
+  do {
+    const overlaps = shouldOverlap(call, state, number, pagesLeft - requests.length);
+    if (overlaps) number--;
+    requests.push({ position: withParameter(call, next, parameter, number), overlaps });
+    number += style === "offset" ? longestPage : 1;
+  } while (
+    longestPage > 0 &&
+    requests.length < Math.min(limit, pagesLeft) &&
+    number - firstNumber(call) < (length ?? 0)
+  );
+  return requests;
+}
+
+function skippedRows(call: Call, state: ListState, position: Position, page: PageFacts): number | undefined {
+  if (state.startsAtFirstRow) return 0;
+  const { style } = pagingSettings(call);
+  const before = numberAt(call, position) - firstNumber(call);
+  if (style === "offset") return before;
+  // Only a full page shows how long the earlier ones were.
+  return style === "page" && page.length === sizeAt(call, position) ? before * page.length : undefined;
+}
+
+/** A short page proves the end only where the upstream is known to give longer ones. */
+function isProvablyShort(call: Call, state: ListState, position: Position, page: PageFacts): boolean {
+  const { defaultSize = 0, maxSize = SMALLEST_CAP, style } = pagingSettings(call);
+  const size = sizeAt(call, position) ?? Number.POSITIVE_INFINITY;
+  const honoured = Math.max(defaultSize, state.longestPage >= size ? size : 0, style && page.rows ? 0 : maxSize);
+  return page.length < Math.min(size, honoured);
+}
+
+/** Judges the latest page, which `state` already counts. */
+function judge(call: Call, state: ListState, request: PageRequest, page: PageFacts): Proof | ListState["more"] {
+  const { position } = request;
+  const { style, size } = pagingSettings(call);
+  const { total, pageCount, skipped, rowCount } = state;
+  const pageNumber = style === "page" ? numberAt(call, position) - firstNumber(call) + 1 : state.pages.length;
+  const isEmpty = page.length === Number(request.overlaps) && page.rows !== undefined;
+  if (page.more === true) return "yes";
+  if (page.more === false)
+    return page.hintsAtMore && !page.next && !isEmpty && isShortOfTotal(state) ? "yes" : "stated";
+  if (pageCount !== undefined && style !== "offset" && (style === "page" || state.startsAtFirstRow))
+    return pageNumber < pageCount ? "yes" : "page_count";
+  if (total !== undefined && skipped !== undefined && skipped + rowCount === total) return "total";
+  if (isEmpty) return "empty_page";
+  if (total !== undefined && skipped !== undefined && skipped + rowCount < total) return "yes";
+  if (total !== undefined && style === "page" && (pageNumber - 1) * state.longestPage + page.length === total)
+    return "total";
+  if (page.hintsAtMore) return style ? "likely" : "yes";
+  if (!style && !size && !pagingSettings(call).defaultSize) return "not_paged";
+  if (isProvablyShort(call, state, position, page)) return "short_page";
+  return page.length >= (sizeAt(call, position) ?? Number.POSITIVE_INFINITY) ? "likely" : "unknown";
+}
+
+/** Whether nothing rules out more rows: the total is unknown, or has not been reached. */
+const isShortOfTotal = ({ total, skipped, rowCount }: ListState) =>
+  total === undefined || (skipped !== undefined && skipped + rowCount < total);
+
+function contradictsTotal({ total, skipped, rowCount }: ListState): boolean {
+  if (total === undefined) return false;
+  // An offset past the end rightly gives no rows.
+  return skipped === undefined ? rowCount > total : rowCount !== Math.max(0, total - skipped);
+}
+
+function totalChanged(state: ListState, page: PageFacts): boolean {
+  if (state.total === undefined || page.total === undefined || page.total === state.total) return false;
+  // Some APIs count the rows from the cursor on, and some say 0 past the last page.
+  const countsRest = page.next !== undefined || page.more === false;
+  return !(countsRest && page.total === state.total - state.rowCount) && !(page.total === 0 && page.length === 0);
+}
+
+/** Whether rows that are added or removed move the later pages, as they do not under a cursor. */
+const countsRows = (call: Call, position: Position) =>
+  isNumbered(call) ||
+  Object.keys(position).some((place) =>
+    [PAGE, OFFSET].some((name) => name.test(foldName(place.replace("query.", "")))),
+  );
+
+function positionAfter(call: Call, position: Position, page: PageFacts): Position | undefined {
+  const { style, parameter = "" } = pagingSettings(call);
+  if (!isNumbered(call)) return page.next;
+  if (style === "offset" && (!page.rows || page.length === 0)) return undefined;
+  return withParameter(call, position, parameter, numberAt(call, position) + (style === "page" ? 1 : page.length));
+}
+
+function conclude(call: Call, state: ListState, proof: Proof): ListState {
+  if (contradictsTotal(state)) return { ...state, end: { doubt: "miscounted" } };
+  const readsAgain = state.needsSecondReading && state.pages.length > 1 && pagingSettings(call).verify !== false;
+  return readsAgain ? { ...state, secondReading: { proof, matched: 0 } } : { ...state, end: { proof } };
+}
+
+function compareSecondReading(state: ListState, { proof, matched }: { proof: Proof; matched: number }, print: string) {
+  if (state.pages[matched]?.fingerprint !== print) return { ...state, end: { doubt: "changed" as const } };
+  if (matched + 1 === state.pages.length - 1) return { ...state, secondReading: undefined, end: { proof } };
+  return { ...state, secondReading: { proof, matched: matched + 1 } };
+}
+
+/** Takes in the reply to the first of `requestsAhead`. It gives the new state, and the rows that the page adds. */
+export function advance(
+  call: Call,
+  before: ListState,
+  request: PageRequest,
+  page: PageFacts,
+): { state: ListState; added: unknown[] } {
+  const { position, overlaps } = request;
+  const items = page.rows?.items ?? [];
+  const isFirst = before.pages.length === 0;
+  const stop = (doubt: Doubt) => ({ state: { ...before, end: { doubt } }, added: [] });
+  const added = overlaps ? items.slice(1) : items;
+  const counted: ListState = {
+    ...before,
+    pages: [...before.pages, { position: "", fingerprint: "" }],
+    rowCount: before.rowCount + (page.rows ? added.length : page.length),
+    skipped: isFirst ? skippedRows(call, before, position, page) : before.skipped,
+    total: before.total ?? (page.length === 0 && !isFirst ? undefined : page.total),
+    pageCount: before.pageCount ?? page.pageCount,
+    longestPage: Math.max(before.longestPage, page.length),
+    rowKeys: before.rowKeys ?? page.rows?.keys,
+    header: before.header ?? page.rows?.header,
+  };
+  const verdict = judge(call, counted, request, page);
+  const goesOn = verdict === "yes" || verdict === "likely" || verdict === "unknown";
+  // A list of one page is the common case, and needs no comparison of rows.
+  if (isFirst && !goesOn && !page.incomplete) return { state: conclude(call, counted, verdict), added };
+
+  const identities = items.map(identityOf);
+  const print = fingerprint(identities.join());
+  if (before.secondReading) return { state: compareSecondReading(before, before.secondReading, print), added: [] };
+  const hasUniqueIds = before.hasUniqueIds && haveUniqueIds(items);
+  const seen = new Set(before.seen);
+  const addedIdentities = identities.slice(Number(overlaps));
+  const hasRepeats = addedIdentities.some((identity) => seen.has(identity));
+  if (added.length > 0 && before.pages.some((earlier) => earlier.fingerprint === print)) return stop("repeated");
+  if (totalChanged(before, page) || (overlaps && identities[0] !== before.seen.at(-1))) return stop("changed");
+  if (hasRepeats && hasUniqueIds) return stop("changed");
+
+  const { parameter = "" } = pagingSettings(call);
+  // The second reading names the first page's number, which also exposes pages that count from another one.
+  const exact = isNumbered(call) ? withParameter(call, position, parameter, numberAt(call, position)) : position;
+  const couldHaveMoved = !isFirst && !overlaps && counted.total === undefined && countsRows(call, position);
+  const overlapIsAmbiguous = overlaps && before.seen.at(-1) === before.seen.at(-2);
+  const state: ListState = {
+    ...counted,
+    pages: [...before.pages, { position: JSON.stringify(exact), fingerprint: print }],
+    seen: before.seen.concat(addedIdentities).slice(-MAX_SEEN_ROWS),
+    hasUniqueIds,
+    needsSecondReading: before.needsSecondReading || couldHaveMoved || hasRepeats || overlapIsAmbiguous,
+  };
+  if (page.incomplete) return { state: { ...state, end: { doubt: "incomplete" } }, added };
+  if (!goesOn) return { state: conclude(call, state, verdict), added };
+
+  const next = positionAfter(call, position, page);
+  if (!next) return { state: { ...state, end: { doubt: verdict === "yes" ? "unreachable" : "unknown" } }, added };
+  const nextText = JSON.stringify(next);
+  if (!state.pages.some((earlier) => earlier.position === nextText))
+    return { state: { ...state, next: nextText, more: verdict }, added };
+  // A feed ends with an empty page that hands the same cursor back.
+  return {
+    state: items.length === 0 ? conclude(call, state, "empty_page") : { ...state, end: { doubt: "repeated" } },
+    added,
+  };
+}

@@ -1,0 +1,110 @@
+import { isBlank, isTruthy } from "../../base/expression.ts";
+import { isRecord, textOf } from "../../base/json.ts";
+import { keysOf, valueAt, withValueAt } from "../../base/paths.ts";
+import { describesList, foldName, NOT_ROWS, ROWS } from "../../catalog/paging-names.ts";
+import type { Call } from "../../policy/call.ts";
+import type { Answer } from "../../upstream/answer.ts";
+import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+
+/** The rows of one reply. */
+export interface Rows {
+  /** The path to the list; empty where the reply itself is the list. */
+  keys: string[];
+  items: unknown[];
+  /** Set for CSV and JSON lines, whose rows are lines of text. It is empty where the text has no header line. */
+  header?: string;
+}
+
+const MAX_DEPTH = 4;
+const ERROR_FIELD = /^(error|errors|errormessage|errorcode|fault|exception)$/;
+// A line break inside quotes does not end a CSV record (RFC 4180, section 2).
+const CSV_RECORD = /(?:"[^"]*"|[^\r\n])+/g;
+const NUMERIC_CELL = /(^|[,;\t])"?-?[\d.]+"?([,;\t]|$)/;
+
+/** Every list in a reply that is not inside another list, the shallowest first. */
+export function listsIn(data: unknown, keys: string[] = []): Rows[] {
+  if (Array.isArray(data)) return [{ keys, items: data }];
+  if (!isRecord(data) || keys.length >= MAX_DEPTH) return [];
+  return Object.entries(data)
+    .flatMap(([key, value]) => (NOT_ROWS.test(foldName(key)) ? [] : listsIn(value, [...keys, key])))
+    .sort((a, b) => a.keys.length - b.keys.length);
+}
+
+/** Whether the reply holds only this list and fields that describe it, unlike a record that has a list. */
+export function isBareList(data: unknown, keys: string[]): boolean {
+  return keys.every((key, depth) => {
+    const parent = valueAt(data, keys.slice(0, depth));
+    return isRecord(parent) && Object.keys(parent).every((name) => name === key || describesList(name));
+  });
+}
+
+/** Whether a reply reports an error although its status is a success. */
+export function reportsError(data: unknown): boolean {
+  if (!isRecord(data)) return false;
+  return Object.entries(data).some(([key, value]) => {
+    const name = foldName(key);
+    if (name === "ok" || name === "success") return value === false;
+    if (name === "status") return typeof value === "string" && /^(error|fail)/i.test(value);
+    return ERROR_FIELD.test(name) && isTruthy(value) && value !== 0 && value !== "0";
+  });
+}
+
+function linesOf(text: string, mediaType: string): Rows | undefined {
+  if (/ndjson|jsonl/.test(mediaType)) return { keys: [], items: text.match(/[^\r\n]+/g) ?? [], header: "" };
+  if (!/csv|tab-separated/.test(mediaType)) return undefined;
+  const [first = "", ...rest] = text.match(CSV_RECORD) ?? [];
+  const isHeader = !NUMERIC_CELL.test(first);
+  return isHeader ? { keys: [], items: rest, header: first } : { keys: [], items: [first, ...rest], header: "" };
+}
+
+/** The rows at a known path. Many APIs leave an empty list out, so it counts as empty in an otherwise usual reply. */
+function rowsAt(call: Call, data: Record<string, unknown>, keys: string[]): Rows | undefined {
+  const value = valueAt(data, keys);
+  // XML, and JSON that was made from it, writes a list of one row as that row.
+  if (value !== undefined && keys.length > 0) return { keys, items: isBlank(value) ? [] : [value].flat() };
+  const isExpected = (name: string) =>
+    name === keys[0] || describesList(name) || valueAt(call.operation.reply, [name]) !== undefined;
+  const hasOtherList = Object.values(data).some((field) => Array.isArray(field) && field.length > 0);
+  const names = Object.keys(data);
+  return !hasOtherList && (names.length === 0 || names.some(isExpected)) ? { keys, items: [] } : undefined;
+}
+
+function guessRows(data: unknown, paged: boolean): Rows | undefined {
+  const lists = listsIn(data);
+  if (!paged) return lists.length === 1 ? lists.find(({ keys }) => isBareList(data, keys)) : undefined;
+  const filled = lists.filter(({ items }) => items.length > 0);
+  const topLevel = lists.filter(({ keys }) => keys.length === 1);
+  const named = lists.filter(({ keys }) => ROWS.test(foldName(keys.at(-1) ?? "")));
+  const onlyOne = [named, topLevel, filled].find((candidates) => candidates.length === 1);
+  return onlyOne?.[0] ?? (filled.length === 0 ? lists[0] : undefined);
+}
+
+/** Finds a reply's rows. `knownKeys` is where an earlier page had them. */
+export function rowsOf(call: Call, { data, reply }: Answer, paged: boolean, knownKeys?: string[]): Rows | undefined {
+  if (Array.isArray(data)) return { keys: [], items: data };
+  if (typeof data === "string") return paged ? linesOf(data, mediaTypeOf(reply.headers)) : undefined;
+  if (!isRecord(data)) return undefined;
+  if (knownKeys) return rowsAt(call, data, knownKeys);
+  const configured = call.settings.rows ? rowsAt(call, data, keysOf(call.settings.rows)) : undefined;
+  return configured ?? guessRows(data, paged);
+}
+
+/** The last page's own fields around every page's rows. Lists beside the rows, such as included records, add up too. */
+export function mergePages(pages: { data: unknown; rows: Rows }[]): unknown {
+  const items = pages.flatMap(({ rows }) => rows.items);
+  const { data, rows } = pages.at(-1) as (typeof pages)[number];
+  if (rows.header !== undefined) return `${(rows.header ? [rows.header, ...items] : items).join("\n")}\n`;
+  const otherLists = new Set(
+    pages.flatMap((page) =>
+      Object.entries(isRecord(page.data) ? page.data : {})
+        .filter(([key, value]) => key !== rows.keys[0] && Array.isArray(value))
+        .map(([key]) => key),
+    ),
+  );
+  let merged = data;
+  for (const key of otherLists) {
+    const all = pages.flatMap((page) => valueAt(page.data, [key]) ?? []);
+    merged = withValueAt(merged, [key], [...new Map(all.map((item) => [textOf(item), item])).values()]);
+  }
+  return withValueAt(merged, rows.keys, items);
+}

@@ -1,0 +1,63 @@
+import type { Step } from "../../audit/invocation.ts";
+import { runStep } from "../../audit/steps.ts";
+import { evaluateOrNull } from "../../base/expression.ts";
+import { Failure } from "../../base/failure.ts";
+import { isNumeric, textOf } from "../../base/json.ts";
+import type { Membership } from "../../config/tenants.ts";
+import type { Tenant } from "../../policy/call.ts";
+import { admitLookUp } from "../look-up.ts";
+import { rowsFetched } from "../paging/doubts.ts";
+import { pageFetcher, withLargestPages } from "../paging/page-fetcher.ts";
+import { type ListState, SMALLEST_CAP, startList } from "../paging/progress.ts";
+import { readPages } from "../paging/reader.ts";
+import { NO_INPUT } from "../request/from-values.ts";
+
+const PLAIN_PATH = /^\w+(\.\w+)*$/;
+
+function tenantsIn(source: Membership, data: unknown): Tenant[] {
+  const rows = evaluateOrNull(source.rows, data);
+  return (Array.isArray(rows) ? rows : []).flatMap((row) => {
+    const [id, label] = [evaluateOrNull(source.id, row), evaluateOrNull(source.label, row)];
+    const isUsable = (typeof id === "string" && id !== "") || isNumeric(id);
+    if (!isUsable) return [];
+    return {
+      id: typeof id === "number" ? id : textOf(id),
+      label: typeof label === "string" ? label.slice(0, 200) : undefined,
+    };
+  });
+}
+
+/** Some upstreams declare paging for this list and then ignore it, so a few rows that come again are all there are. */
+const ignoresPaging = ({ end, more, rowCount }: ListState) =>
+  end?.doubt === "repeated" && more === "unknown" && rowCount < SMALLEST_CAP;
+
+/**
+ * Every tenant that one configured read lists. It fails sooner than give fewer: with a short list, one of several
+ * tenants could pass for the only one, and a total over all of them would be wrong.
+ */
+export function listTenants(parent: Step, source: Membership, link: string | undefined): Promise<Tenant[]> {
+  return runStep(parent, "look_up", async (step) => {
+    const purpose = "membership";
+    step.record.purpose = purpose;
+    const call = await admitLookUp(step, source.service, source, { purpose, base: NO_INPUT });
+    const rows = PLAIN_PATH.test(source.rows) ? source.rows : call.settings.rows;
+    const asList = { ...call, settings: { ...call.settings, rows } };
+    const start = startList(asList, withLargestPages(step, call, {}));
+    const { pages, state, failure } = await readPages(
+      step,
+      asList,
+      start,
+      pageFetcher(step, call, { fresh: true, link }),
+    );
+    if (failure && pages.length === 0) throw failure;
+    // A refusal of a later page is not passed on as one, because the caller would then try the next source.
+    if (!state.end?.proof && !ignoresPaging(state))
+      throw new Failure(
+        failure?.type === "rate_limited" ? "rate_limited" : "upstream_failure",
+        `The list of your tenants could not be read to its end. ${rowsFetched(state)}. Try again; if this stays, the gateway's owner should check the \`paging\` of ${source.operation}.`,
+        { retryable: true, retryAfter: failure?.details.retryAfter },
+      );
+    const tenants = pages.flatMap(({ answer }) => tenantsIn(source, answer.data));
+    return [...new Map(tenants.map((tenant) => [String(tenant.id), tenant])).values()];
+  });
+}
