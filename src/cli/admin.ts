@@ -7,12 +7,13 @@ export interface RunningGateway {
   adminKey: string | undefined;
 }
 
-/** A gateway on this machine may have its key in `.dev.vars`, which is never sent anywhere else. */
+/** The admin key in `.dev.vars` is used only for a gateway on this machine, so it is never sent to another host. */
 export function gatewayAt(origin: string): RunningGateway {
   const variables = origin.startsWith("http:") ? localVariables(process.cwd()) : process.env;
   return { origin, adminKey: variables.MONBAN_ADMIN_KEY };
 }
 
+/** Calls the gateway's admin API, and returns its JSON answer. */
 export async function admin<Answer>(
   { origin, adminKey }: RunningGateway,
   method: string,
@@ -42,7 +43,7 @@ export async function admin<Answer>(
   );
 }
 
-/** A token for the length of one command. */
+/** Creates an agent token, runs `use` with it, and revokes it. */
 export async function withAgentToken<T>(
   gateway: RunningGateway,
   grant: { user: string; write: boolean; expires?: string },
@@ -55,7 +56,7 @@ export async function withAgentToken<T>(
     scopes,
     expires,
   });
-  // It expires anyway, so a failed revocation must not hide the command's result.
+  // The token expires anyway, so a failed revocation must not hide the command's result.
   return use(token).finally(() => admin(gateway, "DELETE", `/tokens/${id}`).catch(() => {}));
 }
 

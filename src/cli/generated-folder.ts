@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { UserError } from "../base/user-error.ts";
 
-/** Lists the files of the last run, so that the next replaces those and nothing of the user's. */
-const RECORD = ".monban-files";
-const INSIDE = /^(\.?[\w-][\w.-]*\/)*\.?[\w-][\w.-]*$/;
+/** This file lists what the last run wrote, so that the next run replaces those files and none of the user's. */
+const FILE_LIST = ".monban-files";
+/** A relative path that cannot leave the folder. */
+const SAFE_PATH = /^(\.?[\w-][\w.-]*\/)*\.?[\w-][\w.-]*$/;
 
 export function writeOutputFile(file: string, content: string | Uint8Array): void {
   try {
@@ -16,13 +17,14 @@ export function writeOutputFile(file: string, content: string | Uint8Array): voi
 }
 
 export function writeGenerated(folder: string, files: Record<string, string>): void {
-  const record = join(folder, RECORD);
-  const listed = existsSync(record) ? readFileSync(record, "utf8").split(/\r?\n/) : [];
-  const ours = listed.filter((path) => INSIDE.test(path));
-  const theirs = Object.keys(files).find((path) => !ours.includes(path) && existsSync(join(folder, path)));
-  if (theirs) throw new UserError(`${join(folder, theirs)} was not written by monban. Move it, or give another --out.`);
+  const fileList = join(folder, FILE_LIST);
+  const listed = existsSync(fileList) ? readFileSync(fileList, "utf8").split(/\r?\n/) : [];
+  const generated = listed.filter((path) => SAFE_PATH.test(path));
+  const userFile = Object.keys(files).find((path) => !generated.includes(path) && existsSync(join(folder, path)));
+  if (userFile)
+    throw new UserError(`${join(folder, userFile)} was not written by monban. Move it, or give another --out.`);
 
-  for (const path of ours) rmSync(join(folder, path), { force: true });
-  writeOutputFile(record, Object.keys(files).join("\n"));
+  for (const path of generated) rmSync(join(folder, path), { force: true });
+  writeOutputFile(fileList, Object.keys(files).join("\n"));
   for (const [path, text] of Object.entries(files)) writeOutputFile(join(folder, path), text);
 }

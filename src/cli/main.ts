@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { UserError } from "../base/user-error.ts";
 import { VERSION } from "../base/version.ts";
 
-// Each is loaded only when it is wanted: together their libraries take a second to import.
+// A command is imported only when it is run, because together their libraries take a second to import.
 const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   init: () => import("./commands/init.ts"),
   build: () => import("./commands/build.ts"),

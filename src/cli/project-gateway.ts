@@ -9,7 +9,7 @@ import type { RunningGateway } from "./admin.ts";
 import type { Built } from "./build-project.ts";
 import { startRuntime } from "./runtime.ts";
 
-/** The server that `--server` names; left out, `/mcp` or else the only one. */
+/** The server that `--server` names. Without that flag, it is the one at `/mcp`, or else the only one. */
 export function chooseServer({ servers }: Manifest, name: string | undefined): ServerEntry {
   const all = Object.values(servers);
   const server =
@@ -19,7 +19,7 @@ export function chooseServer({ servers }: Manifest, name: string | undefined): S
   throw new UserError(`${problem} Give --server one of: ${all.map((entry) => entry.name).join(", ")}.`, 2);
 }
 
-/** Runs a built project for the length of one command, on state that is thrown away. */
+/** Runs a built project until `use` ends, with temporary state. */
 export async function withTemporaryGateway<T>(built: Built, use: (gateway: RunningGateway) => Promise<T>): Promise<T> {
   const stateFolder = mkdtempSync(join(tmpdir(), "monban-"));
   try {

@@ -1,6 +1,4 @@
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
-import type { ReadableStream } from "node:stream/web";
+import { EventSourceParserStream } from "eventsource-parser/stream";
 import { isRecord } from "../base/json.ts";
 import type { Connection } from "../client/connection.ts";
 
@@ -22,15 +20,16 @@ function parseMessage(text: string): Message | undefined {
   }
 }
 
-const headerValue = (text: string) =>
+/** MCP requires base64 for a header value that is not printable ASCII. */
+const encodeHeaderValue = (text: string) =>
   /^[!-~]+$/.test(text) ? text : `=?base64?${Buffer.from(text).toString("base64")}?=`;
 
-/** Protocol 2026-07-28 repeats parts of the message in headers; the one before it needs none. */
+/** Protocol 2026-07-28 repeats parts of the message in headers. Earlier versions need none. */
 function headersFor({ method, params }: Message): Record<string, string> {
   const version = params?._meta?.["io.modelcontextprotocol/protocolVersion"];
   if (typeof version !== "string") return {};
   const name = params?.name ?? params?.uri;
-  const named = typeof name === "string" && { "mcp-name": headerValue(name) };
+  const named = typeof name === "string" && { "mcp-name": encodeHeaderValue(name) };
   return { "mcp-protocol-version": version, "mcp-method": String(method), ...named };
 }
 
@@ -39,16 +38,16 @@ async function* replies(response: Response): AsyncGenerator<string> {
     yield await response.text();
     return;
   }
-  for await (const line of createInterface({ input: Readable.fromWeb(response.body as ReadableStream) })) {
-    if (line.startsWith("data:")) yield line.slice("data:".length).trim();
-  }
+  const events = response.body.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+  // An event's data may span lines, and stdio carries one message on each. JSON has line breaks only between tokens.
+  for await (const { data } of events) yield data.replaceAll("\n", " ");
 }
 
 const errorLine = (id: unknown, code: number, message: string) =>
   JSON.stringify({ jsonrpc: "2.0", id, error: { code, message } });
 
 /**
- * Sends one JSON-RPC message and yields the lines that answer it. The text is passed on as it stands, because a
+ * Sends one JSON-RPC message and yields the lines that answer it. The text is passed on unchanged, because a
  * client library would parse it and round a 64-bit id.
  */
 export async function* relay({ url, token }: Connection, text: string): AsyncGenerator<string> {
@@ -69,11 +68,11 @@ export async function* relay({ url, token }: Connection, text: string): AsyncGen
     for await (const line of replies(response)) {
       const reply = parseMessage(line);
       if (!reply || !("jsonrpc" in reply)) continue;
-      // A refusal at the HTTP level has no id, and the client would wait for ever.
+      // An error at the HTTP level has a null id. It gets the request's id, or the client would wait for ever.
       if (reply.id === null && !unanswered) continue;
       unanswered &&= reply.method !== undefined;
       yield reply.id === null ? JSON.stringify({ ...reply, id: message.id }) : line;
     }
-  } catch {} // answered below
+  } catch {} // A broken connection leaves the request unanswered, which the next line reports.
   if (unanswered) yield errorLine(message.id, INTERNAL_ERROR, problem);
 }

@@ -16,7 +16,7 @@ export async function listTools(connection: Connection): Promise<Tool[]> {
   return (await request<{ tools: Tool[] }>(connection, "tools/list", {})).tools;
 }
 
-/** The result, with its envelope as `text`. */
+/** Calls a tool. `text` is the first content block, which holds the result as JSON. */
 export async function callTool(
   connection: Connection,
   name: string,

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { UserError } from "../base/user-error.ts";
+import type { Compiled } from "../compile/compile.ts";
 import { localVariables } from "../compile/variables.ts";
 import { secretNames } from "../config/common.ts";
 import type { Built } from "./build-project.ts";
@@ -17,6 +18,8 @@ export interface RuntimeOptions {
   stateFolder: string;
   /** Replaces `MONBAN_PUBLIC_URL`; false ignores it. */
   publicUrl?: string | false;
+  /** The Worker's variables; by default, what `bindingsFor` reads now. */
+  bindings?: Record<string, string>;
   /** Opens V8's inspector on loopback, for profiling. */
   inspectorPort?: number;
   log(line: string): void;
@@ -32,7 +35,7 @@ export interface Runtime {
 
 /** The Worker gets only the variables that the configuration names, not the whole environment. */
 export function bindingsFor(
-  { compilation, manifest }: Built,
+  { compilation, manifest }: Compiled,
   publicUrl: RuntimeOptions["publicUrl"],
 ): Record<string, string> {
   ensureLocalSecrets(compilation.folder);
@@ -52,7 +55,7 @@ export function bindingsFor(
 /** Runs the deploy bundle in workerd. Requests reach it through a socket of its own, not miniflare's router. */
 export async function startRuntime(
   built: Built,
-  { port, host = "127.0.0.1", stateFolder, publicUrl, inspectorPort, log }: RuntimeOptions,
+  { port, host = "127.0.0.1", stateFolder, publicUrl, bindings, inspectorPort, log }: RuntimeOptions,
 ): Promise<Runtime> {
   const controlKey = randomUUID();
   const miniflare = new Miniflare(
@@ -64,7 +67,7 @@ export async function startRuntime(
       ],
       compatibilityDate: COMPATIBILITY.date,
       compatibilityFlags: [...COMPATIBILITY.flags],
-      bindings: bindingsFor(built, publicUrl),
+      bindings: bindings ?? bindingsFor(built, publicUrl),
       kvNamespaces: [...KV_NAMESPACES],
       durableObjects: Object.fromEntries(
         Object.entries(DURABLE_OBJECTS).map(([name, className]) => [name, { className, useSQLite: true }]),

@@ -10,7 +10,7 @@ export const OWN_SECRETS = ["MONBAN_SECRET", "MONBAN_ADMIN_KEY"] as const;
 
 export const newSecret = (): string => randomBytes(32).toString("base64url");
 
-/** The variables that calls to these services need. */
+/** The names of the secrets that calls to these services need. */
 export function secretsOf({ config, services }: Manifest, names: string[]): string[] {
   const used = names.map((name) => services[name]);
   return secretNames(used.map((service) => config.credentials[service?.credential ?? ""]));

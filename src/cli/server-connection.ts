@@ -14,7 +14,7 @@ export const TOKEN_HELP = `
 With --url it uses MONBAN_TOKEN, or else makes a token with MONBAN_ADMIN_KEY and revokes it afterwards.
 Without, it runs this project for the length of the command.`;
 
-/** One server, of a running gateway or of this project, for the length of a command. */
+/** Connects to one server until `use` ends: at `--url` if it is given, and otherwise by running this project. */
 export async function withServer<T>(
   options: ServerOptions,
   write: boolean,
@@ -23,9 +23,9 @@ export async function withServer<T>(
   const grant = { user: "cli", write };
   if (options.url) {
     const url = `${options.url}${serverPath(options.server)}`;
-    const own = process.env.MONBAN_TOKEN;
-    return own
-      ? use({ url, token: own })
+    const givenToken = process.env.MONBAN_TOKEN;
+    return givenToken
+      ? use({ url, token: givenToken })
       : withAgentToken(gatewayAt(options.url), grant, (token) => use({ url, token }));
   }
   const built = await buildProject(options.config);

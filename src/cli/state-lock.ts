@@ -4,19 +4,19 @@ import { DatabaseSync } from "node:sqlite";
 
 const SQLITE_BUSY = 5;
 
-// Collecting one would release its lock.
-const held: DatabaseSync[] = [];
+// The connections are kept here because garbage collection would close them and release their locks.
+const openLocks: DatabaseSync[] = [];
 
 /**
- * Takes a state folder for this process, or returns false. Two runtimes on one folder would each believe that it
- * alone sends a draft or refreshes a token. SQLite's lock is the system's, so it ends with the process however that ends.
+ * Locks a state folder for this process, or returns false if another process has it. Two runtimes on one folder could
+ * both send the same draft. SQLite uses an operating system lock, which is released even if the process crashes.
  */
 export function lockState(folder: string): boolean {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const lock = new DatabaseSync(join(folder, "lock"));
   try {
     lock.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
-    held.push(lock);
+    openLocks.push(lock);
     return true;
   } catch (error) {
     lock.close();

@@ -18,7 +18,7 @@ export interface AssistantMessage {
 }
 
 export interface Turn {
-  /** False where the assistant called no tool: `messages` then holds only its own message, and the turn is the user's. */
+  /** False if the assistant called no tool. `messages` then holds only the assistant's message, and the user speaks next. */
   calledTools: boolean;
   /** To append to the conversation: the assistant's content, whole, then a result for each of its calls. */
   messages: MessageParam[];
@@ -30,12 +30,12 @@ export async function toolDefinitions(connection: Connection): Promise<Tool[]> {
   return tools.map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema }));
 }
 
-function failed({ id }: ToolUseBlock, type: string, message: string): ToolResultBlockParam {
+function errorResult({ id }: ToolUseBlock, type: string, message: string): ToolResultBlockParam {
   const content = JSON.stringify({ outcome: "error", error: { type, message, retryable: false } });
   return { type: "tool_result", tool_use_id: id, is_error: true, content };
 }
 
-async function run(client: Client, use: ToolUseBlock): Promise<ToolResultBlockParam> {
+async function runToolUse(client: Client, use: ToolUseBlock): Promise<ToolResultBlockParam> {
   try {
     const call = {
       name: use.name,
@@ -51,8 +51,8 @@ async function run(client: Client, use: ToolUseBlock): Promise<ToolResultBlockPa
       content: blocks as ToolResultBlockParam["content"],
     };
   } catch {
-    // Throwing would lose the results of the calls before this one, and invite sending them again.
-    return failed(
+    // Do not throw: the caller would lose the results of the earlier calls, and might send those again.
+    return errorResult(
       use,
       "outcome_unknown",
       "The gateway's answer did not arrive. If this call changes anything, check whether it did before repeating it.",
@@ -62,21 +62,26 @@ async function run(client: Client, use: ToolUseBlock): Promise<ToolResultBlockPa
 
 /**
  * Answers every `tool_use` of an assistant message through the gateway, one after another in their order.
- * It throws only where it cannot connect, before any tool has run.
+ * It throws only if it cannot connect, before any tool has run.
  */
 export async function answerToolUses(connection: Connection, message: AssistantMessage): Promise<Turn> {
   const assistant: MessageParam = { role: "assistant", content: message.content as ContentBlockParam[] };
   const uses = message.content.filter((block) => block.type === "tool_use");
   if (uses.length === 0) return { calledTools: false, messages: [assistant] };
   const finished = (message.stop_reason ?? "tool_use") === "tool_use";
-  const cutShort = finished ? undefined : message.content.at(-1);
+  // If the model stopped for another reason, such as max_tokens, its last block may hold incomplete arguments.
+  const truncated = finished ? undefined : message.content.at(-1);
   const results = await withClient(connection, async (client) => {
     const answers: ToolResultBlockParam[] = [];
     for (const use of uses) {
-      if (use !== cutShort) answers.push(await run(client, use));
+      if (use !== truncated) answers.push(await runToolUse(client, use));
       else
         answers.push(
-          failed(use, "schema_validation", "The message ended inside this call, so it was not sent. Write it again."),
+          errorResult(
+            use,
+            "schema_validation",
+            "The message ended inside this call, so it was not sent. Write it again.",
+          ),
         );
     }
     return answers;

@@ -19,12 +19,12 @@ export interface OperationChange {
   details: Difference[];
 }
 
-type Field = Schema & { needed: boolean };
+type Field = Schema & { isRequired: boolean };
 
 const MAX_LEVELS = 6;
 const MAX_FIELDS = 2000;
-const LOWER = ["minimum", "exclusiveMinimum", "minLength", "minItems"] as const;
-const UPPER = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"] as const;
+const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems"] as const;
+const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"] as const;
 
 /** Every value that an agent can give, by place, the shallowest first. */
 function fieldsOf({ operation: { parameters, body } }: CompiledOperation, schemas: SchemaTable): Map<string, Field> {
@@ -33,13 +33,18 @@ function fieldsOf({ operation: { parameters, body } }: CompiledOperation, schema
     ...parameters.map((each) => ({ ...each, place: placeOf(each) })),
     ...(body ? [{ ...body, place: "body" }] : []),
   ];
-  const queue = roots.map(({ place, schema, required }) => ({ place, schema, needed: required === true, level: 0 }));
-  for (const { place, schema, needed, level } of queue) {
+  const queue = roots.map(({ place, schema, required }) => ({
+    place,
+    schema,
+    isRequired: required === true,
+    level: 0,
+  }));
+  for (const { place, schema, isRequired, level } of queue) {
     const flat = view(schema, schemas);
     if (flat.readOnly || level > MAX_LEVELS || fields.size >= MAX_FIELDS) continue;
-    fields.set(place, { ...flat, needed });
-    const add = (step: string, child: Schema, needed = false) =>
-      queue.push({ place: `${place}${step}`, schema: child, needed, level: level + 1 });
+    fields.set(place, { ...flat, isRequired });
+    const add = (step: string, child: Schema, isRequired = false) =>
+      queue.push({ place: `${place}${step}`, schema: child, isRequired, level: level + 1 });
     for (const [name, child] of Object.entries(flat.properties ?? {}))
       add(`.${name}`, child, flat.required?.includes(name));
     for (const [at, branch] of branchesOf(flat).entries()) add(`(${branch.$ref ?? at})`, branch);
@@ -50,28 +55,32 @@ function fieldsOf({ operation: { parameters, body } }: CompiledOperation, schema
 
 function fieldDifferences(place: string, before: Field, after: Field): Difference[] {
   const differs = (key: keyof Field) => canonicalJson(before[key]) !== canonicalJson(after[key]);
-  const told = (key: keyof Field, breaking: boolean) =>
+  const describe = (key: keyof Field, breaking: boolean) =>
     differs(key)
       ? [{ text: `${place}: ${key} ${textOf(before[key] ?? "none")} → ${textOf(after[key] ?? "none")}`, breaking }]
       : [];
-  const loses = (was: unknown[], now: unknown[]) =>
+  const narrows = (was: unknown[], now: unknown[]) =>
     now.length > 0 && (was.length === 0 || was.some((each) => !now.includes(each)));
   const bound = (field: Field, key: keyof Field, none: number) => toDouble(field[key] ?? none);
   return [
-    ...(differs("needed")
-      ? [{ text: `${place} is now ${after.needed ? "required" : "optional"}`, breaking: after.needed }]
+    ...(differs("isRequired")
+      ? [{ text: `${place} is now ${after.isRequired ? "required" : "optional"}`, breaking: after.isRequired }]
       : []),
-    ...told("type", loses(typesOf(before), typesOf(after))),
-    ...told("enum", loses(before.enum ?? [], after.enum ?? [])),
-    ...told("default", true),
-    ...(["pattern", "format", "const"] as const).flatMap((key) => told(key, after[key] !== undefined)),
-    ...LOWER.flatMap((key) => told(key, bound(after, key, -Number.MAX_VALUE) > bound(before, key, -Number.MAX_VALUE))),
-    ...UPPER.flatMap((key) => told(key, bound(after, key, Number.MAX_VALUE) < bound(before, key, Number.MAX_VALUE))),
+    ...describe("type", narrows(typesOf(before), typesOf(after))),
+    ...describe("enum", narrows(before.enum ?? [], after.enum ?? [])),
+    ...describe("default", true),
+    ...(["pattern", "format", "const"] as const).flatMap((key) => describe(key, after[key] !== undefined)),
+    ...LOWER_BOUNDS.flatMap((key) =>
+      describe(key, bound(after, key, -Number.MAX_VALUE) > bound(before, key, -Number.MAX_VALUE)),
+    ),
+    ...UPPER_BOUNDS.flatMap((key) =>
+      describe(key, bound(after, key, Number.MAX_VALUE) < bound(before, key, Number.MAX_VALUE)),
+    ),
   ];
 }
 
 function argumentDifferences(before: Map<string, Field>, after: Map<string, Field>): Difference[] {
-  // What stands inside a field that came or went is not worth a line of its own.
+  // When a field was added or removed, the fields inside it are not reported separately.
   const onlyIn = (one: Map<string, Field>, other: Map<string, Field>) =>
     [...one.keys()]
       .filter((place) => !other.has(place))
@@ -81,8 +90,8 @@ function argumentDifferences(before: Map<string, Field>, after: Map<string, Fiel
   return [
     ...onlyIn(before, after).map((place) => ({ text: `${place} is gone`, breaking: true })),
     ...onlyIn(after, before).map((place) => {
-      const needed = after.get(place)?.needed === true;
-      return { text: `${place} is new${needed ? " and required" : ""}`, breaking: needed };
+      const isRequired = after.get(place)?.isRequired === true;
+      return { text: `${place} is new${isRequired ? " and required" : ""}`, breaking: isRequired };
     }),
     ...[...after].flatMap(([place, field]) => {
       const old = before.get(place);
@@ -108,7 +117,7 @@ function replyDifferences(before: Shape | undefined, after: Shape | undefined, p
 }
 
 function traitsOf({ route, operation }: CompiledOperation, { entry }: CompiledService) {
-  const wire = operation.parameters
+  const styles = operation.parameters
     .map((each) => [placeOf(each), each.style, each.explode])
     .filter(([, style, explode]) => (style ?? explode) !== undefined);
   return {
@@ -118,9 +127,9 @@ function traitsOf({ route, operation }: CompiledOperation, { entry }: CompiledSe
       scopes: route.scopes,
       effect: route.effect,
       "body type": operation.body?.mediaType,
-      "parameter styles": wire,
+      "parameter styles": styles,
     },
-    // Roles and servers select by id and tag, so a new one can widen what they reach.
+    // These break no call. They are still shown, because roles and servers select operations by id and tag.
     harmless: { id: route.id, tags: route.tags, deprecated: route.deprecated, summary: route.summary },
   };
 }

@@ -37,6 +37,12 @@ test("a vendor's edit reaches the catalog only through update, which marks what 
 
   rmSync(join(shop.folder, ".monban"), { recursive: true });
   expect((await shop.monban(["build"])).stderr).toContain("has changed since monban.lock pinned it");
+  const inFreshClone = await shop.monban(["update", "--check", "--json"]);
+  expect([inFreshClone.code, lock()]).toEqual([3, pinned]);
+  expect(JSON.parse(inFreshClone.stdout)).toMatchObject({
+    compared: false,
+    changes: [{ service: "shop", breaking: true }],
+  });
   expect([(await shop.monban(["update"])).code, (await shop.monban(["build"])).code]).toEqual([0, 0]);
   expect(lock()).not.toBe(pinned);
 });
@@ -70,9 +76,11 @@ test("a private document's header goes only to its own origin, and so do its ref
   ]);
 });
 
-test("lint reports the worst first, each with its fix", async () => {
+test("lint reports the worst first, each with its fix, and only what matters to this project", async () => {
+  const reply = list(object({ id: integer }));
   const paths = {
-    "/a": { get: operation({ operationId: "a", summary: "Same", reply: list(object({ id: integer })) }) },
+    "/a": { get: operation({ operationId: "a", summary: "Same", parameters: [query("cursor")], reply }) },
+    "/whole": { get: operation({ summary: "Needs no paging", reply }) },
     "/b": { post: operation({ operationId: "b", summary: "Same", body: { type: "object" } }), put: operation() },
   };
   const shop = project({
@@ -83,10 +91,14 @@ test("lint reports the worst first, each with its fix", async () => {
   expect(findings.map(({ rule, operations }) => `${rule} ${operations}`)).toEqual([
     "unknown-paging GET /a",
     "untyped-body POST /b",
-    "no-summary PUT /b",
     "duplicate-summary GET /a,POST /b",
-    "no-operation-id PUT /b",
+    "no-summary PUT /b",
   ]);
+
+  const ignore = ["untyped-body", "no-summary", "duplicate-summary"];
+  const servers = { default: { tools: "operations" } };
+  shop.write({ "monban.yaml": { services: { shop: { spec: "api.json" } }, servers, lint: { ignore } } });
   const { code, stdout } = await shop.monban(["lint", "--strict"]);
-  expect([code, stdout.match(/Fix: /g).length]).toEqual([3, 5]);
+  expect([code, stdout.match(/Fix: /g).length]).toEqual([3, 2]);
+  expect(stdout).toMatch(/^high: .*\[unknown-paging\][\s\S]*^low: .*\(2\) \[no-operation-id\]/m);
 });

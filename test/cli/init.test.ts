@@ -38,6 +38,30 @@ test.each([
   expect(await empty.monban(["build"])).toMatchObject({ code: 0, stderr: expect.not.stringContaining("warning") });
 });
 
+test("a header is preferred to a key in the URL, with the prefix that the document describes", async () => {
+  const securitySchemes = {
+    inUrl: { type: "apiKey", in: "query", name: "token" },
+    old: { type: "apiKey", in: "header", name: "X-Key", description: "Deprecated." },
+    sudo: { type: "apiKey", in: "header", name: "Sudo" },
+    basic: { type: "http", scheme: "basic" },
+    header: { type: "apiKey", in: "header", name: "Authorization", description: 'Must be prefixed with "token".' },
+  };
+  const security = Object.keys(securitySchemes).map((name) => ({ [name]: [] }));
+  const shop = project({ "api.json": { ...secured(), security, components: { securitySchemes } } });
+  await shop.monban(["init", "api.json", "--base-url", "http://shop.internal:8080/v1", "--allow-http"]);
+  expect(parse(read(shop, "monban.yaml"))).toMatchObject({
+    allowHttp: ["http://shop.internal:8080"],
+    credentials: { shop: { in: "header", name: "Authorization", prefix: "token " } },
+  });
+});
+
+test("no next step could fetch the registry's package of the same name", async () => {
+  const parent = project({ "my gateway/package.json": { dependencies: { monban: "^1.0.0" } } });
+  const { stdout } = await parent.monban(["init", "kokkai", "--dir", "my gateway"]);
+  expect(stdout).toMatch(/cd '.*my gateway'\n +npm install '?monban@file:.*\n +npx --no monban doctor/);
+  expect(stdout + read(parent, "my gateway/wrangler.toml")).not.toContain("npx monban");
+});
+
 test("presets are named, with their secrets", async () => {
   const empty = project();
   expect((await empty.monban(["init", "estat,kokkai"])).stdout).toContain("secret put ESTAT_APP_ID");

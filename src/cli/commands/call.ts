@@ -4,20 +4,20 @@ import { configOption, example, serverOption, urlOption } from "../options.ts";
 import { callTool } from "../request.ts";
 import { type ServerOptions, TOKEN_HELP, withServer } from "../server-connection.ts";
 
-const FAILED = 1;
-const PARTIAL = 3;
+const EXIT_FAILED = 1;
+const EXIT_PARTIAL = 3;
 
 function parseArguments(text: string): Record<string, unknown> {
   try {
     const value = parseJson(text);
     if (isRecord(value)) return value;
-  } catch {} // refused below
+  } catch {} // Invalid JSON gets the same message as any other value that is not an object.
   throw new InvalidArgumentError(`Give a JSON object in single quotes, such as '{"path":"/items"}'.`);
 }
 
 export const command = new Command("call")
   .description("run one tool and print its result")
-  .argument("<tool>", "its name")
+  .argument("<tool>", "the tool's name")
   .argument("[arguments]", "a JSON object", parseArguments, {})
   .addOption(configOption())
   .addOption(urlOption("a running gateway"))
@@ -35,8 +35,10 @@ export const command = new Command("call")
     for (const block of content.slice(1)) console.log(JSON.stringify(block));
     const { outcome, error } = JSON.parse(text) as { outcome: string; error?: { url?: string; approval?: unknown } };
     if (!options.url && (error?.url || error?.approval)) {
-      console.error('That link ended with this command. Start "monban serve" and call again with --url.');
+      console.error(
+        'That link no longer works, because the gateway ran only for this command. Start "monban serve" and call again with --url.',
+      );
     }
-    if (isError) process.exitCode = FAILED;
-    else if (outcome === "partial") process.exitCode = PARTIAL;
+    if (isError) process.exitCode = EXIT_FAILED;
+    else if (outcome === "partial") process.exitCode = EXIT_PARTIAL;
   });

@@ -1,56 +1,67 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Command } from "commander";
+import type { Manifest } from "../../catalog/manifest.ts";
 import { secretNames } from "../../config/common.ts";
 import { buildForCloudflare } from "../build-project.ts";
+import { checkOwnership, checkStores } from "../deploy/preflight.ts";
+import { upload } from "../deploy/upload.ts";
+import { isEmulatedCloudflare, verifyDeploy } from "../deploy/verify.ts";
+import { deployedSecrets, type Target, targetArguments } from "../deploy/wrangler.ts";
 import { rememberOrigin } from "../deployed-url.ts";
 import { callbackLines } from "../init/next-steps.ts";
-import { configOption, example } from "../options.ts";
+import { configOption, example, urlOption } from "../options.ts";
 import { newSecret, OWN_SECRETS } from "../secrets.ts";
-import { deploy, deployedSecrets, type Wrangler } from "../wrangler.ts";
 
-async function deployWith(wrangler: Wrangler, secrets: Record<string, string>): Promise<string[]> {
-  const scratch = mkdtempSync(join(tmpdir(), "monban-"));
-  const file = Object.keys(secrets).length > 0 ? join(scratch, "secrets.json") : undefined;
-  // Ctrl-C reaches wrangler too; outliving it lets us delete the file and show the key.
-  const ignore = () => {};
-  process.on("SIGINT", ignore);
-  try {
-    if (file) writeFileSync(file, JSON.stringify(secrets), { mode: 0o600 });
-    return await deploy(wrangler, scratch, file);
-  } finally {
-    process.off("SIGINT", ignore);
-    rmSync(scratch, { recursive: true, force: true });
-    // A deploy can fail after its secrets were stored, and Cloudflare never shows them again.
-    const lines = Object.entries(secrets).map(([name, value]) => `  ${name}=${value}`);
-    if (file) console.log(`\nKeep these in a password manager now; they are shown only once:\n${lines.join("\n")}`);
-  }
+interface Options {
+  config: string;
+  env?: string;
+  url?: string;
+  overwrite?: boolean;
+  doctor: boolean;
+}
+
+function printMissingSecrets(names: string[], target: Target): void {
+  const commands = names.map((name) => `  ${["npx wrangler secret put", name, ...targetArguments(target)].join(" ")}`);
+  if (names.length > 0) console.log(`\nCalls that need these secrets fail until you set them:\n${commands.join("\n")}`);
+}
+
+function printAddresses({ config, servers }: Manifest, origin: string): void {
+  for (const line of callbackLines(config, origin)) console.log(line);
+  const urls = Object.values(servers).map(({ path }) => `  ${origin}${path}`);
+  console.log(`\nConnector URLs:\n${urls.join("\n")}\n\n"monban connect CLIENT" prints what to paste into a client.`);
 }
 
 export const command = new Command("deploy")
-  .description("deploy with wrangler, creating the gateway's two secrets the first time")
+  .description("deploy with wrangler, creating the gateway's two secrets the first time, and check the result")
   .addOption(configOption())
-  .option("-e, --env <name>", "a wrangler environment")
+  .option("-e, --env <name>", "the wrangler environment to deploy (default: the top level of wrangler.toml)")
+  .addOption(urlOption("the address that clients will use (default: the one that wrangler reports)"))
+  .option(
+    "--overwrite",
+    "replace a Worker of the same name even if it is not this gateway, which is refused by default",
+  )
+  .option("--no-doctor", "do not check the deployed gateway, which it does by default")
   .addHelpText("after", example("monban deploy"))
-  .action(async (options: { config: string; env?: string }) => {
-    const { manifest, compilation } = await buildForCloudflare(options.config);
-    const wrangler = { folder: compilation.folder, target: options.env ? ["--env", options.env] : [] };
-    const present = await deployedSecrets(wrangler);
-    const absent = (name: string) => !present.includes(name);
-    const [origin] = await deployWith(
-      wrangler,
-      Object.fromEntries(OWN_SECRETS.filter(absent).map((name) => [name, newSecret()])),
-    );
+  .action(async (options: Options) => {
+    const built = await buildForCloudflare(options.config);
+    const { manifest, compilation } = built;
+    const target = { folder: compilation.folder, env: options.env };
+    const workerName = await checkStores(target);
+    const existingSecrets = await deployedSecrets(target);
+    if (existingSecrets && !options.overwrite) await checkOwnership(target, workerName, existingSecrets);
 
-    const missing = secretNames(manifest.config).filter(absent);
-    const commands = missing.map((name) => `  ${["npx wrangler secret put", name, ...wrangler.target].join(" ")}`);
-    if (missing.length > 0)
-      console.log(`\nCalls that need these secrets fail until you set them:\n${commands.join("\n")}`);
+    const isMissing = (name: string) => !existingSecrets?.includes(name);
+    const newSecrets = Object.fromEntries(OWN_SECRETS.filter(isMissing).map((name) => [name, newSecret()]));
+    const [reportedOrigin] = await upload(target, compilation.file, newSecrets);
+    printMissingSecrets(secretNames(manifest.config).filter(isMissing), target);
+
+    const origin = options.url ?? reportedOrigin;
     if (!origin)
       return console.log("\nThe Worker has no address. Give it a route, or set workers_dev = true in wrangler.toml.");
     rememberOrigin(compilation.folder, origin);
-    for (const line of callbackLines(manifest.config, origin)) console.log(line);
-    const urls = Object.values(manifest.servers).map(({ path }) => `  ${origin}${path}`);
-    console.log(`\nConnector URLs:\n${urls.join("\n")}\n\n"monban connect CLIENT" prints what to paste into a client.`);
+    printAddresses(manifest, origin);
+
+    if (!options.doctor) return;
+    if (!options.url && isEmulatedCloudflare())
+      return console.log(`\n${origin} was not checked, because wrangler deployed to an API on this machine.`);
+    await verifyDeploy(built, { origin, adminKey: newSecrets.MONBAN_ADMIN_KEY ?? process.env.MONBAN_ADMIN_KEY });
   });

@@ -9,7 +9,7 @@ import { type Brief, briefsOf } from "../enrich/briefs.ts";
 import { expectedTokens, suggest } from "../enrich/model.ts";
 import { OverlayFile } from "../enrich/overlay-file.ts";
 import { configOption, example } from "../options.ts";
-import { answered, isInteractive, printable } from "../terminal.ts";
+import { isInteractive, printable, requireAnswer } from "../terminal.ts";
 
 /** Dollars for a million tokens in and out. */
 type Price = [input: number, output: number];
@@ -31,14 +31,14 @@ interface Question {
 
 const SUFFIX = ".enriched.yaml";
 const DEFAULT = { model: "claude-haiku-4-5", price: [1, 5] as Price };
-const AT_ONCE = 4;
+const CONCURRENCY = 4;
 
 function parsePrice(text: string): Price {
   if (!/^\d+(\.\d+)?,\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Give two amounts, such as 3,15.");
   return text.split(",").map(Number) as Price;
 }
 
-function estimate(
+function describeCost(
   questions: Question[],
   { model, price = model === DEFAULT.model ? DEFAULT.price : undefined }: Options,
 ): string {
@@ -50,7 +50,7 @@ function estimate(
   return `${questions.length} operations to ask ${model} about: roughly ${sum("input")} tokens in and ${sum("output")} out, ${cost}.`;
 }
 
-/** Returns how many got no usable answer. After a failure, those under way are still saved. */
+/** Asks the model, and returns how many questions got no usable answer. After a failure, answers in flight are still saved. */
 async function ask(questions: Question[], client: Anthropic, model: string): Promise<number> {
   const waiting = [...questions];
   let [done, unanswered] = [0, 0];
@@ -67,8 +67,8 @@ async function ask(questions: Question[], client: Anthropic, model: string): Pro
       );
     }
   }
-  for (const ending of await Promise.allSettled(Array.from({ length: AT_ONCE }, work)))
-    if (ending.status === "rejected") throw ending.reason;
+  for (const result of await Promise.allSettled(Array.from({ length: CONCURRENCY }, work)))
+    if (result.status === "rejected") throw result.reason;
   return unanswered;
 }
 
@@ -86,7 +86,7 @@ export const command = new Command("enrich")
   )
   .action(async (options: Options) => {
     const folder = dirname(resolve(options.config));
-    // With its own answers applied, every operation would look changed.
+    // Leave out the overlays that this command wrote: with them, every operation would look changed since it was asked about.
     const { services } = (await compile(options.config, { skipsOverlay: (file) => file.endsWith(SUFFIX) })).compilation;
     const chosen = Object.entries(services).filter(([name]) => name === (options.service ?? name));
     if (chosen.length === 0) throw new UserError(`Give --service one of: ${Object.keys(services).join(", ")}.`, 2);
@@ -96,13 +96,13 @@ export const command = new Command("enrich")
       const { title } = service.entry;
       const overlay = new OverlayFile(fileOf(name), title);
       return briefsOf(service, options.all === true)
-        .filter((brief) => !overlay.answers(brief))
+        .filter((brief) => !overlay.hasAnswerFor(brief))
         .map((brief) => ({ name, title, brief, overlay }));
     });
     if (questions.length === 0) return console.log("There is nothing to ask about.");
 
-    console.log(estimate(questions, options));
-    if (!options.yes && !(isInteractive() && (await answered(confirm({ message: "Go on?" })))))
+    console.log(describeCost(questions, options));
+    if (!options.yes && !(isInteractive() && (await requireAnswer(confirm({ message: "Go on?" })))))
       return console.log("Nothing was sent. Add --yes to go on.");
     const apiKey = localVariables(folder).ANTHROPIC_API_KEY;
     if (!apiKey) throw new UserError("Set ANTHROPIC_API_KEY in the environment or .dev.vars.");

@@ -7,9 +7,10 @@ import { isUrl, loadConfig } from "../../compile/config/load.ts";
 import { presetNames } from "../../compile/config/presets.ts";
 import { type Choices, configFromDocument } from "../init/from-document.ts";
 import { nextSteps } from "../init/next-steps.ts";
+import { dependsOnOwnSource, packageSource } from "../init/package-source.ts";
 import { IGNORED, projectFiles } from "../init/project-files.ts";
 import { example } from "../options.ts";
-import { answered, isInteractive } from "../terminal.ts";
+import { isInteractive, requireAnswer, shellWord } from "../terminal.ts";
 
 function parseName(name: string): string {
   if (!/^[a-z]([a-z\d-]{0,30}[a-z\d])?$/.test(name))
@@ -27,20 +28,29 @@ function parseHeader(given: string, before: Record<string, string> = {}): Record
 /** A terminal pastes a dragged file in quotes. */
 const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, "$2");
 
-async function configFor(source: string, folder: string, choices: Choices, asks: boolean) {
+async function configFor(source: string, folder: string, choices: Choices, interactive: boolean) {
   const presets = source.split(/\s*,\s*/);
   if (presets.every((name) => presetNames().includes(name)))
     return { name: choices.name ?? presets[0], config: { extends: presets } };
-  if (isUrl(source) || existsSync(source)) return configFromDocument(source, folder, choices, asks);
+  if (isUrl(source) || existsSync(source)) return configFromDocument(source, folder, choices, interactive);
   throw new UserError(`${source} is no URL, file or preset. The presets are: ${presetNames().join(", ")}.`, 2);
 }
 
-/** What a file that was already there may lack. */
-function adviceOn(file: string, content: string): string[] {
+function adviceOnKeptFile(file: string, content: string): string[] {
   if (file === "package.json")
-    return content.includes('"monban"') ? [] : ["package.json was kept: install monban into it."];
+    return dependsOnOwnSource(content)
+      ? []
+      : ["package.json was kept. The npm install command below adds monban to it."];
   const missing = IGNORED.filter((name) => !content.includes(name));
   return missing.length > 0 ? [`.gitignore was kept: add ${missing.join(", ")} to it.`] : [];
+}
+
+/** The commands that lead to a folder where this monban is installed. */
+function setupCommands(folder: string): string[] {
+  const enter = folder === process.cwd() ? [] : [`cd ${shellWord(folder)}`];
+  if (!dependsOnOwnSource(readFileSync(join(folder, "package.json"), "utf8")))
+    return [...enter, `npm install ${shellWord(`monban@${packageSource()}`)}`];
+  return existsSync(join(folder, "node_modules", "monban")) ? enter : [...enter, "npm install"];
 }
 
 export const command = new Command("init")
@@ -49,6 +59,7 @@ export const command = new Command("init")
   .option("--dir <folder>", "where to write it", ".")
   .option("--name <name>", "the service's name, from which the Worker's is made", parseName)
   .option("--base-url <url>", "the API's address, where the document's is missing or wrong")
+  .option("--allow-http", "accept a document or an API on plain http, for a self-hosted gateway; refused by default")
   .option("--auth <scheme>", "one of the document's security schemes, or none")
   .addOption(new Option("--tools <surface>", "the tool surface").choices(["generic", "operations"]))
   .option("--spec-header <header=variable>", "a secret header for a private document", parseHeader)
@@ -64,25 +75,24 @@ export const command = new Command("init")
     );
     if (taken) throw new UserError(`${join(folder, taken)} exists, so nothing was written. Give --dir another folder.`);
 
-    const asks = isInteractive() && !options.yes;
+    const interactive = isInteractive() && !options.yes;
     const source =
       given ??
-      (asks ? await answered(text({ message: `An OpenAPI URL or file, or one of ${presetNames().join(", ")}` })) : "");
+      (interactive
+        ? await requireAnswer(text({ message: `An OpenAPI URL or file, or one of ${presetNames().join(", ")}` }))
+        : "");
     if (!source) throw new UserError(`Give an OpenAPI URL or file, or one of: ${presetNames().join(", ")}.`, 2);
 
-    const { name, config } = await configFor(unquoted(source), folder, options, asks);
+    const { name, config } = await configFor(unquoted(source), folder, options, interactive);
     mkdirSync(folder, { recursive: true });
     for (const [file, content] of Object.entries(projectFiles(`${name}-mcp`, config))) {
       const path = join(folder, file);
       const kept = existsSync(path);
       if (!kept) writeFileSync(path, content, { flag: "wx" });
-      for (const line of kept ? adviceOn(file, readFileSync(path, "utf8")) : [`Wrote ${join(options.dir, file)}`])
+      for (const line of kept
+        ? adviceOnKeptFile(file, readFileSync(path, "utf8"))
+        : [`Wrote ${join(options.dir, file)}`])
         console.log(line);
     }
-    console.log(
-      nextSteps(
-        loadConfig(join(folder, "monban.yaml")).config,
-        existsSync(join(folder, "node_modules", "monban")),
-      ).join("\n"),
-    );
+    console.log(nextSteps(loadConfig(join(folder, "monban.yaml")).config, setupCommands(folder)).join("\n"));
   });

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { endpointOf } from "../../catalog/connecting.ts";
 import { skillFiles } from "../../compile/discovery/skill.ts";
@@ -8,6 +8,7 @@ import { writeGenerated } from "../generated-folder.ts";
 import { configOption, example, serverOption, urlOption } from "../options.ts";
 import { pluginFiles } from "../plugin-files.ts";
 import { chooseServer } from "../project-gateway.ts";
+import { shellWord } from "../terminal.ts";
 
 interface Options {
   config: string;
@@ -19,7 +20,7 @@ interface Options {
   owner?: string;
 }
 
-const matching = (pattern: RegExp, hint: string) => (text: string) => {
+const parserFor = (pattern: RegExp, hint: string) => (text: string) => {
   if (!pattern.test(text)) throw new InvalidArgumentError(hint);
   return text;
 };
@@ -33,12 +34,12 @@ export const command = new Command("plugin")
   .option(
     "--name <name>",
     "the plugin's name (default: the skill's)",
-    matching(/^[a-z\d]+(-[a-z\d]+)*$/, "Use lower-case letters, digits and hyphens."),
+    parserFor(/^[a-z\d]+(-[a-z\d]+)*$/, "Use lower-case letters, digits and hyphens."),
   )
   .option(
     "--plugin-version <version>",
     "raise it to make clients update",
-    matching(/^\d+\.\d+\.\d+$/, "Give one such as 1.0.0."),
+    parserFor(/^\d+\.\d+\.\d+$/, "Give one such as 1.0.0."),
     "1.0.0",
   )
   .option("--owner <name>", "who publishes it (default: the gateway's host)")
@@ -53,6 +54,6 @@ export const command = new Command("plugin")
     writeGenerated(out, pluginFiles({ name, version, owner, endpoint: endpointOf(origin, server), skill }));
     console.log(out);
     console.error(
-      `Publish it as a git repository, or try it with "claude plugin marketplace add ${join(process.cwd(), out)}".`,
+      `Publish it as a git repository, or try it with "claude plugin marketplace add ${shellWord(resolve(out))}".`,
     );
   });

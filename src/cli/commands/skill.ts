@@ -9,7 +9,7 @@ import { writeGenerated, writeOutputFile } from "../generated-folder.ts";
 import { configOption, example, serverOption } from "../options.ts";
 import { chooseServer } from "../project-gateway.ts";
 
-// The same skill gives the same archive.
+// A fixed time makes the same skill give the same archive, byte for byte.
 const ZIP_TIME = new Date(2000, 0);
 
 function zipOf({ name, files }: Skill): Uint8Array {

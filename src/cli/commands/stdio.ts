@@ -25,7 +25,7 @@ interface Options {
   readOnly?: boolean;
 }
 
-/** A project that monban keeps for someone who has none. Its configuration is theirs to edit afterwards. */
+/** Creates a project for `--preset` in the user's state folder, and returns its configuration. Later edits are kept. */
 function presetProject(presets: string[]): string {
   const unknown = presets.find((name) => !presetNames().includes(name));
   if (unknown !== undefined) throw new UserError(`--preset: ${noSuchPreset(unknown)}.`, 2);
@@ -56,7 +56,7 @@ async function relayLines(connection: Connection): Promise<void> {
   for await (const line of createInterface({ input: process.stdin })) {
     if (line.trim() === "") continue;
     const call: Promise<void> = answer(line).finally(() => calls.delete(call));
-    // A subscription never ends by itself; anything else is answered before we stop.
+    // When input ends, the command waits for every open call but a subscription, which would never end.
     if (!line.includes('"subscriptions/listen"')) calls.add(call);
   }
   await Promise.all(calls);

@@ -3,7 +3,7 @@ import { admin, gatewayAt } from "../admin.ts";
 import { example, urlOption } from "../options.ts";
 import { printable } from "../terminal.ts";
 
-interface Listed {
+interface ListedToken {
   id: string;
   user: string;
   label: string;
@@ -15,17 +15,18 @@ interface Listed {
 }
 
 const gatewayOption = () => urlOption("the gateway's address").makeOptionMandatory();
-const many = (text: string, before: string[] = []) => [...before, ...text.split(/[\s,]+/).filter(Boolean)];
+/** Parses a flag that may be repeated, or hold several values joined by commas. */
+const parseList = (text: string, before: string[] = []) => [...before, ...text.split(/[\s,]+/).filter(Boolean)];
 
 const create = new Command("create")
   .description("print a new agent token for a service identity")
   .addOption(gatewayOption())
   .requiredOption("--user <name>", "the service identity, which the owner sponsors")
-  .option("--scope <scopes>", "mcp:read (default), mcp:write or both", many)
-  .option("--role <names>", "its roles; without any, it reaches every service", many)
-  .option("--server <names>", "the only servers that accept it; /mcp is named default", many)
+  .option("--scope <scopes>", "mcp:read (default), mcp:write or both", parseList)
+  .option("--role <names>", "its roles; without any, it reaches every service", parseList)
+  .option("--server <names>", "the only servers that accept it; /mcp is named default", parseList)
   .option("--tenant <id>", "the only tenant that it reaches")
-  .option("--api-scope <scopes>", "only operations whose `security` these satisfy", many)
+  .option("--api-scope <scopes>", "only operations whose `security` these satisfy", parseList)
   .option("--expires <duration>", "such as 12h or 365d", "90d")
   .addHelpText("after", example("monban token create --url https://monban.example.com --user reports --role viewer"))
   .action(async ({ url, user, scope: scopes, role: roles, server: servers, tenant, apiScope: apiScopes, expires }) => {
@@ -47,7 +48,7 @@ const list = new Command("list")
   .option("--json", "print JSON")
   .addHelpText("after", example("monban token list --url https://monban.example.com"))
   .action(async ({ url, json }) => {
-    const { tokens } = await admin<{ tokens: Listed[] }>(gatewayAt(url), "GET", "/tokens");
+    const { tokens } = await admin<{ tokens: ListedToken[] }>(gatewayAt(url), "GET", "/tokens");
     if (json) return console.log(JSON.stringify(tokens));
     const rows = tokens.map(({ id, user, label, scopes, roles, servers, expiresAt, lastUsedAt }) => [
       id,

@@ -1,49 +1,80 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Command } from "commander";
 import { UserError } from "../../base/user-error.ts";
 import { changesBetween, type OperationChange } from "../../compile/changes.ts";
 import { type Compiled, compile } from "../../compile/compile.ts";
+import { isUrl } from "../../compile/config/load.ts";
 import { writeOutput } from "../../compile/output.ts";
 import { configOption, example } from "../options.ts";
 import { printable } from "../terminal.ts";
 
 const SIGNS = { added: "+", removed: "-", changed: "~" };
-const CHANGED = 3;
+const EXIT_CHANGED = 3;
+const MAX_DETAIL_LENGTH = 300;
 
-async function pinnedServices(config: string): Promise<Compiled["compilation"]["services"]> {
-  try {
-    return (await compile(config)).compilation.services;
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    console.error(`The pinned documents cannot be built here, so every operation is shown as added.\n${error.message}`);
-    return {};
-  }
+interface Comparison {
+  /** False if the pinned documents were not available, so that what changed is unknown. */
+  compared: boolean;
+  changes: OperationChange[];
 }
 
-function report(changes: OperationChange[]): string[] {
+/** The project as `monban.lock` pins it. A fresh clone has only the hashes, so it fails once a vendor's copy changes. */
+async function compilePinned(config: string): Promise<Compiled | UserError> {
+  return compile(config).catch((error) => {
+    if (error instanceof UserError) return error;
+    throw error;
+  });
+}
+
+function compare(pinned: Compiled | UserError, { compilation }: Compiled): Comparison {
+  if (!(pinned instanceof UserError))
+    return { compared: true, changes: changesBetween(pinned.compilation.services, compilation.services) };
+  // With nothing to compare against, any operation of a downloaded document may have changed or gone.
+  const details = [{ text: "it could not be compared with the pinned document", breaking: true }];
+  const changes = downloadedServices(compilation).map(
+    (service): OperationChange => ({ service, operation: "*", change: "changed", breaking: true, details }),
+  );
+  return { compared: false, changes };
+}
+
+const downloadedServices = ({ config }: Compiled["compilation"]) =>
+  Object.entries(config.services).flatMap(([name, { spec }]) => (spec && !isUrl(spec) ? [] : [name]));
+
+function report({ compared, changes }: Comparison): string[] {
   const mark = (breaking: boolean) => (breaking ? "  [breaking]" : "");
   const counts = Object.keys(SIGNS).map((kind) => `${changes.filter(({ change }) => change === kind).length} ${kind}`);
+  const summary = compared
+    ? `${counts.join(", ")}; ${changes.filter(({ breaking }) => breaking).length} can break an agent.`
+    : "What changed is unknown, so assume that it can break an agent. To see the changes, run this where .monban/downloads holds the pinned documents.";
   return [
     ...changes.flatMap(({ service, operation, change, breaking, details }) => [
       `${SIGNS[change]} ${service}: ${operation}${mark(breaking)}`,
-      ...details.map((each) => `    ${each.text.slice(0, 300)}${mark(each.breaking)}`),
+      ...details.map((each) => `    ${each.text.slice(0, MAX_DETAIL_LENGTH)}${mark(each.breaking)}`),
     ]),
-    `${counts.join(", ")}; ${changes.filter(({ breaking }) => breaking).length} can break an agent.`,
+    summary,
   ];
 }
 
 export const command = new Command("update")
   .description("download the documents again, show what changed, and pin them")
   .addOption(configOption())
-  .option("--check", `pin nothing, and exit with ${CHANGED} where something changed`)
+  .option("--check", `pin nothing, and exit with ${EXIT_CHANGED} if something changed`)
   .option("--json", "print JSON")
   .addHelpText("after", example("monban update --check", "monban update"))
   .action(async (options: { config: string; check?: boolean; json?: boolean }) => {
-    const before = await pinnedServices(options.config);
-    const after = await compile(options.config, { update: true, progress: console.error });
-    for (const warning of after.warnings) console.error(`warning: ${warning}`);
+    const pinned = await compilePinned(options.config);
+    const latest = await compile(options.config, { update: true, progress: console.error });
+    for (const warning of latest.warnings) console.error(`warning: ${warning}`);
+    if (pinned instanceof UserError) console.error(`The pinned documents cannot be built here.\n${pinned.message}`);
 
-    const changes = changesBetween(before, after.compilation.services);
-    console.log(options.json ? JSON.stringify({ changes }) : report(changes).map(printable).join("\n"));
-    if (options.check) process.exitCode = changes.length > 0 ? CHANGED : 0;
-    else await writeOutput(after);
+    const isUnpinned =
+      downloadedServices(latest.compilation).length > 0 && !existsSync(join(latest.compilation.folder, "monban.lock"));
+    if (options.check && isUnpinned)
+      throw new UserError('There is no monban.lock to compare with. Run "monban update", and commit that file.');
+
+    const comparison = compare(pinned, latest);
+    console.log(options.json ? JSON.stringify(comparison) : report(comparison).map(printable).join("\n"));
+    if (!options.check) await writeOutput(latest);
+    else if (!comparison.compared || comparison.changes.length > 0) process.exitCode = EXIT_CHANGED;
   });

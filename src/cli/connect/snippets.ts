@@ -1,10 +1,10 @@
 import { claudeCodeLine, codexLines, type Endpoint, mcpJson } from "../../catalog/connecting.ts";
 
-export interface ListedEndpoint extends Endpoint {
+export interface EndpointWithTools extends Endpoint {
   tools: string[];
 }
 
-/** `text` is to paste, and goes alone to stdout; `steps` say where. */
+/** `text` is what to paste, and is all that goes to stdout. `steps` says where to paste it. */
 export interface Snippet {
   steps: string;
   text: string;
@@ -23,7 +23,7 @@ const claude = (endpoints: Endpoint[]): Snippet => ({
 });
 
 /** Clients that sign in by themselves, through OAuth. */
-export const SIGNING_IN: Record<string, (endpoints: Endpoint[]) => Snippet> = {
+export const OAUTH_CLIENTS: Record<string, (endpoints: Endpoint[]) => Snippet> = {
   claude,
   "claude-desktop": claude,
   "claude-code": (endpoints) => ({
@@ -46,7 +46,7 @@ export const SIGNING_IN: Record<string, (endpoints: Endpoint[]) => Snippet> = {
 };
 
 /** APIs that are given a token and a list of tools. */
-export const WITH_TOKEN: Record<string, (endpoints: ListedEndpoint[]) => Snippet> = {
+export const TOKEN_CLIENTS: Record<string, (endpoints: EndpointWithTools[]) => Snippet> = {
   "messages-api": (endpoints) => ({
     steps: `Add this to client.beta.messages.create(). Over plain HTTP, leave "betas" out and send the header "anthropic-beta: ${CONNECTOR_BETA}".\n${TOKEN_STEP}`,
     text: json({

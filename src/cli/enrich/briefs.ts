@@ -7,7 +7,7 @@ import { typesOf, view } from "../../catalog/schema-view.ts";
 import type { CompiledOperation, CompiledService } from "../../compile/compilation.ts";
 import { sharingSummaries } from "../../compile/lint.ts";
 
-/** What a model is told of one operation. All of it comes from the document. */
+/** What the model is told about one operation. All of it comes from the document. */
 export interface Brief {
   /** The operation's place in the document, as JSONPath. */
   target: string;
@@ -44,19 +44,20 @@ function argumentsOf({ operation: { parameters, body } }: CompiledOperation, { s
   return all.filter(({ schema, supplied }) => !supplied && !schema.readOnly).slice(0, MAX_ARGUMENTS);
 }
 
-/** A format, a list or a default already shows what to write. */
+/** A string needs no example if its format, enum or default already shows what a value looks like. */
 const lacksExample = (schema: Schema) =>
   typesOf(schema).includes("string") &&
   [schema.example, schema.default, schema.enum, schema.const, schema.format].every((each) => each === undefined);
 
 /** The operations whose texts are missing or poor, or with `all`, every one. */
 export function briefsOf(service: CompiledService, all: boolean): Brief[] {
-  const alike = new Set(sharingSummaries(service.operations));
+  const withDuplicateSummary = new Set(sharingSummaries(service.operations));
   return service.operations.flatMap((compiled) => {
     const { route, operation, hasSummary, documentPath } = compiled;
     const given = argumentsOf(compiled, service);
     const wanted = {
-      summary: !hasSummary || alike.has(compiled) || Buffer.byteLength(route.summary) < POOR_SUMMARY_BYTES,
+      summary:
+        !hasSummary || withDuplicateSummary.has(compiled) || Buffer.byteLength(route.summary) < POOR_SUMMARY_BYTES,
       description: Buffer.byteLength(operation.description ?? "") < POOR_DESCRIPTION_BYTES,
       examplesFor: given
         .filter(({ required, schema, place }) => required && lacksExample(schema) && !place.startsWith("path."))

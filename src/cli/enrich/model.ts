@@ -23,7 +23,7 @@ export type Suggestion = z.output<typeof suggestion>;
 
 const MAX_OUTPUT_TOKENS = 2000;
 const USUAL_OUTPUT_TOKENS = 200;
-// The instructions that the API adds for a structured reply.
+// The size of the instructions that the API adds when a structured reply is requested.
 const FORMAT_TOKENS = 300;
 
 const questionOf = (title: string, { facts }: Brief) => JSON.stringify({ api: title, ...facts });
@@ -53,7 +53,7 @@ export async function suggest(
       throw new UserError(
         `The Anthropic API failed: ${error.message}\nWhat was answered is saved. Run this again to go on.`,
       );
-    // A refusal or a reply that was cut short is no JSON, and concerns only this operation.
+    // A refusal or a truncated reply cannot be parsed. That affects only this operation, so the run goes on.
     if (error instanceof Anthropic.AnthropicError) return undefined;
     throw error;
   }

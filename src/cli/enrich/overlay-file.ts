@@ -5,9 +5,10 @@ import { decodeFile } from "../../compile/config/layer.ts";
 import type { Brief } from "./briefs.ts";
 import type { Suggestion } from "./model.ts";
 
-const HASH = "x-monban-asked";
+/** The key under which an action records the hash of the facts that the model was given. */
+const HASH_KEY = "x-monban-asked";
 
-/** The Overlay is also the record of what was asked, so a run resumes from it and a person's edits stay. */
+/** The Overlay that `enrich` writes. It also records what was asked, so a later run resumes and keeps a person's edits. */
 export class OverlayFile {
   readonly #file: string;
   readonly #document: Document;
@@ -30,15 +31,15 @@ export class OverlayFile {
 
   #find(target: string): number {
     return this.#actions.items.findIndex(
-      (action) => isMap(action) && action.has(HASH) && action.get("target") === target,
+      (action) => isMap(action) && action.has(HASH_KEY) && action.get("target") === target,
     );
   }
 
-  answers({ target, hash }: Brief): boolean {
-    return this.#actions.getIn([this.#find(target), HASH]) === hash;
+  hasAnswerFor({ target, hash }: Brief): boolean {
+    return this.#actions.getIn([this.#find(target), HASH_KEY]) === hash;
   }
 
-  /** Takes only what was wanted: a text that the document has stays the vendor's. */
+  /** Saves only the texts that were asked for, so that good text in the document is never replaced. */
   save({ target, hash, facts: { wanted } }: Brief, { summary, description, keywords, examples }: Suggestion): void {
     const given = examples
       .filter(({ place }) => wanted.examplesFor.includes(place))
@@ -52,7 +53,7 @@ export class OverlayFile {
     const at = this.#find(target);
     this.#actions.set(
       at < 0 ? this.#actions.items.length : at,
-      this.#document.createNode({ target, [HASH]: hash, update }),
+      this.#document.createNode({ target, [HASH_KEY]: hash, update }),
     );
     writeFileSync(`${this.#file}.tmp`, this.#document.toString({ lineWidth: 0 }));
     renameSync(`${this.#file}.tmp`, this.#file);

@@ -8,42 +8,50 @@ import { loadDocument } from "../../compile/document/load.ts";
 import { recordOf } from "../../compile/document/parse.ts";
 import { documentServers, serverUrl } from "../../compile/document/servers.ts";
 import { localVariables } from "../../compile/variables.ts";
-import { isSecure } from "../../config/origins.ts";
+import { isSecure, withHttpOrigins } from "../../config/origins.ts";
 import { slug } from "../../discovery/skill/offer.ts";
-import { answered, printable } from "../terminal.ts";
+import { printable, requireAnswer } from "../terminal.ts";
 import { chosenCredential, credentialsOf, proposedTools } from "./proposal.ts";
 
 export interface Choices {
   name?: string;
   baseUrl?: string;
+  allowHttp?: boolean;
   auth?: string;
   tools?: string;
   /** Variable names by header. */
   specHeader?: Record<string, string>;
 }
 
-function isBaseUrl(text = ""): boolean {
-  const url = URL.parse(text);
-  return url !== null && isSecure(url);
+/** The origins among `urls` that need an entry in `allowHttp`. */
+function plainHttpOrigins(...urls: string[]): string[] {
+  const parsed = urls.flatMap((text) => URL.parse(text) ?? []);
+  return [...new Set(parsed.filter((url) => url.protocol === "http:" && !isSecure(url)).map(({ origin }) => origin))];
 }
 
-function readDocument(source: string, folder: string, specHeader: Record<string, string>) {
+function isBaseUrl(text: string, { allowHttp }: Choices): boolean {
+  const url = URL.parse(text);
+  return url !== null && (isSecure(url) || (allowHttp === true && url.protocol === "http:"));
+}
+
+function readDocument(source: string, folder: string, { specHeader = {}, allowHttp }: Choices) {
   const headers = mapValues(specHeader, (name) => {
     const value = localVariables(folder)[name];
     if (!value) throw new UserError(`${name} is not set. Set it in the environment or .dev.vars.`);
     return value;
   });
-  const reader = { download: (url: string) => download(url, {}, headers), used() {}, warn() {} };
+  const origins = withHttpOrigins({}, allowHttp ? plainHttpOrigins(source) : []);
+  const reader = { download: (url: string) => download(url, origins, headers), used() {}, warn() {} };
   return loadDocument(isUrl(source) ? source : resolve(source), [], reader);
 }
 
-/** The configuration for one document. What the flags leave open is asked where `asks`, and otherwise proposed. */
-export async function configFromDocument(source: string, folder: string, choices: Choices, asks: boolean) {
+/** The configuration for one document. For what the flags leave open, it asks if `interactive`, and otherwise takes the default. */
+export async function configFromDocument(source: string, folder: string, choices: Choices, interactive: boolean) {
   const { specHeader = {} } = choices;
-  const bundle = await readDocument(source, folder, specHeader);
+  const bundle = await readDocument(source, folder, choices);
   const pick = async (message: string, values: string[], initialValue = values[0] ?? "") =>
-    asks && values.length > 1
-      ? answered(
+    interactive && values.length > 1
+      ? requireAnswer(
           select({ message, initialValue, options: values.map((value) => ({ value, label: printable(value) })) }),
         )
       : initialValue;
@@ -54,13 +62,18 @@ export async function configFromDocument(source: string, folder: string, choices
   );
   const name = choices.name ?? (/^(?!(group|service|monban)$)[a-z]/.test(title) ? title : "api");
 
-  const stated = serverUrl(bundle, documentServers(bundle.root), {});
-  const validate = (value?: string) => (isBaseUrl(value) ? undefined : "Give an https URL.");
+  const documentUrl = serverUrl(bundle, documentServers(bundle.root), {});
+  const validate = (value?: string) => (isBaseUrl(value ?? "", choices) ? undefined : "Give an https URL.");
   const baseUrl =
     choices.baseUrl ??
-    (asks ? await answered(text({ message: "The API's address", initialValue: stated, validate })) : stated);
-  if (!baseUrl || !isBaseUrl(baseUrl))
-    throw new UserError("The API's https address is not known. Give it with --base-url.", 2);
+    (interactive
+      ? await requireAnswer(text({ message: "The API's address", initialValue: documentUrl, validate }))
+      : documentUrl);
+  if (!baseUrl || !isBaseUrl(baseUrl, choices))
+    throw new UserError(
+      "The API's https address is not known. Give it with --base-url. For a self-hosted gateway, --allow-http accepts plain http.",
+      2,
+    );
 
   const credentials = credentialsOf(bundle, name, baseUrl);
   const credential = chosenCredential(
@@ -82,13 +95,15 @@ export async function configFromDocument(source: string, folder: string, choices
           .replaceAll("\\", "/")
           .replace(/^(?!\.\.\/)/, "./"),
     specHeaders: Object.keys(specHeader).length > 0 ? mapValues(specHeader, (env) => ({ env })) : undefined,
-    baseUrl: baseUrl === stated ? undefined : baseUrl,
+    baseUrl: baseUrl === documentUrl ? undefined : baseUrl,
     credential: credential && name,
     writes: "approve",
   };
+  const httpOrigins = plainHttpOrigins(source, baseUrl);
   return {
     name,
     config: {
+      allowHttp: httpOrigins.length > 0 ? httpOrigins : undefined,
       credentials: credential && { [name]: credential },
       services: { [name]: service },
       servers: { default: { tools } },

@@ -10,17 +10,27 @@ export function callbackLines({ credentials }: Pick<RuntimeConfig, "credentials"
     : [];
 }
 
-export function nextSteps(config: Config, installed: boolean): string[] {
-  const secrets = secretNames(config.credentials).map((name) => `  npx wrangler secret put ${name}`);
+/** `setup` holds the commands that must come first, such as `cd` and `npm install`. */
+export function nextSteps(config: Config, setup: string[]): string[] {
+  const secrets = secretNames(config.credentials);
+  // With --no, npx runs only a monban that is installed. The package of that name on npm is another project's.
+  const monban = "npx --no monban";
+  const selfHosted = [`${monban} serve     # a project with allowHttp cannot be deployed`];
+  const deployed = [
+    `${monban} deploy    # prints the Worker's address`,
+    ...secrets.map((name) => `npx wrangler secret put ${name}`),
+    `${monban} connect claude-code`,
+  ];
+  const commands = [
+    ...setup,
+    `${monban} doctor    # tries it on this machine${secrets.length > 0 ? `, with ${secrets.join(", ")} in .dev.vars` : ""}`,
+    ...(config.allowHttp.length > 0 ? selfHosted : deployed),
+  ];
   return [
     ...callbackLines(config, "https://YOUR-WORKER").map(
       (line) => `${line}\n  (to try it here: http://localhost:8787${CALLBACK_PATH})`,
     ),
     "\nNext:",
-    ...(installed ? [] : ["  npm install"]),
-    `  npx monban doctor    # tries it on this machine${secrets.length > 0 ? ", with the secrets below in .dev.vars" : ""}`,
-    "  npx monban deploy    # prints the Worker's address",
-    ...secrets,
-    "  npx monban connect claude-code",
+    ...commands.map((command) => `  ${command}`),
   ];
 }

@@ -1,10 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import { stringify } from "yaml";
-import { PACKAGE_ROOT } from "../../compile/package-root.ts";
 import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "../platform.ts";
+import { packageSource } from "./package-source.ts";
 
-const list = (values: readonly string[]) => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
+const tomlList = (values: readonly string[]) => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
 
 // The file has no comments, because wrangler writes the ids of new KV namespaces back only into a file without any.
 // `npx --call` runs the project's own monban, and never looks the name up on the npm registry.
@@ -15,7 +13,7 @@ function wranglerToml(name: string): string {
   return `name = "${name}"
 main = ".monban/worker.js"
 compatibility_date = "${COMPATIBILITY.date}"
-compatibility_flags = ${list(COMPATIBILITY.flags)}
+compatibility_flags = ${tomlList(COMPATIBILITY.flags)}
 no_bundle = true
 
 [build]
@@ -35,7 +33,7 @@ ${objects.join("\n")}
 
 [[migrations]]
 tag = "v1"
-new_sqlite_classes = ${list(Object.values(DURABLE_OBJECTS))}
+new_sqlite_classes = ${tomlList(Object.values(DURABLE_OBJECTS))}
 
 [observability]
 enabled = true
@@ -43,18 +41,9 @@ logs = { invocation_logs = false }
 `;
 }
 
-/** Where this copy came from. Never a bare version: the name `monban` on the npm registry is another project's. */
-function ownSource(): string {
-  const installer = join(PACKAGE_ROOT, "..", "..", "package.json");
-  const { dependencies } = existsSync(installer) ? JSON.parse(readFileSync(installer, "utf8")) : { dependencies: {} };
-  const source = String(dependencies?.monban);
-  if (/^(git|https:)/.test(source)) return source;
-  return `file:${source.startsWith("file:") ? resolve(installer, "..", source.slice("file:".length)) : resolve(PACKAGE_ROOT)}`;
-}
-
 function packageJson(name: string): string {
   const scripts = { dev: "wrangler dev", deploy: "monban deploy" };
-  return `${JSON.stringify({ name, private: true, scripts, dependencies: { monban: ownSource() } }, null, 2)}\n`;
+  return `${JSON.stringify({ name, private: true, scripts, dependencies: { monban: packageSource() } }, null, 2)}\n`;
 }
 
 export const IGNORED = ["node_modules", ".monban", ".wrangler", ".dev.vars"];

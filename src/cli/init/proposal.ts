@@ -3,7 +3,7 @@ import { type Json, listOf, recordOf, stringOf } from "../../compile/document/pa
 import type { Bundle } from "../../compile/document/references.ts";
 import { entriesOf, securitySchemes } from "../../compile/operation/read.ts";
 
-// Up to here, a tool for each operation costs about as much as the generic tools and a few look-ups.
+// Up to this many operations, a tool for each costs about as many tokens as the generic tools and a few look-ups.
 const MAX_OPERATION_TOOLS = 15;
 
 function oauthCredential(
@@ -30,25 +30,72 @@ function oauthCredential(
   };
 }
 
+/** OpenAPI has no field for the word before a key, as in `Authorization: token KEY`, so documents describe it. */
+function keyPrefixOf({ name, description }: Json): string | undefined {
+  if (String(name).toLowerCase() !== "authorization") return undefined;
+  const text = stringOf(description) ?? "";
+  const [, word] =
+    /\b(?:prepend|prefix|preced)\w*(?: with| by)?:? ["'`](\w+) ?["'`]/i.exec(text) ??
+    /\b(Bearer|Token) [<{]/.exec(text) ??
+    [];
+  return word && `${word} `;
+}
+
 function credentialFor(scheme: Json, baseUrl: string, prefix: string): Json {
   const kind = String(scheme.type === "http" ? scheme.scheme : scheme.type).toLowerCase();
-  if (kind === "apikey") return { type: "apiKey", in: scheme.in, name: scheme.name, key: { env: `${prefix}_API_KEY` } };
+  if (kind === "apikey")
+    return {
+      type: "apiKey",
+      in: scheme.in,
+      name: scheme.name,
+      prefix: keyPrefixOf(scheme),
+      key: { env: `${prefix}_API_KEY` },
+    };
   if (kind === "basic")
     return { type: "basic", username: { env: `${prefix}_USERNAME` }, password: { env: `${prefix}_PASSWORD` } };
   const absolute = (url: unknown) => (stringOf(url) ? URL.parse(String(url), `${baseUrl}/`)?.href : undefined);
-  // Of any other flow, a token that was obtained elsewhere is what can be used.
+  // monban runs no other OAuth flow, so the user must supply a token that was obtained elsewhere.
   return oauthCredential(scheme, absolute, prefix) ?? { type: "bearer", token: { env: `${prefix}_TOKEN` } };
 }
 
-/** A credential for each of the document's security schemes, the one that most operations accept first. */
+/** Lower is better, among schemes that are accepted equally widely. */
+function kindRank({ type, name }: Json): number {
+  if (type === "basic") return 1;
+  // Other headers, such as a one-time password or "Sudo", are often listed beside the real credential.
+  return type === "apiKey" && !/auth|token|key/i.test(String(name)) ? 2 : 0;
+}
+
+/**
+ * A credential for each of the document's security schemes, the best first. A key in the URL ends up in the API's
+ * logs, so any other scheme that most operations accept comes before it.
+ */
 export function credentialsOf(bundle: Bundle, service: string, baseUrl: string): Map<string, Json> {
-  const uses = entriesOf(bundle).entries.flatMap(({ source }) =>
+  const accepted = entriesOf(bundle).entries.flatMap(({ source }) =>
     listOf(recordOf(source).security ?? bundle.root.security).flatMap((choice) => Object.keys(recordOf(choice))),
   );
-  const count = (name: string) => uses.filter((each) => each === name).length;
-  const schemes = Object.entries(securitySchemes(bundle.root)).sort(([a], [b]) => count(b) - count(a));
-  const prefix = service.toUpperCase().replaceAll("-", "_");
-  return new Map(schemes.map(([name, scheme]) => [name, credentialFor(bundle.tryFollow(scheme), baseUrl, prefix)]));
+  const variablePrefix = service.toUpperCase().replaceAll("-", "_");
+  const candidates = Object.entries(securitySchemes(bundle.root)).map(([name, reference]) => {
+    const scheme = bundle.tryFollow(reference);
+    return {
+      name,
+      credential: credentialFor(scheme, baseUrl, variablePrefix),
+      uses: accepted.filter((each) => each === name).length,
+      deprecated: scheme.deprecated === true || /\bdeprecated\b|非推奨/i.test(stringOf(scheme.description) ?? ""),
+    };
+  });
+  type Candidate = (typeof candidates)[number];
+  const mostUses = Math.max(...candidates.map(({ uses }) => uses));
+  const isRare = ({ uses }: Candidate) => uses < mostUses / 2;
+  const isInUrl = ({ credential }: Candidate) => credential.in === "query";
+  candidates.sort(
+    (a, b) =>
+      Number(isRare(a)) - Number(isRare(b)) ||
+      Number(a.deprecated) - Number(b.deprecated) ||
+      Number(isInUrl(a)) - Number(isInUrl(b)) ||
+      b.uses - a.uses ||
+      kindRank(a.credential) - kindRank(b.credential),
+  );
+  return new Map(candidates.map(({ name, credential }) => [name, credential]));
 }
 
 export function chosenCredential(credentials: Map<string, Json>, scheme: string): Json | undefined {

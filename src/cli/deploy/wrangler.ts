@@ -1,0 +1,90 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
+import { stripVTControlCharacters } from "node:util";
+import { UserError } from "../../base/user-error.ts";
+
+/** The Worker that wrangler's commands act on. */
+export interface Target {
+  /** The project's folder. */
+  folder: string;
+  /** A wrangler environment. */
+  env?: string;
+}
+
+export const targetArguments = ({ env }: Target): string[] => (env ? ["--env", env] : []);
+
+function wranglerScript(): string {
+  const installed = () =>
+    join(dirname(createRequire(import.meta.url).resolve("wrangler/package.json")), "bin", "wrangler.js");
+  return process.env.MONBAN_WRANGLER || installed();
+}
+
+/** Runs a wrangler command that prints JSON. `json` is undefined if it failed. */
+async function query<Json>(target: Target, ...args: string[]): Promise<{ json?: Json; output: string }> {
+  const child = spawn(process.execPath, [wranglerScript(), ...args, ...targetArguments(target)], {
+    cwd: target.folder,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  // wrangler may print notices around the JSON, which is indented, so its brackets stand alone on their lines.
+  const json = /^\[\]$|^[[{]$[\s\S]*^[\]}]$/m.exec(stdout)?.[0];
+  const output = stripVTControlCharacters(stderr || stdout).trim();
+  return { json: code === 0 && json ? JSON.parse(json) : undefined, output };
+}
+
+/** The names of the deployed Worker's secrets, or undefined if there is no such Worker. */
+export async function deployedSecrets(target: Target): Promise<string[] | undefined> {
+  const { json, output } = await query<{ name: string }[]>(target, "secret", "list", "--format", "json");
+  if (json) return json.map(({ name }) => name);
+  if (/Worker "[^"]+"( \(env: [^)]+\))? not found\./.test(output)) return undefined;
+  // Any other failure might hide secrets that exist, and a new MONBAN_SECRET could not read the stored links.
+  throw new UserError(
+    `${output}\n\nThe Worker's secrets could not be listed, so nothing was deployed. If you are not signed in, run "npx wrangler login".`,
+  );
+}
+
+/** The names of the deployed Worker's bindings. It is empty if they cannot be read. */
+export async function deployedBindings(target: Target): Promise<string[]> {
+  const deployment = await query<{ versions: { version_id: string }[] }>(target, "deployments", "status", "--json");
+  const id = deployment.json?.versions[0]?.version_id;
+  if (!id) return [];
+  type Version = { resources: { bindings?: { name: string }[] } };
+  const version = await query<Version>(target, "versions", "view", id, "--json");
+  return version.json?.resources.bindings?.map(({ name }) => name) ?? [];
+}
+
+export interface DeployFiles {
+  /** The monban configuration, for the build that wrangler starts. */
+  config: string;
+  /** Where wrangler writes what it did. */
+  report: string;
+  /** Secrets to store with the Worker, as JSON. */
+  secrets?: string;
+}
+
+/** Runs `wrangler deploy` in this terminal, and returns the Worker's origins with its custom domains first. */
+export async function runWranglerDeploy(target: Target, { config, report, secrets }: DeployFiles): Promise<string[]> {
+  const args = ["deploy", ...targetArguments(target), ...(secrets ? ["--secrets-file", secrets] : [])];
+  const child = spawn(process.execPath, [wranglerScript(), ...args], {
+    cwd: target.folder,
+    env: { ...process.env, WRANGLER_OUTPUT_FILE_PATH: report, MONBAN_CONFIG: config },
+    stdio: "inherit",
+  });
+  const [code] = await once(child, "close");
+  if (code !== 0) throw new UserError('wrangler deploy failed. Fix the error above and run "monban deploy" again.');
+  const entries = readFileSync(report, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line) as { type: string; targets?: string[] });
+  const targets = entries.findLast(({ type }) => type === "deploy")?.targets;
+  if (!targets) throw new UserError("wrangler ended without deploying.");
+  // A target is a workers.dev URL, "example.com (custom domain)", a route, or a trigger that is no address.
+  const hosts = targets.flatMap((entry) => /^(?:https:\/\/)?([\w-]+(?:\.[\w-]+)+)(?:$|\/| \()/.exec(entry)?.[1] ?? []);
+  return hosts
+    .toSorted((a, b) => Number(a.endsWith(".workers.dev")) - Number(b.endsWith(".workers.dev")))
+    .map((host) => `https://${host}`);
+}

@@ -1,0 +1,95 @@
+import { UserError } from "../../base/user-error.ts";
+import { type Route, type ServerEntry, toolName, toolOf } from "../../catalog/format.ts";
+import type { Connection } from "../../client/connection.ts";
+import type { CompiledOperation, CompiledService } from "../../compile/compilation.ts";
+import type { Compiled } from "../../compile/compile.ts";
+import { offeredBy } from "../../compile/servers.ts";
+import { callTool } from "../request.ts";
+import { StageSkipped } from "./stages.ts";
+
+interface ToolError {
+  type: string;
+  message: string;
+  status?: number;
+}
+
+const MAX_READS_PER_SERVICE = 6;
+
+const OWN_ACCOUNT = /\/(me|user|whoami|myself|self|account|profile)\/?$/i;
+const ADMINISTRATIVE = /(^|[^a-z])(admin\w*|internal|sudo|system|manage\w*|audit\w*)($|[^a-z])/i;
+/** Such operations often answer without a credential, so their success says nothing about one. */
+const USUALLY_PUBLIC = /^\/$|\/(health\w*|ping|status|version|meta|nodeinfo|openapi\S*|swagger\S*)\/?$/i;
+
+const ADVICE: Record<string, string> = {
+  not_configured: "Set the secrets first.",
+  upstream_auth: "Check the credential's secrets and their rights.",
+  upstream_failure: "Check the service's baseUrl, and that the gateway can reach it.",
+  upstream_rejected: "Check the service's baseUrl.",
+};
+
+function needsArguments({ operation }: CompiledOperation, { entry }: CompiledService): boolean {
+  return Boolean(
+    operation.parameters.some(({ required, supplied }) => required && !supplied) ||
+      operation.tenantPlaces?.length ||
+      (operation.settings?.atLeastOne ?? entry.settings.atLeastOne),
+  );
+}
+
+/** Lower is better: the best read needs a credential, and no arguments or special rights. */
+function rank(compiled: CompiledOperation, service: CompiledService): number {
+  const { path, tags, deprecated } = compiled.route;
+  if (needsArguments(compiled, service)) return 5;
+  if (USUALLY_PUBLIC.test(path)) return 4;
+  if (ADMINISTRATIVE.test([path, ...tags].join(" "))) return 3;
+  if (deprecated) return 2;
+  return OWN_ACCOUNT.test(path) ? 0 : 1;
+}
+
+function readsToTry(service: CompiledService, offered: Set<Route>): Route[] {
+  const depth = ({ route }: CompiledOperation) => route.path.split("/").length;
+  return service.operations
+    .filter(({ route }) => offered.has(route) && route.method === "GET" && route.effect === "read")
+    .filter(({ route }) => !route.path.includes("{"))
+    .toSorted((a, b) => rank(a, service) - rank(b, service) || depth(a) - depth(b))
+    .slice(0, MAX_READS_PER_SERVICE)
+    .map(({ route }) => route);
+}
+
+async function tryRead(connection: Connection, server: ServerEntry, service: string, route: Route) {
+  const ownTool = toolOf(server, route);
+  const { text } = ownTool
+    ? await callTool(connection, ownTool, {})
+    : await callTool(connection, toolName(server, "api_get"), { service, path: route.path });
+  return (JSON.parse(text) as { error?: ToolError }).error;
+}
+
+function failure(service: string, { path }: Route, { type, status, message }: ToolError): UserError {
+  const httpStatus = status ? ` (HTTP ${status})` : "";
+  return new UserError(`${service}: GET ${path} gave ${type}${httpStatus}. ${ADVICE[type] ?? message}`);
+}
+
+/** A good credential can lack the right to one operation. A 401, by contrast, rejects the credential itself. */
+const concernsOneOperation = ({ type, status }: ToolError) =>
+  type === "upstream_rejected" || (type === "upstream_auth" && status === 403);
+
+/** Makes reads that need no arguments until one succeeds, and returns which one that was. */
+export async function checkRead({ compilation }: Compiled, server: ServerEntry, connection: Connection) {
+  const offered = new Set(offeredBy(server, compilation).map(({ route }) => route));
+  let skipReason = 'no read works without arguments. Try one with "monban call"';
+  for (const name of server.services) {
+    const service = compilation.services[name];
+    const refusals: UserError[] = [];
+    for (const route of service ? readsToTry(service, offered) : []) {
+      if (refusals.length > 0 && USUALLY_PUBLIC.test(route.path)) continue;
+      const error = await tryRead(connection, server, name, route);
+      if (!error) return `${name}: GET ${route.path}${refusals.length > 0 ? `, after ${refusals.length} refused` : ""}`;
+      if (concernsOneOperation(error)) refusals.push(failure(name, route, error));
+      else if (error.type === "auth_required" || error.type === "tenant_mismatch")
+        skipReason =
+          "it needs a person's account and tenant. Run this with --url, and a token from the account page in MONBAN_TOKEN";
+      else if (error.type !== "schema_validation") throw failure(name, route, error);
+    }
+    if (refusals[0]) throw refusals[0];
+  }
+  throw new StageSkipped(skipReason);
+}
