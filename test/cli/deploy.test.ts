@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { checkOwnership, checkStores } from "../../src/cli/deploy/preflight.ts";
 import { deployedSecrets } from "../../src/cli/deploy/wrangler.ts";
+import { readWranglerConfig } from "../../src/cli/deploy/wrangler-config.ts";
+import { deployedOrigin } from "../../src/cli/deployed-url.ts";
 import { projectFiles } from "../../src/cli/init/project-files.ts";
 import { startCloudflare } from "../support/cloudflare-api.ts";
 import { project, untilEnd, upstreamServer } from "../support/suite.ts";
@@ -23,37 +25,41 @@ const stats = project({ "monban.yaml": { extends: ["estat"] }, "wrangler.toml": 
 const target = { folder: stats.folder };
 const binding = (name) => account.workers.get("stats").bindings.find((each) => each.name === name);
 
+const savedSecrets = () => globSync(join(stats.folder, ".monban/deployed-secrets-*"));
+
 beforeEach(() => {
   account.workers.clear();
   account.failing = undefined;
 });
 
-test("the gateway's secrets are made once and never replaced, and the result is checked", async () => {
-  const first = await stats.monban(["deploy"]);
-  expect(first.code, first.stderr).toBe(0);
-  const kept = () => [
-    binding("MONBAN_SECRET").text,
-    binding("MONBAN_ADMIN_KEY").text,
-    binding("OAUTH_KV").namespace_id,
-  ];
-  const before = kept();
-  expect(before).toEqual([43, 43, 32].map((length) => expect.stringMatching(`^[\\w-]{${length}}$`)));
-  for (const printed of [before[1], "secret put ESTAT_APP_ID", "https://stats.example.workers.dev/mcp"])
-    expect(first.stdout).toContain(printed);
+test("a first deploy survives failures without showing a secret, and a later one keeps the secrets and stores", async () => {
+  account.failing = /^PUT /;
+  const beforeUpload = await stats.monban(["deploy"]);
+  expect([beforeUpload.code, account.workers.size, savedSecrets()]).toEqual([1, 0, []]);
+  expect(beforeUpload.stdout + beforeUpload.stderr).not.toContain("MONBAN_SECRET=");
 
-  const second = await stats.monban(["deploy", "--url", notSetUp.origin]);
-  expect([second.code, kept(), second.stdout.includes("MONBAN_SECRET=")]).toEqual([0, before, false]);
-  expect(second.stdout).toMatch(/ok +reachability[\s\S]*FAILED +OAuth metadata[\s\S]*deployed, but not ready/);
-  expect((await stats.monban(["connect", "claude"])).stdout).toBe(`${notSetUp.origin}/mcp\n`);
-});
-
-test("a deploy that fails after its upload saves the secrets to a file, and prints none", async () => {
   account.failing = /^POST .*\/subdomain$/;
-  const { code, stdout, stderr } = await stats.monban(["deploy"]);
-  const secret = binding("MONBAN_SECRET").text;
-  expect([code, (stdout + stderr).includes(secret)]).toEqual([1, false]);
-  const [file] = globSync(join(stats.folder, ".monban/deployed-secrets-*"));
-  expect([stderr.includes(file), readFileSync(file, "utf8").includes(secret)]).toEqual([true, true]);
+  const afterUpload = await stats.monban(["deploy"]);
+  const kept = () => [binding("MONBAN_SECRET").text, binding("OAUTH_KV").namespace_id];
+  const [secret, namespace] = kept();
+  expect([afterUpload.code, (afterUpload.stdout + afterUpload.stderr).includes(secret)]).toEqual([1, false]);
+  expect(afterUpload.stderr).toContain(savedSecrets()[0]);
+  expect(readFileSync(savedSecrets()[0], "utf8")).toContain(`MONBAN_SECRET=${secret}`);
+
+  account.failing = undefined;
+  const worker = account.workers.get("stats");
+  worker.bindings = worker.bindings.filter(({ name }) => name !== "MONBAN_ADMIN_KEY");
+  const { code, stdout } = await stats.monban(["deploy", "--url", notSetUp.origin]);
+  expect([code, kept(), stdout.includes(secret), account.namespaces.length]).toEqual([
+    0,
+    [secret, namespace],
+    false,
+    2,
+  ]);
+  for (const printed of [`MONBAN_ADMIN_KEY=${binding("MONBAN_ADMIN_KEY").text}`, "secret put ESTAT_APP_ID"])
+    expect(stdout).toContain(printed);
+  expect(stdout).toMatch(/ok +reachability[\s\S]*FAILED +OAuth metadata[\s\S]*deployed, but not ready/);
+  expect(deployedOrigin(stats.folder)).toBe(notSetUp.origin);
 });
 
 test("another's Worker of the same name is refused, and a gateway without secrets is not", async () => {
@@ -73,9 +79,9 @@ test("secrets that cannot be listed are not taken to be missing", async () => {
 
 test("an environment without its stores is refused, with the lines that give it them", async () => {
   const staged = project({ "wrangler.toml": `${toml}\n[env.prod]\n` });
-  const check = () => checkStores({ folder: staged.folder, env: "prod" });
+  const check = () => readWranglerConfig({ folder: staged.folder, env: "prod" }).then(checkStores);
   const { message } = await check().catch((error) => error);
   expect(message).toContain("[[env.prod.durable_objects.bindings]]");
   staged.write({ "wrangler.toml": `${toml}\n[env.prod]\n${message.slice(message.indexOf("[["))}` });
-  expect(await check()).toBe("stats-prod");
+  await expect(check()).resolves.toBeUndefined();
 });

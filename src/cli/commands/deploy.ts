@@ -2,10 +2,12 @@ import { Command } from "commander";
 import type { Manifest } from "../../catalog/manifest.ts";
 import { secretNames } from "../../config/common.ts";
 import { buildForCloudflare } from "../build-project.ts";
+import { createNamespaces } from "../deploy/namespaces.ts";
 import { checkOwnership, checkStores } from "../deploy/preflight.ts";
 import { upload } from "../deploy/upload.ts";
 import { isEmulatedCloudflare, verifyDeploy } from "../deploy/verify.ts";
 import { deployedSecrets, type Target, targetArguments } from "../deploy/wrangler.ts";
+import { readWranglerConfig } from "../deploy/wrangler-config.ts";
 import { rememberOrigin } from "../deployed-url.ts";
 import { callbackLines } from "../init/next-steps.ts";
 import { configOption, example, urlOption } from "../options.ts";
@@ -45,9 +47,11 @@ export const command = new Command("deploy")
     const built = await buildForCloudflare(options.config);
     const { manifest, compilation } = built;
     const target = { folder: compilation.folder, env: options.env };
-    const workerName = await checkStores(target);
+    const wranglerConfig = await readWranglerConfig(target);
+    checkStores(wranglerConfig);
     const existingSecrets = await deployedSecrets(target);
-    if (existingSecrets && !options.overwrite) await checkOwnership(target, workerName, existingSecrets);
+    if (!existingSecrets) await createNamespaces(target, wranglerConfig);
+    else if (!options.overwrite) await checkOwnership(target, wranglerConfig.workerName, existingSecrets);
 
     const isMissing = (name: string) => !existingSecrets?.includes(name);
     const newSecrets = Object.fromEntries(OWN_SECRETS.filter(isMissing).map((name) => [name, newSecret()]));

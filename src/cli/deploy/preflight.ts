@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { confirm } from "@clack/prompts";
 import { UserError } from "../../base/user-error.ts";
 import { wasDeployedFrom } from "../deployed-url.ts";
@@ -6,53 +5,22 @@ import { DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "../platform.ts"
 import { OWN_SECRETS } from "../secrets.ts";
 import { isInteractive, requireAnswer } from "../terminal.ts";
 import { deployedBindings, type Target } from "./wrangler.ts";
+import type { Bindings, WranglerConfig } from "./wrangler-config.ts";
 
 /** The gateway cannot answer without these. Any other Durable Object is needed only if the project declares it. */
 const REQUIRED_OBJECTS = ["USERS", "DIRECTORY", "UPSTREAMS"];
 
-interface WranglerConfig {
-  name?: string;
-  configPath?: string;
-  targetEnvironment?: string;
-  kv_namespaces?: { binding: string }[];
-  durable_objects?: { bindings?: { name: string }[] };
-}
+const objectNames = ({ durable_objects }: Bindings) => durable_objects?.bindings?.map(({ name }) => name) ?? [];
 
-const objectsOf = (config: WranglerConfig) => config.durable_objects?.bindings?.map(({ name }) => name) ?? [];
-
-/** Reads the file as wrangler will, for the chosen environment and for the top level. */
-async function readWranglerConfig({ folder, env }: Target): Promise<Record<"chosen" | "topLevel", WranglerConfig>> {
-  // Importing wrangler takes a second, which `monban --help` should not pay.
-  const { unstable_readConfig, experimental_readRawConfig } = await import("wrangler");
-  // wrangler looks for its configuration from the script's folder upwards.
-  const script = join(folder, "worker.js");
-  try {
-    return {
-      chosen: unstable_readConfig({ script, env }, { hideWarnings: true }),
-      topLevel: experimental_readRawConfig({ script }).rawConfig,
-    };
-  } catch (error) {
-    throw new UserError(`wrangler cannot use its configuration, so nothing was deployed.\n${(error as Error).message}`);
-  }
-}
-
-/**
- * Returns the Worker's name, or refuses a Worker that would lack its stores. A wrangler environment inherits neither
- * KV namespaces nor Durable Objects, and wrangler only warns of that.
- */
-export async function checkStores(target: Target): Promise<string> {
-  const { chosen, topLevel } = await readWranglerConfig(target);
-  if (!chosen.configPath || !chosen.name)
-    throw new UserError(`${target.folder} has no wrangler.toml that names a Worker. "monban init" writes one.`);
-
-  const namespaces = KV_NAMESPACES.filter((name) => !chosen.kv_namespaces?.some(({ binding }) => binding === name));
-  const needed = [...REQUIRED_OBJECTS, ...objectsOf(topLevel)];
+/** A wrangler environment inherits neither KV namespaces nor Durable Objects, and wrangler only warns of that. */
+export function checkStores({ file, workerName, env, bindings, topLevel }: WranglerConfig): void {
+  const namespaces = KV_NAMESPACES.filter((name) => !bindings.kv_namespaces?.some(({ binding }) => binding === name));
+  const needed = [...REQUIRED_OBJECTS, ...objectNames(topLevel)];
   const objects = Object.entries(DURABLE_OBJECTS).filter(
-    ([name]) => needed.includes(name) && !objectsOf(chosen).includes(name),
+    ([name]) => needed.includes(name) && !objectNames(bindings).includes(name),
   );
-  if (namespaces.length + objects.length === 0) return chosen.name;
+  if (namespaces.length + objects.length === 0) return;
 
-  const env = target.env ?? chosen.targetEnvironment;
   const prefix = env ? `env.${env}.` : "";
   const tables = [
     ...namespaces.map((name) => `[[${prefix}kv_namespaces]]\nbinding = "${name}"`),
@@ -60,7 +28,7 @@ export async function checkStores(target: Target): Promise<string> {
   ];
   const reason = env ? " An environment does not inherit them." : "";
   throw new UserError(
-    `${chosen.name} would lack some of its stores, so nothing was deployed.${reason} Add these to ${chosen.configPath}:\n\n${tables.join("\n\n")}`,
+    `${workerName} would lack some of its stores, so nothing was deployed.${reason} Add these to ${file}:\n\n${tables.join("\n\n")}`,
   );
 }
 

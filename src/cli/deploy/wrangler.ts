@@ -23,17 +23,36 @@ function wranglerScript(): string {
   return process.env.MONBAN_WRANGLER || installed();
 }
 
-/** Runs a wrangler command that prints JSON. `json` is undefined if it failed. */
-async function query<Json>(target: Target, ...args: string[]): Promise<{ json?: Json; output: string }> {
+async function run(target: Target, args: string[]): Promise<{ succeeded: boolean; stdout: string; output: string }> {
   const child = spawn(process.execPath, [wranglerScript(), ...args, ...targetArguments(target)], {
     cwd: target.folder,
     stdio: ["ignore", "pipe", "pipe"],
   });
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  return { succeeded: code === 0, stdout, output: stripVTControlCharacters(stderr || stdout).trim() };
+}
+
+/** Runs a wrangler command that prints JSON. `json` is undefined if it failed. */
+async function query<Json>(target: Target, ...args: string[]): Promise<{ json?: Json; output: string }> {
+  const { succeeded, stdout, output } = await run(target, args);
   // wrangler may print notices around the JSON, which is indented, so its brackets stand alone on their lines.
   const json = /^\[\]$|^[[{]$[\s\S]*^[\]}]$/m.exec(stdout)?.[0];
-  const output = stripVTControlCharacters(stderr || stdout).trim();
-  return { json: code === 0 && json ? JSON.parse(json) : undefined, output };
+  return { json: succeeded && json ? JSON.parse(json) : undefined, output };
+}
+
+/** Returns the new KV namespace's id. */
+export async function createNamespace(target: Target, title: string): Promise<string> {
+  const { succeeded, stdout, output } = await run(target, [
+    "kv",
+    "namespace",
+    "create",
+    title,
+    "--update-config=false",
+  ]);
+  // wrangler prints the id only inside a snippet of TOML or JSON.
+  const id = /\bid"?\s*[=:]\s*"([\da-f]{32})"/.exec(stripVTControlCharacters(stdout))?.[1];
+  if (succeeded && id) return id;
+  throw new UserError(`${output}\n\nThe KV namespace ${title} could not be created, so nothing was deployed.`);
 }
 
 /** The names of the deployed Worker's secrets, or undefined if there is no such Worker. */

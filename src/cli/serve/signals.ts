@@ -26,7 +26,7 @@ export function shieldWorkerdFromCtrlC(): void {
 /** Turns the first stop signal into an `AbortSignal`, and exits at once on a later one. */
 export class StopSignals {
   readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
   #firstAt = 0;
 
   /** Call this after each start of the runtime: miniflare adds listeners of its own, which kill workerd at once. */
