@@ -43,7 +43,11 @@ export const isEditable = ({ file }: WranglerConfig): boolean =>
   !(file.endsWith(".toml") && readFileSync(file, "utf8").includes("#"));
 
 export async function writeNamespaceId({ file, env, bindings }: WranglerConfig, binding: string, id: string) {
-  // The patch is merged by position, so it needs an empty entry for each namespace that stays as it is.
-  const patch = { kv_namespaces: bindings.kv_namespaces?.map((each) => (each.binding === binding ? { id } : {})) };
+  // wrangler merges the patch by position, so it lists every namespace.
+  const namespaces = bindings.kv_namespaces?.map((each) => ({
+    binding: each.binding,
+    ...(each.binding === binding && { id }),
+  }));
+  const patch = { kv_namespaces: namespaces };
   (await importWrangler()).experimental_patchConfig(file, env ? { env: { [env]: patch } } : patch, false);
 }
