@@ -1,64 +1,53 @@
-import { compile } from "@jmespath-community/jmespath";
 import { LRUCache } from "lru-cache";
-import { Interpreter, type Node } from "./expression/interpreter.ts";
-import { exactNumber } from "./json.ts";
+import { UnsupportedError } from "./expression/errors.ts";
+import { Interpreter } from "./expression/interpreter.ts";
+import type { Mistakes } from "./expression/mistakes.ts";
+import { parse } from "./expression/parser.ts";
+import type { Node } from "./expression/syntax.ts";
+
+export { isBlank, isTruthy } from "./expression/values.ts";
 
 const MAX_EXPRESSION_LENGTH = 2000;
 
-interface Parsed {
-  tree: Node;
-  /** Literals too long for the library's lexer, which would round them. */
-  integers: Record<string, unknown>;
+const trees = new LRUCache<string, Node>({ max: 500 });
+
+function parseCached(expression: string): Node {
+  const cached = trees.get(expression);
+  if (cached) return cached;
+  const tree = parse(expression);
+  trees.set(expression, tree);
+  return tree;
 }
 
-const parsed = new LRUCache<string, Parsed>({ max: 500 });
-let shared: Interpreter | undefined;
-
-function interpreter(): Interpreter {
-  shared ??= new Interpreter();
-  return shared;
-}
-
-function parse(expression: string): Parsed {
-  const known = parsed.get(expression);
-  if (known) return known;
-  const integers: Parsed["integers"] = {};
-  const text = expression.replace(/`\s*(-?[1-9]\d{15,})\s*`/g, (literal, digits: string, at: number) => {
-    if (Number.isSafeInteger(Number(digits))) return literal;
-    integers[`integer_${at}`] = exactNumber(digits);
-    return `$integer_${at}`;
-  });
-  const result = { tree: compile(text), integers };
-  parsed.set(expression, result);
-  return result;
-}
-
-function unknownFunction(node: unknown): string | undefined {
-  if (typeof node !== "object" || node === null) return undefined;
-  const { type, name } = node as { type?: string; name: string };
-  if (type === "Literal") return undefined;
-  if (type === "Function" && !interpreter().runtime.isRegistered(name)) return name;
-  return Object.values(node).map(unknownFunction).find(Boolean);
-}
-
-/** Why `expression` is not valid JMESPath, or undefined where it is. */
-export function expressionProblem(expression: string): string | undefined {
-  if (expression.length > MAX_EXPRESSION_LENGTH) return `it is longer than ${MAX_EXPRESSION_LENGTH} characters`;
+/** The error that makes `expression` invalid whatever the data, or undefined where it is valid. */
+export function validateExpression(expression: string): Error | undefined {
+  if (expression.length > MAX_EXPRESSION_LENGTH)
+    return new UnsupportedError(`it is longer than ${MAX_EXPRESSION_LENGTH} characters`);
   try {
-    const name = unknownFunction(parse(expression).tree);
-    return name && `there is no function ${name}()`;
+    parseCached(expression);
+    return undefined;
   } catch (error) {
-    return (error as Error).message;
+    return error as Error;
   }
 }
 
-/** JMESPath, for `select` and for every expression in configuration. `variables` are read as `$name`. */
-export function evaluate(expression: string, data: unknown, variables: Record<string, unknown> = {}): unknown {
-  const { tree, integers } = parse(expression);
-  return interpreter().run(tree, data ?? null, { ...variables, ...integers });
+/** Why `expression` is not valid JMESPath, or undefined where it is. */
+export const expressionProblem = (expression: string): string | undefined => validateExpression(expression)?.message;
+
+/**
+ * Evaluates JMESPath, for `select` and for every expression in configuration. `variables` are read as `$name`, and
+ * `mistakes` collects what deserves a warning.
+ */
+export function evaluate(
+  expression: string,
+  data: unknown,
+  variables: Record<string, unknown> = {},
+  mistakes?: Mistakes,
+): unknown {
+  return new Interpreter(data, mistakes).run(parseCached(expression), variables);
 }
 
-/** For a configured expression over a reply of any shape: where it cannot apply, it finds nothing. */
+/** Evaluates a configured expression over a reply of any shape. Where the expression cannot apply, the result is null. */
 export function evaluateOrNull(expression: string, data: unknown, variables?: Record<string, unknown>): unknown {
   try {
     return evaluate(expression, data, variables);
@@ -66,12 +55,3 @@ export function evaluateOrNull(expression: string, data: unknown, variables?: Re
     return null;
   }
 }
-
-/** JMESPath's idea of nothing. */
-export function isBlank(value: unknown): boolean {
-  return (
-    value === undefined || value === null || value === "" || (typeof value === "object" && !Object.keys(value).length)
-  );
-}
-
-export const isTruthy = (value: unknown): boolean => value !== false && !isBlank(value);

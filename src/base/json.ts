@@ -1,3 +1,5 @@
+import Big from "big.js";
+
 /** A number that a double cannot hold, kept as its digits. `JSON.stringify` writes them back unchanged. */
 export interface ExactNumber {
   readonly rawJSON: string;
@@ -15,16 +17,17 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isExactNumber(value);
 }
 
-/** Looks up a name that someone else chose, so that `constructor` finds nothing. */
+/** Reads an own property only, so that an untrusted name such as `constructor` finds nothing. */
 export function own<T>(table: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
   return table && Object.hasOwn(table, name) ? table[name] : undefined;
 }
 
-// A double holds any 15 digits. A reviver makes parsing several times slower, so text without more skips it.
-// Spelt out, and apart, because V8 then skips through the text: as one pattern with counts they cost more than parsing.
+// A reviver makes parsing several times slower, so it is used only for text that may hold a number of over 15 digits,
+// the most that a double always keeps. The two patterns are separate and use no counts such as {16}, because V8 scans
+// for such patterns much faster.
 const MANY_DIGITS = new RegExp("[\\d.]".repeat(16));
 const LARGE_EXPONENT = /\d[eE][+-]?\d\d\d/;
-// Hashes and ids in strings match those two as well, so a hit is looked at again.
+// Hashes and ids inside strings match the patterns above too, so this slower one confirms that the match is a number.
 const LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]{1,15}[eE][+-]?\d{3})/;
 const mayLoseDigits = (text: string) => (MANY_DIGITS.test(text) || LARGE_EXPONENT.test(text)) && LONG_NUMBER.test(text);
 
@@ -53,20 +56,22 @@ export type Numeric = number | ExactNumber;
 
 export const isNumeric = (value: unknown): value is Numeric => typeof value === "number" || isExactNumber(value);
 
-/** A string as it is, and anything else as JSON. */
+/** Returns a string unchanged, and any other value as JSON. */
 export const textOf = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
 /** The nearest double to a number of any length, or to its text; NaN for anything else. */
 export const toDouble = (value: unknown): number => Number(textOf(value) || Number.NaN);
 
-/** -1, 0 or 1. Integers are compared with every digit. */
+/** -1, 0 or 1, taking every digit into account. */
 export function compareNumbers(a: Numeric, b: Numeric): number {
-  const read = (value: Numeric) =>
-    typeof value === "number" ? value : /^-?\d+$/.test(value.rawJSON) ? BigInt(value.rawJSON) : Number(value.rawJSON);
-  return Number(read(a) > read(b)) - Number(read(a) < read(b));
+  if (typeof a === "number" && typeof b === "number") return Number(a > b) - Number(a < b);
+  // A bound read from YAML can be infinite, which a decimal cannot hold.
+  if (typeof a === "number" && !Number.isFinite(a)) return Math.sign(a);
+  if (typeof b === "number" && !Number.isFinite(b)) return -Math.sign(b);
+  return new Big(textOf(a)).cmp(textOf(b));
 }
 
-/** The same text for the same content, whatever the order of its keys. */
+/** Serializes with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   const sorted = (_key: string, item: unknown) =>
     isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
@@ -77,7 +82,7 @@ export function mapValues<A, B>(table: Record<string, A>, change: (value: A, key
   return Object.fromEntries(Object.entries(table).map(([key, value]) => [key, change(value, key)]));
 }
 
-/** Without the keys that hold undefined. */
+/** Copies an object without the keys whose value is undefined. */
 export function defined<T extends object>(value: T): T {
   return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
 }

@@ -1,16 +1,18 @@
-/** One line of JSON. Give it names, templates, statuses and times, never a value from a request or a reply. */
+/** Logs one line of JSON. Give it names, templates, statuses and times, never a value from a request or a reply. */
 export function log(fields: Record<string, unknown>): void {
   console.log(JSON.stringify(fields));
 }
 
-/** Logs a fault of our own. A parser quotes what it read, and a URL may hold a key, so both are left out. */
+/** Logs an internal error. URLs and the message of a SyntaxError are left out, because they may hold a key or data. */
 export function logError(error: unknown, fields: Record<string, unknown> = {}): void {
   const {
     name,
     message,
     stack = "",
-  } = error instanceof Error ? error : new Error("A value that is no Error was thrown");
-  const said = name === "SyntaxError" ? undefined : message.replace(/\bhttps?:\S+/g, "[url]").slice(0, 300);
+  } = error instanceof Error ? error : new Error("A value that is not an Error was thrown");
+  const safeMessage = name === "SyntaxError" ? undefined : message.replace(/\bhttps?:\S+/g, "[url]").slice(0, 300);
   const frames = stack.slice(stack.indexOf(message) + message.length).match(/(?<=^ {4}at ).+/gm) ?? [];
-  console.error(JSON.stringify({ event: "error", error: name, message: said, at: frames.slice(0, 6), ...fields }));
+  console.error(
+    JSON.stringify({ event: "error", error: name, message: safeMessage, at: frames.slice(0, 6), ...fields }),
+  );
 }

@@ -11,7 +11,7 @@ export function closest(text: string, candidates: Iterable<string>, count: numbe
     .map(({ candidate }) => candidate);
 }
 
-/** The candidate that `text` is probably a slip for, if any is that close. */
+/** The candidate that `text` is probably a misspelling of, if any is close enough. */
 export function nearest(text: string, candidates: Iterable<string>): string | undefined {
   const [best] = closest(text, candidates, 1);
   if (best === undefined || text.length > MAX_COMPARED_LENGTH) return undefined;

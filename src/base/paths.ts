@@ -1,41 +1,41 @@
 import { isRecord, own } from "./json.ts";
 
-/** `a.b` as its keys; the empty path is the value itself. */
+/** Splits a path such as `a.b` into keys. The empty path has none, and names the value itself. */
 export const keysOf = (path: string): string[] => (path === "" ? [] : path.split("."));
 
 export function valueAt(value: unknown, keys: readonly string[]): unknown {
   return keys.reduce((parent, key) => (isRecord(parent) ? own(parent, key) : undefined), value);
 }
 
-/** A copy with `item` at `keys`. Objects on the way are made where they are missing. */
+/** Copies `value` with `item` set at the given keys, creating any missing objects on the way. */
 export function withValueAt<T>(value: T, [key, ...rest]: readonly string[], item: unknown): T {
   if (key === undefined) return item as T;
   const parent = isRecord(value) ? value : {};
   return { ...parent, [key]: withValueAt(own(parent, key), rest, item) } as T;
 }
 
-/** The paths that go on below `key`. `*` is any key, and `**` any depth. */
-function below(paths: string[][], key: string): string[][] {
+/** What remains of each path that matches `key`. `*` matches any key, and `**` any depth. */
+function remainingPaths(paths: string[][], key: string): string[][] {
   return paths.flatMap((path) => {
     const [first, ...rest] = path;
-    if (first === "**") return [path, ...below([rest], key)];
+    if (first === "**") return [path, ...remainingPaths([rest], key)];
     return first === key || first === "*" ? [rest] : [];
   });
 }
 
-function filtered(value: unknown, paths: string[][], keeping: boolean): unknown {
+function filterPaths(value: unknown, paths: string[][], keepMatches: boolean): unknown {
   if (Array.isArray(value))
-    return value.map((item) => filtered(item, paths, keeping)).filter((item) => item !== undefined);
-  if (!isRecord(value)) return keeping && value !== null ? undefined : value;
+    return value.map((item) => filterPaths(item, paths, keepMatches)).filter((item) => item !== undefined);
+  if (!isRecord(value)) return keepMatches && value !== null ? undefined : value;
   const entries = Object.entries(value).flatMap(([key, item]) => {
-    const rest = below(paths, key);
-    if (rest.some((path) => path.length === 0)) return keeping ? [[key, item]] : [];
-    if (rest.length === 0) return keeping ? [] : [[key, item]];
-    const inner = filtered(item, rest, keeping);
+    const rest = remainingPaths(paths, key);
+    if (rest.some((path) => path.length === 0)) return keepMatches ? [[key, item]] : [];
+    if (rest.length === 0) return keepMatches ? [] : [[key, item]];
+    const inner = filterPaths(item, rest, keepMatches);
     return inner === undefined ? [] : [[key, inner]];
   });
   return Object.fromEntries(entries);
 }
 
-export const keepPaths = (value: unknown, paths: string[]): unknown => filtered(value, paths.map(keysOf), true);
-export const dropPaths = (value: unknown, paths: string[]): unknown => filtered(value, paths.map(keysOf), false);
+export const keepPaths = (value: unknown, paths: string[]): unknown => filterPaths(value, paths.map(keysOf), true);
+export const dropPaths = (value: unknown, paths: string[]): unknown => filterPaths(value, paths.map(keysOf), false);

@@ -1,4 +1,4 @@
-/** A mistake that the person at the terminal can mend. Commands print its message and no stack trace. */
+/** A mistake that the person at the terminal can fix. Commands print its message and no stack trace. */
 export class UserError extends Error {
   readonly exitCode: number;
 

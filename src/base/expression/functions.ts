@@ -1,73 +1,59 @@
-import { type InputSignature, TYPE_ANY, TYPE_NULL, TYPE_OBJECT, TYPE_STRING } from "@jmespath-community/jmespath";
-import { isRecord, own, textOf } from "../json.ts";
-import { matches } from "../pattern.ts";
+import { ExpressionError } from "./errors.ts";
+import { COLLECTION_FUNCTIONS } from "./functions/collections.ts";
+import type { CallContext, FunctionDefinition, FunctionTable, Parameter } from "./functions/definition.ts";
+import { EXTENSION_FUNCTIONS } from "./functions/extensions.ts";
+import { NUMBER_FUNCTIONS } from "./functions/numbers.ts";
+import { ORDER_FUNCTIONS } from "./functions/order.ts";
+import { TEXT_FUNCTIONS } from "./functions/text.ts";
+import { describe, typeOf } from "./values.ts";
 
-interface Extension {
-  types: InputSignature["types"][];
-  run(...args: never[]): unknown;
-}
-
-const KANJI_DIGITS = "〇一二三四五六七八九";
-const KANJI_UNITS: Record<string, number> = { 十: 10, 百: 100, 千: 1000 };
-
-function kanjiNumber(numeral: string): string {
-  let total = 0;
-  let digits = 0;
-  for (const character of numeral) {
-    const unit = KANJI_UNITS[character];
-    if (unit) total += (digits || 1) * unit;
-    digits = unit ? 0 : digits * 10 + KANJI_DIGITS.indexOf(character);
-  }
-  return String(total + digits);
-}
-
-interface TreeLayout {
-  tag?: string;
-  children?: string;
-  skip?: string[];
-  lines?: string[];
-  spaced?: string[];
-}
-
-function treeText(tree: unknown, layout: TreeLayout): string {
-  const { tag = "tag", children = "children", skip = [], lines = [], spaced = [] } = layout;
-  function write(node: unknown): string {
-    if (Array.isArray(node)) return node.map(write).join("");
-    if (!isRecord(node)) return node === null || node === undefined ? "" : textOf(node);
-    const name = textOf(own(node, tag));
-    if (skip.includes(name)) return "";
-    const text = write(own(node, children));
-    if (lines.includes(name)) return `\n${text}\n`;
-    return spaced.includes(name) && text ? `${text} ` : text;
-  }
-  const trimmed = write(tree)
-    .split("\n")
-    .map((line) => line.trim());
-  return trimmed.filter(Boolean).join("\n");
-}
-
-const TEXT = [TYPE_STRING, TYPE_NULL];
-const DAY_MS = 86_400_000;
-
-/** What monban adds to JMESPath. */
-export const FUNCTIONS: Record<string, Extension> = {
-  lookup: {
-    types: [[TYPE_OBJECT, TYPE_NULL], [TYPE_ANY]],
-    run: (table: Record<string, unknown> | null, key: unknown) => own(table ?? {}, textOf(key)) ?? null,
-  },
-  matches: {
-    types: [TEXT, [TYPE_STRING]],
-    run: (text: string | null, pattern: string) => text !== null && matches(pattern, text),
-  },
-  digits: {
-    types: [TEXT],
-    run: (text: string | null) =>
-      text?.normalize("NFKC").replace(/[〇一二三四五六七八九十百千]+/g, kanjiNumber) ?? null,
-  },
-  normalize: { types: [TEXT], run: (text: string | null) => text?.normalize("NFKC").toLowerCase() ?? "" },
-  days_between: {
-    types: [[TYPE_STRING], [TYPE_STRING]],
-    run: (from: string, to: string) => (Date.parse(to) - Date.parse(from)) / DAY_MS,
-  },
-  tree_text: { types: [[TYPE_ANY], [TYPE_OBJECT]], run: treeText },
+export const FUNCTIONS: FunctionTable = {
+  ...COLLECTION_FUNCTIONS,
+  ...NUMBER_FUNCTIONS,
+  ...ORDER_FUNCTIONS,
+  ...TEXT_FUNCTIONS,
+  ...EXTENSION_FUNCTIONS,
 };
+
+function accepts(parameter: Parameter, value: unknown): boolean {
+  const type = typeOf(value);
+  return parameter.some((allowed) => {
+    if (!allowed.endsWith("[]")) return allowed === type || allowed === "any";
+    const itemType = allowed.slice(0, -2);
+    return Array.isArray(value) && value.every((item) => typeOf(item) === itemType);
+  });
+}
+
+/** Names what is wrong with an argument: for a list, its first item that does not fit. */
+function describeMismatch(parameter: Parameter, value: unknown): string {
+  if (!Array.isArray(value) || !parameter.some((allowed) => allowed.endsWith("[]"))) return describe(value);
+  const [first] = value;
+  if (!accepts(parameter, [first])) return `a list with ${describe(first)}`;
+  return `a list with ${describe(first)} and ${describe(value.find((item) => typeOf(item) !== typeOf(first)))}`;
+}
+
+function checkArguments(name: string, { required, optional = [], rest }: FunctionDefinition, args: unknown[]): void {
+  const [min, max] = [required.length, required.length + optional.length];
+  if (args.length < min || (!rest && args.length > max)) {
+    const count = rest ? `${min} or more` : min === max ? `${min}` : `${min} to ${max}`;
+    throw new ExpressionError(`${name}() takes ${count} argument${count === "1" ? "" : "s"}, and got ${args.length}`);
+  }
+  args.forEach((value, index) => {
+    const parameter = required[index] ?? optional[index - min] ?? rest ?? [];
+    if (accepts(parameter, value)) return;
+    const wanted = parameter.join(" or ").replace("expression", "&expression");
+    throw new ExpressionError(
+      `${name}() needs ${wanted} as argument ${index + 1}, and got ${describeMismatch(parameter, value)}`,
+    );
+  });
+}
+
+export function callFunction(name: string, args: unknown[], context: CallContext): unknown {
+  const definition = FUNCTIONS[name] as FunctionDefinition;
+  checkArguments(name, definition, args);
+  if (definition.paysOwnCost) return definition.run(context, ...(args as never[]));
+  for (const value of args) context.budget.spendOnTopLevel(value);
+  const result = definition.run(context, ...(args as never[]));
+  context.budget.spendOnTopLevel(result);
+  return result;
+}

@@ -92,9 +92,10 @@ export async function readResult(
     warnings.push(`\`pages\` was lowered to ${limits.pages}, the most for one call.`);
 
   const hasNoRows = first.outcome === "empty" || pages.rowCount === 0;
-  const selected = select && first.outcome !== "empty" ? applySelect(select, read.data) : undefined;
+  const isXml = /[/+]xml\b/i.test(first.reply.headers.get("content-type") ?? "");
+  const selected = select && first.outcome !== "empty" ? applySelect(select, read.data, { isXml }) : undefined;
   const data = selected ? selected.data : read.data;
-  if (selected?.warning && !hasNoRows) warnings.push(selected.warning);
+  if (selected && !hasNoRows) warnings.push(...selected.warnings);
   const coverage = coverageWarning(pages, call);
   if (coverage) warnings.push(coverage);
 

@@ -11,8 +11,8 @@ const CUT_WARNING = "The write succeeded. Its reply was cut to fit; read the rec
 function selectOrKeep(select: string, data: unknown): { data: unknown; warnings: string[] } {
   try {
     const selected = applySelect(select, data);
-    if (selected.warning) return { data, warnings: [`${selected.warning}. The whole reply is shown.`] };
-    return { data: selected.data, warnings: [] };
+    if (selected.matchedNothing) return { data, warnings: ["`select` matched nothing, so the whole reply is shown."] };
+    return { data: selected.data, warnings: selected.warnings };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { data, warnings: [`The write succeeded, but its reply could not be shaped. ${error.message}`] };

@@ -1,0 +1,171 @@
+import { compareNumbers, isNumeric, isRecord, type Numeric, textOf } from "../json.ts";
+import { readNumber } from "./decimal.ts";
+import { DataShapes, type Field, FieldTracker } from "./missing-fields.ts";
+import { describe, isBlank, type Sortable, shorten } from "./values.ts";
+
+const MAX_MISTAKES = 5;
+const MAX_AMOUNT_LENGTH = 40;
+const MAX_ITEMS_INSPECTED = 20;
+const AMOUNT = /^\s*[¥￥$€£]?([+-]?[\d,]*\.?\d+)[円%]?\s*$/;
+
+export interface Mistake {
+  /** A sentence without its subject, as in "reads the field "amout", which no row has." */
+  message: string;
+  /** True where all that is known is that a field is missing, with no idea of what was meant. */
+  isVague?: boolean;
+}
+
+/** The number that a person would see in text such as `900` or `¥1,200`. */
+function readAmount(value: unknown): Numeric | null {
+  if (typeof value !== "string" || value.length > MAX_AMOUNT_LENGTH) return null;
+  const digits = AMOUNT.exec(value)?.[1]?.replaceAll(",", "");
+  if (digits === undefined) return null;
+  return digits.length < 16 ? Number(digits) : readNumber(digits);
+}
+
+/** Whether `text` spells the number or boolean `value`. */
+function spells(text: unknown, value: unknown): boolean {
+  if (typeof text !== "string") return false;
+  if (typeof value === "boolean") return text === textOf(value);
+  const amount = isNumeric(value) ? readAmount(text) : null;
+  return amount !== null && compareNumbers(amount, value as Numeric) === 0;
+}
+
+const holdsItem = (list: unknown, item: unknown) =>
+  item !== null && Array.isArray(list) && list.slice(0, MAX_ITEMS_INSPECTED).includes(item);
+
+/**
+ * Watches an evaluation for signs that the expression does not mean what its author thinks. Each sign rests on the data:
+ * text that is ordered as text is reported only where ordering it as numbers would give another answer.
+ * `source` is always the part of the expression that a warning quotes.
+ */
+export class Mistakes {
+  readonly #data: unknown;
+  readonly #isXml: boolean;
+  readonly #fields = new FieldTracker();
+  readonly #messages = new Map<string, string>();
+  readonly #droppedRows = new WeakMap<unknown[], number>();
+  readonly #countedObjects = new Map<string, object>();
+
+  /** `isXml` says that the data came from XML, where a list of one row looks like the row itself. */
+  constructor(data: unknown, isXml = false) {
+    this.#data = data;
+    this.#isXml = isXml;
+  }
+
+  /** Keeps the first report for each part of the expression. */
+  report(source: string, explain: () => string): void {
+    if (!this.#messages.has(source)) this.#messages.set(source, `has ${shorten(source, 80)}, which ${explain()}`);
+  }
+
+  noteField(field: Field, value: unknown, found: boolean): void {
+    const firstRow: unknown = Array.isArray(value) ? value[0] : undefined;
+    if (isRecord(firstRow) && Object.hasOwn(firstRow, field.name))
+      this.report(
+        field.name,
+        () => `is read from a list, so it gives null. Write [].${shorten(field.name, 60)} for each row.`,
+      );
+    else this.#fields.note(field, value, found);
+  }
+
+  /** An index or a projection met a value that it cannot go through. */
+  noteWrongContainer(source: string, value: unknown, wanted: "a list" | "an object"): void {
+    // Testing for blankness lists an object's keys, so a part that was already reported skips it.
+    if (this.#messages.has(source) || isBlank(value)) return;
+    const advice = wanted === "a list" ? " to_array() makes a list of a single row." : "";
+    this.report(source, () => `needs ${wanted} and got ${describe(value)}, so it gives null.${advice}`);
+  }
+
+  /** Two values were found to differ. */
+  checkUnequal(source: string, left: unknown, right: unknown): void {
+    if (spells(left, right) || spells(right, left))
+      this.report(
+        source,
+        () =>
+          `compares ${describe(left)} with ${describe(right)}, and they are never equal. Text goes in single quotes and other values in backticks; to_number() converts.`,
+      );
+    else if (holdsItem(left, right) || holdsItem(right, left))
+      this.report(source, () => "compares a whole list with one of its items. Use contains(list, item).");
+  }
+
+  /** `<` or its like met values that have no order. A missing value is expected to match nothing. */
+  noteUnordered(source: string, left: unknown, right: unknown): void {
+    if ([left, right].some((value) => value === null || value === "")) return;
+    this.report(
+      source,
+      () =>
+        `compares ${describe(left)} with ${describe(right)}, so it never holds. Both must be numbers or both text; to_number() converts.`,
+    );
+  }
+
+  /** `givesSameAnswer` is asked about the order that the two texts have as numbers. */
+  checkTextComparison(source: string, left: string, right: string, givesSameAnswer: (order: number) => boolean): void {
+    const a = readAmount(left);
+    const b = a === null ? null : readAmount(right);
+    if (a !== null && b !== null && !givesSameAnswer(compareNumbers(a, b))) this.#reportTextOrder(source, left, right);
+  }
+
+  checkSorted(source: string, keys: Sortable[]): void {
+    const amounts = keys.filter((key) => readAmount(key) !== null) as string[];
+    for (let index = 1; index < amounts.length && !this.#messages.has(source); index++)
+      this.checkTextComparison(source, amounts[index - 1] as string, amounts[index] as string, (order) => order <= 0);
+  }
+
+  /** `best` was chosen as the largest key, or for a `direction` of -1 the smallest. */
+  checkExtreme(source: string, keys: Sortable[], best: Sortable | undefined, direction: 1 | -1): void {
+    if (typeof best !== "string") return;
+    const texts = keys as string[];
+    if (readAmount(best) !== null) {
+      for (const key of texts) this.checkTextComparison(source, key, best, (order) => order !== direction);
+      return;
+    }
+    // A placeholder such as "-" or "n/a" has won over what are mostly amounts.
+    const amounts = texts.filter((key) => readAmount(key) !== null);
+    if (amounts.length * 2 > texts.length) this.#reportTextOrder(source, best, amounts[0] as string);
+  }
+
+  #reportTextOrder(source: string, a: string, b: string): void {
+    this.report(
+      source,
+      () => `orders ${describe(a)} and ${describe(b)} as text, not by size. Use to_number() if they are numbers.`,
+    );
+  }
+
+  /** A projection left out rows that gave null. That is right for a sum, so only `checkNoRowDropped` reports it. */
+  noteDroppedRows(results: unknown[], count: number): void {
+    this.#droppedRows.set(results, count);
+  }
+
+  checkNoRowDropped(source: string, list: unknown[], consequence: string): void {
+    const dropped = this.#droppedRows.get(list);
+    if (dropped)
+      this.report(
+        source,
+        () =>
+          `leaves out ${dropped} of ${dropped + list.length} rows for having no value, ${consequence}. Filter them out or give them a default.`,
+      );
+  }
+
+  noteFieldsCounted(source: string, object: object): void {
+    if (this.#isXml && !this.#countedObjects.has(source)) this.#countedObjects.set(source, object);
+  }
+
+  /** The likely mistakes so far, missing fields first, because they often cause the others. */
+  list(): Mistake[] {
+    let shapes: DataShapes | undefined;
+    const getShapes = () => {
+      shapes ??= new DataShapes(this.#data);
+      return shapes;
+    };
+    const mistakes = new Map<string, Mistake>();
+    for (const { problem, suggestion } of this.#fields.missing(getShapes)) {
+      mistakes.set(problem, { message: suggestion ? `${problem} ${suggestion}` : problem, isVague: !suggestion });
+      if (mistakes.size === MAX_MISTAKES) break;
+    }
+    for (const [source, object] of this.#countedObjects)
+      if (getShapes().isInData(object))
+        this.report(source, () => "counts the fields of one XML element. To count rows, use length(to_array(…)).");
+    const others = Array.from(this.#messages.values(), (message) => ({ message }));
+    return [...mistakes.values(), ...others].slice(0, MAX_MISTAKES);
+  }
+}
