@@ -41,6 +41,7 @@ test.each([
   ["items[?type == 'sale' && fee == null]", "[]"],
   ["items[1].fee", "null"],
   ["length(byId)", "2"],
+  ["items[].[type.text || type, nickname || text]", '[["sale","900"],["cost","1,200"]]'],
 ])("%s gives %s with no warning", (expression, json) => {
   const { data, warnings } = applySelect(expression, DATA);
   expect([JSON.stringify(data), warnings]).toEqual([json, []]);
@@ -49,6 +50,8 @@ test.each([
 test.each([
   ["sum(items[].amout)", /"amout", which no row has\. The nearest is "amount"/],
   ["sum(items[].zzzzzz)", /"zzzzzz", which no row has.*items\[\]\.amount/],
+  ["map(&amout || fee, items)", /The nearest is "amount"/],
+  ["sum(map(&discount || `0`, items))", /"discount", which no row has/],
   ["length(items[?amount > limit])", /has it at limit/],
   ['length(items[?type == "sale"])', /write 'sale' in single quotes/],
   ["length(items[?type == sale])", /write 'sale' in single quotes/],

@@ -65,6 +65,7 @@ export class Calculator {
   }
 
   sum(values: Numeric[]): Numeric {
+    this.#budget.spend(values.length / 2);
     let integers = 0;
     const others: Numeric[] = [];
     for (const value of values) {

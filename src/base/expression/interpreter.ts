@@ -79,7 +79,9 @@ export class Interpreter {
       case "and": {
         const left = this.#visit(node.left, value, scope);
         const decides = this.#isTruthy(left) === (node.type === "or");
-        return decides ? left : this.#visit(node.right, value, scope);
+        if (decides) return left;
+        if (node.type === "or" && isPath(node.right)) this.#mistakes?.noteAlternative(node.left);
+        return this.#visit(node.right, value, scope);
       }
       case "not":
         return !this.#holds(node.operand, value, scope);

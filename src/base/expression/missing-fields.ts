@@ -82,11 +82,22 @@ function suggest({ name, quoted }: Field, rows: object[], fields: Set<string>, s
   return suggestions.filter(Boolean).join(" ") || undefined;
 }
 
+function looksMisspelt({ name }: Field, fields: Set<string>): boolean {
+  const near = nearest(name, [...fields].slice(0, MAX_CANDIDATES));
+  return near !== undefined && Math.abs(near.length - name.length) <= 2;
+}
+
 /** Finds the fields that an expression reads and that no row has. One that only some rows have is merely optional. */
 export class FieldTracker {
   readonly #found = new Set<Field>();
   /** For each field that has not been found yet, some of the values that it was looked for in. */
   readonly #misses = new Map<Field, unknown[]>();
+  readonly #withAlternative = new Set<Field>();
+
+  /** The author expects that this field may be absent, so it is reported only if it looks misspelt. */
+  noteAlternative(field: Field): void {
+    this.#withAlternative.add(field);
+  }
 
   note(field: Field, value: unknown, found: boolean): void {
     if (this.#found.has(field)) return;
@@ -108,13 +119,15 @@ export class FieldTracker {
     for (const [field, samples] of this.#misses) {
       const name = JSON.stringify(shorten(field.name, 60));
       const rows = samples.filter(isRecord);
+      const mayBeAbsent = this.#withAlternative.has(field);
       if (rows.length === 0) {
+        if (mayBeAbsent) continue;
         const suggestion = field.quoted ? "For text, use single quotes." : undefined;
         yield { problem: `reads the field ${name} of ${describe(samples[0])}, which has no fields.`, suggestion };
         continue;
       }
       const fields = getShapes().fieldsLike(rows);
-      if (fields.has(field.name)) continue;
+      if (fields.has(field.name) || (mayBeAbsent && !looksMisspelt(field, fields))) continue;
       const suggestion = suggest(field, rows, fields, getShapes());
       yield { problem: `reads the field ${name}, which no row has.`, suggestion };
     }

@@ -1,6 +1,7 @@
 import { compareNumbers, isNumeric, isRecord, type Numeric, textOf } from "../json.ts";
 import { readNumber } from "./decimal.ts";
 import { DataShapes, type Field, FieldTracker } from "./missing-fields.ts";
+import type { Node } from "./syntax.ts";
 import { describe, isBlank, type Sortable, shorten } from "./values.ts";
 
 const MAX_MISTAKES = 5;
@@ -66,6 +67,12 @@ export class Mistakes {
         () => `is read from a list, so it gives null. Write [].${shorten(field.name, 60)} for each row.`,
       );
     else this.#fields.note(field, value, found);
+  }
+
+  /** `path` gave nothing, and the expression went on to another field, as in `title.text || title`. */
+  noteAlternative(path: Node): void {
+    const last = path.type === "child" ? path.right : path;
+    if (last.type === "field") this.#fields.noteAlternative(last);
   }
 
   /** An index or a projection met a value that it cannot go through. */
