@@ -97,12 +97,17 @@ test.each([
 test.each([
   ["sum(items[].text)", 'a list with the text "900"'],
   ["max_by(items, &amout)", 'The nearest is "amount"'],
-  ["group_by(items, &fee)", "cannot group row 2 by null"],
+  ["group_by(items, &fee)", "got null in row 2"],
   ["limit / `0`", "divides by zero"],
   ["abs(limit, limit)", "takes 1 argument"],
   ["[&limit]", "only belongs before an argument"],
 ])("%s fails with its cause", (expression, cause) => {
   expect(() => applySelect(expression, DATA)).toThrow(cause);
+});
+
+test("the error of a configured expression quotes no data", () => {
+  for (const expression of ["abs(@)", "@ + @", "sum([@])", "sort_by([`1`, @], &@)"])
+    expect(() => evaluate(expression, "hidden")).toThrow(/^(?!.*hidden).* needs /);
 });
 
 const ids = Array.from({ length: 6000 }, (_, id) => id);

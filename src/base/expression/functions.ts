@@ -42,9 +42,7 @@ function checkArguments(name: string, { required, optional = [], rest }: Functio
     const parameter = required[index] ?? optional[index - min] ?? rest ?? [];
     if (accepts(parameter, value)) return;
     const wanted = parameter.join(" or ").replace("expression", "&expression");
-    throw new ExpressionError(
-      `${name}() needs ${wanted} as argument ${index + 1}, and got ${describeMismatch(parameter, value)}`,
-    );
+    throw new ExpressionError(`${name}() needs ${wanted} as argument ${index + 1}`, describeMismatch(parameter, value));
   });
 }
 

@@ -175,9 +175,7 @@ export class Interpreter {
 
   #calculate({ operator, text }: NodeOf<"arithmetic">, left: unknown, right: unknown): unknown {
     if (isNumeric(left) && isNumeric(right)) return this.#calculator.calculate(operator, left, right);
-    throw new ExpressionError(
-      `${shorten(text, 80)} needs numbers, and got ${describe(isNumeric(left) ? right : left)}`,
-    );
+    throw new ExpressionError(`${shorten(text, 80)} needs numbers`, describe(isNumeric(left) ? right : left));
   }
 
   #project(node: NodeOf<"projection">, source: unknown, scope: Scope): unknown {

@@ -1,4 +1,4 @@
-import { TooCostlyError, UnsupportedError } from "../../base/expression/errors.ts";
+import { type ExpressionError, TooCostlyError, UnsupportedError } from "../../base/expression/errors.ts";
 import { Mistakes } from "../../base/expression/mistakes.ts";
 import { evaluate, isBlank, validateExpression } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
@@ -95,7 +95,8 @@ export function applySelect(expression: string, data: unknown, { advice, isXml }
         withAdvice("`select` takes too much work on this reply. Simplify it, or fetch less.", advice),
       );
     const [cause] = mistakes.list().filter(({ isVague }) => !isVague);
-    const problem = `${(error as Error).message.slice(0, 300)}.${cause ? ` It ${cause.message}` : ""}`;
+    const { message, got } = error as ExpressionError;
+    const problem = `${message.slice(0, 200)}${got ? `, and got ${got}` : ""}.${cause ? ` It ${cause.message}` : ""}`;
     throw refusal(
       "select",
       "an expression that fits the reply",

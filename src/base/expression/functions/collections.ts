@@ -35,7 +35,8 @@ function groupBy({ budget, text }: CallContext, items: unknown[], keyOf: Referen
     const key = keyOf(item);
     if (!["string", "number", "boolean"].includes(typeOf(key)))
       throw new ExpressionError(
-        `${shorten(text, 80)} cannot group row ${index + 1} by ${describe(key)}. Use &to_string(KEY) to give such rows a group`,
+        `${shorten(text, 80)} needs keys that are text, numbers or booleans`,
+        `${describe(key)} in row ${index + 1}. Use &to_string(KEY) to give such rows a group`,
       );
     budget.spendOnWhole(key);
     return textOf(key);

@@ -11,7 +11,8 @@ function sortKeys({ text }: CallContext, items: unknown[], keyOf: Reference): So
   const wrong = keys.findIndex((key) => typeOf(key) !== type || (type !== "number" && type !== "string"));
   if (wrong < 0) return keys as Sortable[];
   throw new ExpressionError(
-    `${shorten(text, 80)} needs keys that are all numbers or all text, and row ${wrong + 1} has ${describe(keys[wrong])}. Filter such rows out first`,
+    `${shorten(text, 80)} needs keys that are all numbers or all text`,
+    `${describe(keys[wrong])} in row ${wrong + 1}. Filter such rows out first`,
   );
 }
 

@@ -24,13 +24,14 @@ export function spendOnSearch(budget: Budget, text: string, wanted: string): voi
 
 function toInteger(value: Numeric): number {
   const integer = toDouble(value);
-  if (!Number.isInteger(integer)) throw new ExpressionError(`${describe(value)} must be a whole number`);
+  if (!Number.isInteger(integer))
+    throw new ExpressionError("a position or a count must be a whole number", describe(value));
   return integer;
 }
 
 function toCount(value: Numeric): number {
   const count = toInteger(value);
-  if (count < 0) throw new ExpressionError(`${describe(value)} must not be negative`);
+  if (count < 0) throw new ExpressionError("a count must not be negative", describe(value));
   return count;
 }
 
