@@ -3,6 +3,7 @@ import { auditRecord } from "../audit/record.ts";
 import { OWNER } from "../auth/identity/people.ts";
 import { utf8 } from "../base/bytes.ts";
 import { Failure } from "../base/failure.ts";
+import { checkedTenant } from "../call/tenant/checked.ts";
 import { routeKey } from "../catalog/format.ts";
 import type { Call } from "../policy/call.ts";
 import { recordEvent } from "../state/audit-trail.ts";
@@ -32,7 +33,9 @@ export function duplicateWarnings({ duplicate }: Draft): string[] {
   ];
 }
 
-function metadataOf({ caller, server }: Step, { service, route, settings, tenant }: Call): DraftMetadata {
+function metadataOf(step: Step, call: Call): DraftMetadata {
+  const { caller, server } = step;
+  const { service, route, settings, tenant } = call;
   const { by = "author", role } = settings.approval ?? {};
   const { name: author, sponsorId, client, connectionId } = caller;
   return {
@@ -45,6 +48,7 @@ function metadataOf({ caller, server }: Step, { service, route, settings, tenant
     operation: routeKey(route),
     summary: route.summary,
     tenant,
+    isTenantUnchecked: tenant && !checkedTenant(step, call) ? true : undefined,
     by,
     role,
   };

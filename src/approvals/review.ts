@@ -3,7 +3,7 @@ import { USER_ID } from "../auth/identity/people.ts";
 import { Failure } from "../base/failure.ts";
 import { directory, userState } from "../state/env.ts";
 import type { Gateway } from "../state/gateway.ts";
-import type { Draft, DraftState, DraftSummary } from "../state/stores/drafts.ts";
+import { type Draft, type DraftState, type DraftSummary, shownTenant } from "../state/stores/drafts.ts";
 import { belongsTo, holdsRole, isOwnDraft, mayApprove } from "./rights.ts";
 import { serializeFailure, serializeReply } from "./stored-result.ts";
 
@@ -73,7 +73,8 @@ export async function inboxOf(gateway: Gateway, viewer: Person) {
   return { all: found.sort((a, b) => a.draft.createdAt - b.draft.createdAt), troubles };
 }
 
-function resultOf(verdict: Verdict, { name }: Person, { tenant }: Draft): string | undefined {
+function resultOf(verdict: Verdict, { name }: Person, draft: Draft): string | undefined {
+  const tenant = shownTenant(draft);
   const note = `The answer to this write was lost. ${name} checked, and recorded that it`;
   if (verdict === "applied") return serializeReply({ warnings: [`${note} took effect.`], tenant });
   return verdict === "not-applied"

@@ -115,6 +115,8 @@ export interface Operation {
   produces: string[];
   /** The shape of the first 2xx JSON reply: names and types to a limited depth, never used to refuse anything. */
   reply?: Shape;
+  /** The lower-case names of the headers that its 2xx replies declare. */
+  replyHeaders?: string[];
   /** The configured `parameters` rules, by place (a location in the request, such as `query.limit`). */
   rules?: Record<string, ParameterRule>;
   /** The places in its request that hold the tenant's id. */

@@ -23,6 +23,10 @@ export const escapeAll: Escape = (text) =>
 const escapeReserved: Escape = (text) =>
   escapeAll(text).replace(/%(3A|2F|3F|40|21|24|27|28|29|2A|2C|5B|5D)/g, decodeEscapes);
 
+/** For a path value that may span segments. A slash that would make an empty segment stays escaped. */
+const escapeSegments: Escape = (text) =>
+  text.split("/").includes("") ? escapeAll(text) : text.split("/").map(escapeAll).join("/");
+
 const scalar = (value: unknown) => (value === null ? "" : textOf(value));
 
 function members(value: unknown, encode: Escape, explode: boolean): string[] {
@@ -67,7 +71,7 @@ export function headerText({ explode = false, style = "simple" }: Encoding, valu
 export function pathText(parameter: Parameter, given: unknown): string {
   const { name, style = "simple", explode = false } = parameter;
   const value = asContent(parameter, given);
-  const parts = members(value, escapeAll, explode);
+  const parts = members(value, parameter.allowReserved ? escapeSegments : escapeAll, explode);
   if (style === "label") return `.${parts.join(explode ? "." : ",")}`;
   if (style !== "matrix") return parts.join(escapeAll(DELIMITERS[style] ?? "") || ",");
   if (!explode) return `;${name}=${parts.join(",")}`;

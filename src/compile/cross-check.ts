@@ -7,6 +7,7 @@ import { type Compilation, matchesNothing, operationNamed } from "./compilation.
 import type { KeyPath } from "./config/layer.ts";
 import type { LoadedConfig } from "./config/load.ts";
 import { FIXED_TOOLS } from "./tool-names.ts";
+import { warnOfUnguardedTenants } from "./unguarded-tenants.ts";
 
 /** Every name that one section gives of another must exist. Checked before any document is read. */
 export function checkNames({ config, dropped, locate, mistake }: LoadedConfig): void {
@@ -121,4 +122,5 @@ export function checkAccess(compilation: Compilation): void {
     checkNarrowing(compilation, ["servers", server.name], server.services, server);
   checkRoles(compilation);
   checkTenants(compilation);
+  warnOfUnguardedTenants(compilation);
 }

@@ -25,6 +25,10 @@ export const tenancy = z
     list: z.array(membership).default([]).describe("Reads that list the caller's tenants; the first with any counts."),
     labels: z.record(z.string(), z.string()).default({}).describe("Names by id, where no list gives them."),
     reply: expression.optional().describe("JMESPath to the tenant ids in a reply; another tenant's reply is withheld."),
+    unguarded: z
+      .enum(["allow", "refuse"])
+      .optional()
+      .describe("Whether a request that has no place for the tenant's id is sent or refused. The default is allow."),
     tools: z
       .strictObject({
         list: toolNameText.default("list_tenants"),

@@ -89,7 +89,7 @@ export const transportSettings = {
     .enum(["chunked", "none"])
     .optional()
     .describe(
-      "How a PUT or DELETE without a body is sent. With none, the runtime may repeat it on a broken connection.",
+      "How a PUT or DELETE without a body is sent. By default it has an empty chunked body, or {} if the upstream refuses that. With chunked, {} is never sent. With none, it has no body, and the runtime may repeat it on a broken connection.",
     ),
   fileFields: z
     .array(z.string().regex(/^body(\.[^.]+)*$/, "name a field of the body, such as body.file.content"))

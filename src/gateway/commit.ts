@@ -12,6 +12,7 @@ import { canonicalJson, parseJson } from "../base/json.ts";
 import { logError } from "../base/log.ts";
 import { visibleFailure } from "../call/shape/visible.ts";
 import { decideStoredWrite } from "../call/stored-write.ts";
+import { checkedTenant } from "../call/tenant/checked.ts";
 import type { AdmittedCall } from "../policy/call.ts";
 import { refusalType } from "../policy/decide.ts";
 import { userState } from "../state/env.ts";
@@ -115,7 +116,7 @@ async function settle(step: Step, draft: Draft, call: AdmittedCall, content: Dra
   if (isTruthy(found)) {
     const reply = {
       warnings: ["The answer to this write was lost, and a look-up has found that it took effect."],
-      tenant: call.tenant,
+      tenant: checkedTenant(step, call),
     };
     await finish(step, draft, "sent", serializeReply(reply));
     return writeDone(reply);

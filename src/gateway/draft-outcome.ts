@@ -2,7 +2,7 @@ import { approvalOf, duplicateWarnings } from "../approvals/draft.ts";
 import { parseResult, type StoredReply } from "../approvals/stored-result.ts";
 import type { RequestContext } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
-import type { Draft } from "../state/stores/drafts.ts";
+import { type Draft, shownTenant } from "../state/stores/drafts.ts";
 import { type Failed, failed, type NeedsApproval, type WriteDone } from "./outcome.ts";
 
 export type CommitOutcome = WriteDone | NeedsApproval | Failed;
@@ -26,7 +26,7 @@ function endedOutcome(draft: Draft): CommitOutcome {
   const result = draft.result === undefined ? undefined : parseResult(draft.result);
   if (result) return result instanceof Failure ? failed(result) : writeDone(result);
   if (draft.state === "sent")
-    return writeDone({ tenant: draft.tenant, warnings: ["This draft was sent. Its result is no longer kept."] });
+    return writeDone({ tenant: shownTenant(draft), warnings: ["This draft was sent. Its result is no longer kept."] });
   return failed(
     new Failure("conflict", "This draft was not applied and will not be sent. Make the write again for a new one."),
   );

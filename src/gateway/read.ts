@@ -3,8 +3,10 @@ import { isBlank } from "../base/expression.ts";
 import { deliverFile } from "../call/files/deliver.ts";
 import { fetchPages, type Pages } from "../call/paging/fetch-pages.ts";
 import type { Position } from "../call/paging/position.ts";
+import { replyDetails } from "../call/shape/reply-details.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { narrowOutput, visibleFields } from "../call/shape/visible.ts";
+import { checkedTenant } from "../call/tenant/checked.ts";
 import type { AdmittedCall } from "../policy/call.ts";
 import type { Done } from "./outcome.ts";
 
@@ -41,8 +43,8 @@ export async function read(step: Step, call: AdmittedCall, range?: ReadRange): P
     json: data === first.data ? first.json : undefined,
     pages,
     warnings: [...call.warnings, ...pages.warnings],
-    tenant: call.tenant,
-    source: sourceOf(call, first.reply, pages.data),
+    tenant: checkedTenant(step, call),
+    source: { ...sourceOf(call, first.reply, pages.data), ...(await replyDetails(step, call, first, pages.pageCount)) },
     blocks: narrow && isBlank(data) ? undefined : file?.blocks,
   };
 }

@@ -3,8 +3,10 @@ import { recordSending } from "../audit/record.ts";
 import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import { deliverFile } from "../call/files/deliver.ts";
+import { replyDetails } from "../call/shape/reply-details.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { narrowOutput, visibleFields } from "../call/shape/visible.ts";
+import { checkedTenant } from "../call/tenant/checked.ts";
 import { checkReplyTenant } from "../call/tenant/reply.ts";
 import type { AdmittedCall } from "../policy/call.ts";
 import type { Answer } from "../upstream/answer.ts";
@@ -26,7 +28,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
     data: undefined,
     select: call.request.select,
     warnings: [...warnings, ...answer.warnings],
-    tenant: call.tenant,
+    tenant: checkedTenant(step, call),
     source: sourceOf(call, answer.reply, undefined),
   };
   try {
@@ -36,6 +38,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
     const visible = file ? file.data : visibleFields(call, answer.data);
     outcome.data = visible === undefined ? undefined : narrowOutput(step, call, visible, answer.data);
     outcome.blocks = call.request.narrow ? undefined : file?.blocks;
+    Object.assign(outcome.source, await replyDetails(step, call, answer));
   } catch (error) {
     if (!(error instanceof Failure)) logError(error, { correlationId: step.invocation.correlationId });
     const cause = error instanceof Failure ? ` ${error.message}` : "";

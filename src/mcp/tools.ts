@@ -12,6 +12,8 @@ import { operationTools } from "./tools/operations.ts";
 import { tenantTools } from "./tools/tenants.ts";
 import type { Runnable, ToolDefinition, Toolset } from "./toolset.ts";
 
+const CLAUDE_CODE_MAX_RESULT_CHARS = 500_000;
+
 const TOOLSETS: Toolset[] = [
   discoveryTools,
   genericTools,
@@ -25,7 +27,14 @@ const TOOLSETS: Toolset[] = [
 
 export async function listTools(context: RequestContext): Promise<ToolDefinition[]> {
   const tools = (await Promise.all(TOOLSETS.map((toolset) => toolset.list(context)))).flat();
-  return tools.map((tool) => ({ ...tool, name: toolName(context.server, tool.name) }));
+  // Claude Code shows only a short preview of a large result, unless the tool declares how large its results can be.
+  const maxChars = Math.min(context.gateway.manifest.config.limits.resultBytes, CLAUDE_CODE_MAX_RESULT_CHARS);
+  const resultSize = { _meta: { "anthropic/maxResultSizeChars": maxChars } };
+  return tools.map((tool) => ({
+    ...tool,
+    name: toolName(context.server, tool.name),
+    ...(tool.annotations.openWorldHint && resultSize),
+  }));
 }
 
 export async function findTool(context: RequestContext, fullName: string): Promise<Runnable> {

@@ -17,6 +17,7 @@ export interface ToolDefinition {
   inputSchema: { type: "object"; [keyword: string]: unknown };
   outputSchema?: { type: "object"; [keyword: string]: unknown };
   annotations: Annotations;
+  _meta?: Record<string, unknown>;
 }
 
 export interface Runnable {

@@ -21,6 +21,8 @@ export interface CallRequest {
   cookies?: Record<string, unknown>;
   /** The tenant's id, for a write that has no other place to name it. */
   tenant?: unknown;
+  /** Set where code wrote the request. A `null` or `""` that the schema does not admit is then an error, not left out. */
+  exact?: boolean;
   /** The narrow tool that made this request, by its key in the manifest, and the arguments that it was given. */
   narrow?: { key: string; arguments: Record<string, unknown> };
 }

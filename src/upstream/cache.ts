@@ -7,6 +7,7 @@ import type { Call } from "../policy/call.ts";
 import { userState } from "../state/env.ts";
 import type { Answer } from "./answer.ts";
 import { interpret, type Reply } from "./decode/classify.ts";
+import { shownHeaderNames } from "./decode/headers.ts";
 import { redact } from "./decode/secrets.ts";
 import type { Outgoing } from "./http/build.ts";
 
@@ -59,12 +60,12 @@ export async function throughCache(
     throw error;
   });
   const { status, url, retrievedAt, headers, bytes, incomplete } = answer.reply;
-  const kept = KEPT_HEADERS.flatMap((name) =>
+  const kept = [...new Set([...KEPT_HEADERS, ...shownHeaderNames(call)])].flatMap((name) =>
     headers.has(name) ? [[name, redact(headers.get(name) ?? "", answer.secrets)]] : [],
   );
   const stored = {
     head: JSON.stringify({ status, url, retrievedAt, headers: kept }),
-    // A view would take its whole buffer along.
+    // Copy the bytes, because passing a view to a Durable Object would send its whole buffer.
     bytes: bytes.slice(),
     expiresAt: Date.now() + lifetimeOf(call) * 1000,
   };

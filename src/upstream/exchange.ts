@@ -5,8 +5,10 @@ import type { AdmittedCall, Call } from "../policy/call.ts";
 import type { Answer } from "./answer.ts";
 import { lifetimeOf, throughCache } from "./cache.ts";
 import { interpret, type Reply, type Verdict } from "./decode/classify.ts";
+import { quotesOtherTenant } from "./decode/reply-tenant.ts";
 import { withFiles } from "./files/content.ts";
 import { buildRequest, type Outgoing } from "./http/build.ts";
+import { EMPTY_BODY_ADVICE, refusedChunkedBody, withEmptyObject } from "./http/empty-body.ts";
 import { send } from "./http/send.ts";
 import { takeTurn } from "./pace.ts";
 
@@ -15,7 +17,7 @@ export interface ExchangeOptions {
   fresh?: boolean;
   /** Leave a file's body unread in `reply.stream`. */
   stream?: boolean;
-  /** The reach of the link to use, where the call has no tenant to choose it. */
+  /** Which of the caller's linked accounts to use, by its tenant, where the call has no tenant to choose it. */
   link?: string;
   /** The gateway's own headers, such as an idempotency key or `If-Match`. */
   headers?: Record<string, string>;
@@ -39,6 +41,16 @@ function noAnswer({ route }: Call, error: unknown): Failure {
   );
 }
 
+/** The type stays, because it tells the agent whether a write may have taken effect. */
+const withoutQuote = ({ type, message, details }: Failure) =>
+  new Failure(type, `${message} The upstream's own message holds another tenant's data, and was withheld.`, {
+    ...details,
+    upstream: undefined,
+  });
+
+const withAdvice = ({ type, message, details }: Failure, advice: string) =>
+  new Failure(type, message, { ...details, advice: details.advice ?? advice });
+
 async function attempt(
   step: Step,
   call: AdmittedCall,
@@ -61,9 +73,11 @@ async function attempt(
     const reply = await sending.catch((error) => noAnswer(call, error));
     if (reply instanceof Failure) return { verdict: { failure: reply } };
     const verdict = interpret(call, reply, auth.secrets);
-    if ("failure" in verdict && verdict.failure.type === "rate_limited")
-      throttled = verdict.failure.details.retryAfter ?? true;
-    return { verdict, reply };
+    if (!("failure" in verdict)) return { verdict, reply };
+    const { failure, data } = verdict;
+    if (failure.type === "rate_limited") throttled = failure.details.retryAfter ?? true;
+    if (!quotesOtherTenant(step, call, data)) return { verdict, reply };
+    return { verdict: { ...verdict, failure: withoutQuote(failure) }, reply };
   } finally {
     await releaseSlot?.(throttled);
   }
@@ -85,18 +99,18 @@ function backoffMs(step: Step, { route, settings }: Call, { details }: Failure, 
 async function sendWithRetries(
   step: Step,
   call: AdmittedCall,
-  outgoing: Outgoing,
+  built: Outgoing,
   first: UpstreamAuth,
   options: ExchangeOptions,
 ): Promise<Answer> {
-  let [auth, tried] = [first, 0];
+  let [auth, outgoing, tried] = [first, built, 0];
   for (;;) {
     const { verdict, reply } = await attempt(
       step,
       call,
       outgoing,
       auth,
-      auth === first ? options : { ...options, beforeSend: undefined },
+      auth === first && outgoing === built ? options : { ...options, beforeSend: undefined },
     );
     if (!("failure" in verdict)) return { ...verdict, reply: reply as Reply, secrets: auth.secrets };
     const { failure, refresh } = verdict;
@@ -110,6 +124,15 @@ async function sendWithRetries(
       auth = { ...renewed, secrets: [...renewed.secrets, ...first.secrets] };
       continue;
     }
+    // A refusal of the body's framing also proves that nothing was done.
+    if (refusedChunkedBody(call, outgoing, reply?.status)) {
+      const framed = withEmptyObject(call, outgoing);
+      if (!framed) throw withAdvice(failure, EMPTY_BODY_ADVICE);
+      outgoing = framed;
+      continue;
+    }
+    if (outgoing !== built && [400, 413, 415].includes(reply?.status ?? 0))
+      throw withAdvice(failure, EMPTY_BODY_ADVICE);
     const wait = backoffMs(step, call, failure, tried++);
     if (wait !== undefined) await scheduler.wait(wait);
     else if (failure.type === "upstream_failure" && (failure.details.retryAfter ?? 0) * 1000 > MAX_WAIT_MS)

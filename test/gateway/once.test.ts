@@ -37,3 +37,29 @@ test("emptyBody: none sends a DELETE with no body at all", async () => {
     [undefined, ""],
   ]);
 });
+
+const refuseChunked = (status, otherwise) => (request, response) =>
+  request.headers["transfer-encoding"] ? { status, body: {} } : otherwise(request, response);
+
+test.each([411, 415, 501].flatMap((status) => ["put", "delete"].map((method) => [method, status])))(
+  "an empty %s reaches an upstream that answers %i to a chunked body",
+  async (method, status) => {
+    upstream.answer = refuseChunked(status, () => ({ body: { done: true } }));
+    const { data } = await client.call(`api_${method}`, { service: "api", path: "/bare" });
+    expect([data, upstream.requests.map(({ text }) => text)]).toEqual([{ done: true }, ["", "{}"]]);
+  },
+);
+
+test("after such a refusal, a DELETE still arrives once where the connection is reset", async () => {
+  await Promise.all([1, 2, 3].map(() => client.call("api_get", { service: "api", path: "/bare" })));
+  upstream.requests.length = 0;
+  upstream.answer = refuseChunked(415, (_, response) => void response.destroy());
+  const { error } = await client.call("api_delete", { service: "api", path: "/bare" });
+  expect([error.type, upstream.requests.map(({ text }) => text)]).toEqual(["outcome_unknown", ["", "{}"]]);
+});
+
+test("empty text is never replaced with an empty object", async () => {
+  upstream.answer = refuseChunked(411, () => ({ body: {} }));
+  const { error } = await client.call("api_put", { service: "api", path: "/text", body: "" });
+  expect([error.advice, upstream.requests.length]).toEqual([expect.stringContaining("emptyBody: none"), 1]);
+});

@@ -7,8 +7,20 @@ import type { CallRequest } from "../../policy/call.ts";
 import { operationAction } from "../../policy/decide.ts";
 import { authorizeOperation } from "../gate.ts";
 import { Checker } from "../schema/checker.ts";
+import { isNullOrEmpty } from "../schema/scalars.ts";
 import { bound, NO_INPUT, requestFor } from "./from-values.ts";
 import { invalid } from "./validate.ts";
+import { omissionMayWiden } from "./widening.ts";
+
+/** Leaves out each `null` or `""` that an argument does not admit, unless the tool is a write that this could widen. */
+function withoutBlanks({ input, route }: NarrowTool, args: Record<string, unknown>): Record<string, unknown> {
+  const isUnused = ([name, value]: [string, unknown]) => {
+    const schema = input.properties && Object.hasOwn(input.properties, name) && input.properties[name];
+    if (!schema || !isNullOrEmpty(value) || omissionMayWiden(route, ["query", name])) return false;
+    return new Checker({}).check(schema, value, name, "json").issues.length > 0;
+  };
+  return Object.fromEntries(Object.entries(args).filter((entry) => !isUnused(entry)));
+}
 
 /** The request that a narrow tool's arguments stand for. It then goes through the gate like any other. */
 export async function narrowRequest(
@@ -20,13 +32,14 @@ export async function narrowRequest(
   const { gateway, caller } = context;
   const service = gateway.manifest.services[tool.service] as ServiceEntry;
   authorizeOperation(context, operationAction(service, tool.route, key));
-  const ours = tool.route.effect === "read" ? "cursor" : tool.takesTenant ? "tenant" : "";
-  const { [ours]: extra, ...own } = given;
+  const gatewayArgument = tool.route.effect === "read" ? "cursor" : tool.takesTenant ? "tenant" : "";
+  const { [gatewayArgument]: extra, ...passed } = given;
+  const own = withoutBlanks(tool, passed);
   const { properties = {} } = tool.input;
   const defaults = Object.entries(properties).filter(([, schema]) => schema.default !== undefined);
   const values = { ...Object.fromEntries(defaults.map(([name, schema]) => [name, schema.default])), ...own };
   const { value, issues } = new Checker({}).check(tool.input, values, "", "json");
-  if (ours === "cursor" && extra !== undefined && typeof extra !== "string")
+  if (gatewayArgument === "cursor" && extra !== undefined && typeof extra !== "string")
     issues.push({ path: "cursor", code: "type", expected: "string" });
   if (issues.length > 0) throw invalid(issues);
   const args = value as Record<string, unknown>;
@@ -42,7 +55,7 @@ export async function narrowRequest(
     },
   };
   const input = bound(NO_INPUT, tool.bind, args, variables);
-  // A filter by the caller that silently fell away would show everyone's data.
+  // Refuse if a binding to `$caller` found nothing: without that filter the call would show everyone's data.
   const lost = Object.entries(tool.bind).find(
     ([place, binding]) =>
       String(binding).includes("$caller") && bound(NO_INPUT, { [place]: binding }, args, variables) === NO_INPUT,
@@ -57,6 +70,6 @@ export async function narrowRequest(
     ...request,
     narrow: { key, arguments: args },
     pages: tool.pages,
-    ...(extra !== undefined && { [ours]: extra }),
+    ...(extra !== undefined && { [gatewayArgument]: extra }),
   };
 }

@@ -9,8 +9,8 @@ function refuse(problem: string): never {
   throw new Failure("schema_validation", `Nothing was sent: the path ${problem}.`, { issues });
 }
 
-/** A proxy in front of the upstream may decode once more than the upstream does. */
-function climbs(path: string): boolean {
+/** Decodes repeatedly, because a proxy in front of the upstream may decode the path once more. */
+function hasTraversal(path: string): boolean {
   let text = path;
   for (let round = 0; round < MAX_DECODINGS; round++) {
     const decoded = decodeEscapes(text);
@@ -21,11 +21,11 @@ function climbs(path: string): boolean {
   return true;
 }
 
-export function refuseClimbing(path: string): void {
-  if (climbs(path)) refuse("holds a dot segment, a backslash or a null character, even if escaped. Remove it");
+export function refuseTraversal(path: string): void {
+  if (hasTraversal(path)) refuse("holds a dot segment, a backslash or a null character, even if escaped. Remove it");
 }
 
-/** The path as it will stand on the wire: its escapes unchanged, and whatever a URL cannot hold escaped. */
+/** Checks a path and escapes what a URL cannot hold. Escapes that are already there stay unchanged. */
 export function wirePath(given: string): string {
   if (given.length > MAX_PATH_LENGTH) refuse(`is over ${MAX_PATH_LENGTH} characters. Shorten it`);
   if (/^([a-z][a-z\d+.-]*:)?\/\//i.test(given)) refuse("names a host. Give only the part after the service's base URL");
@@ -33,7 +33,7 @@ export function wirePath(given: string): string {
   if (/%(?![\da-f]{2})/i.test(given)) refuse("holds a bare %. Write it as %25");
   if (/\{[\w.-]+\}/.test(given)) refuse("still holds a {placeholder}. Put the value in its place");
   if (!given.isWellFormed()) refuse("holds a broken character. Write it again");
-  refuseClimbing(given);
+  refuseTraversal(given);
   const path = given.replace(/[^\w\-.~!$&'()*+,;=:@/%]+/g, encodeURIComponent);
   return path.startsWith("/") ? path : `/${path}`;
 }

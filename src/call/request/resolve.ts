@@ -1,6 +1,6 @@
 import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
-import { isRecord, nestsDeeperThan, own, parseJson } from "../../base/json.ts";
+import { isRecord, nestsDeeperThan, own } from "../../base/json.ts";
 import { closest } from "../../base/nearest.ts";
 import type { Target } from "../../catalog/catalog.ts";
 import { type RouteTable, routeKey, type ServiceEntry, toolName } from "../../catalog/format.ts";
@@ -9,7 +9,12 @@ import { pathValue } from "../../catalog/parameter-styles.ts";
 import { branchesOf, typesOf, view } from "../../catalog/schema-view.ts";
 import type { Call, CallRequest, Input } from "../../policy/call.ts";
 import { mayCall, visibleServices } from "../../policy/listing.ts";
-import { refuseClimbing, wirePath } from "./path.ts";
+import { tryParseJson } from "../schema/json-text.ts";
+import { matchMultiSegment } from "./multi-segment.ts";
+import { normalize } from "./normalize.ts";
+import { refuseTraversal, wirePath } from "./path.ts";
+import { invalid } from "./validate.ts";
+import { omissionMayWiden, wideningIssue } from "./widening.ts";
 
 export const MAX_LEVELS = 64;
 
@@ -36,10 +41,11 @@ export function unknownOperation(
   table: RouteTable,
   method: string,
   path: string,
+  advice?: string,
 ): Failure {
   const relative = path.replace(new URL(service.baseUrl).pathname.replace(/^\/$/, "//"), "");
   const given = relative.split("/");
-  // With the caller's own values in place, only the fixed words count as distance.
+  // Fill each template with the caller's own values, so that only its fixed words count toward the edit distance.
   const filled = (template: string) =>
     template
       .split("/")
@@ -54,7 +60,7 @@ export function unknownOperation(
   const nearest = suggestions.length > 0 ? ` The nearest: ${suggestions.join(", ")}.` : "";
   return new Failure(
     "unknown_operation",
-    `Nothing was sent: ${service.name} offers no ${method} at this path.${nearest}${search}`,
+    `Nothing was sent: ${service.name} offers no ${method} at this path.${advice ? ` ${advice}` : ""}${nearest}${search}`,
     { suggestions },
   );
 }
@@ -64,17 +70,8 @@ function refuseNesting(value: unknown, name: string): void {
     throw new Failure("too_large", `Nothing was sent: \`${name}\` nests over ${MAX_LEVELS} levels. Flatten it.`);
 }
 
-/** What JSON text stands for, or undefined for any other text. */
-export function parsedText(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function objectFrom(given: unknown, name: string): Record<string, unknown> {
-  const value = typeof given === "string" ? given.trim() && parsedText(given) : (given ?? "");
+  const value = typeof given === "string" ? given.trim() && tryParseJson(given) : (given ?? "");
   refuseNesting(value, name);
   if (value === "" || isRecord(value)) return value || {};
   throw new Failure("schema_validation", `Nothing was sent: \`${name}\` must be an object of names and values.`, {
@@ -82,15 +79,18 @@ function objectFrom(given: unknown, name: string): Record<string, unknown> {
   });
 }
 
-function bodyFrom(given: unknown, { operation: { body }, schemas }: Target): unknown {
+function bodyFrom(given: unknown, { operation: { body }, route, schemas }: Target): unknown {
   const flat = view(body?.schema ?? {}, schemas);
   const types = [flat, ...branchesOf(flat).map((branch) => view(branch, schemas))].flatMap(typesOf);
   const wantsText = types.includes("string") && body?.kind !== "binary";
   const unwraps = typeof given === "string" && !wantsText && (types.length > 0 || /^\s*[[{]/.test(given));
-  const value = unwraps ? (parsedText(given) ?? given) : given;
+  const value = unwraps ? (tryParseJson(given) ?? given) : given;
   refuseNesting(value, "body");
-  // Clients fill an argument that they have no use for with null or an empty object.
-  if (value === null && !types.includes("null")) return undefined;
+  // Clients fill an argument that they have no use for with null, "" or an empty object.
+  const isBlank = value === null ? !types.includes("null") : value === "" && !wantsText && types.length > 0;
+  if (isBlank && body && !body.required && omissionMayWiden(route, ["body"]))
+    throw invalid([wideningIssue(["body"], value)]);
+  if (isBlank) return undefined;
   return !body && (value === "" || (isRecord(value) && Object.keys(value).length === 0)) ? undefined : value;
 }
 
@@ -101,7 +101,7 @@ function inputOf(target: Target, request: CallRequest, values: Record<string, st
     .map((each) => {
       const text = own(values, each.name) ?? "";
       // In `{name}.{ext}` a value can be a dot segment although its segment is none.
-      refuseClimbing(text);
+      refuseTraversal(text);
       return [each.name, pathValue(each, view(each.schema, target.schemas), text)];
     });
   const [headers, cookies]: [[string, unknown][], [string, unknown][]] = [[], Object.entries(request.cookies ?? {})];
@@ -127,15 +127,18 @@ export async function resolveIn(context: RequestContext, service: ServiceEntry, 
   const { catalog } = context.gateway;
   const path = wirePath(given.path);
   const table = await catalog.table(service);
-  const match =
+  const direct =
     matchRoute(table, given.method, path) ??
     (given.method === "GET" && !given.template ? matchRoute(table, "HEAD", path) : undefined);
+  const { match, advice } = direct
+    ? { match: direct, advice: undefined }
+    : await matchMultiSegment(context, service, table, given.method, path);
   if (given.template !== undefined && match?.route.path !== given.template)
     throw new Failure(
       "schema_validation",
       "Nothing was sent: a path value is empty, or would name another operation. Correct it.",
     );
-  if (!match) throw unknownOperation(context, service, table, given.method, path);
+  if (!match) throw unknownOperation(context, service, table, given.method, path, advice);
   const target = await catalog.target(service, match.route);
   const request = {
     ...given,
@@ -143,7 +146,9 @@ export async function resolveIn(context: RequestContext, service: ServiceEntry, 
     headers: objectFrom(given.headers, "headers"),
     body: bodyFrom(given.body, target),
   };
-  return { ...target, request, path, input: inputOf(target, request, match.values), warnings: [] };
+  const { input, issues } = normalize(target, inputOf(target, request, match.values), !given.exact);
+  if (issues.length > 0) throw invalid(issues);
+  return { ...target, request, path, input, warnings: [] };
 }
 
 /** Matches the operation and unwraps JSON text, so that later steps see every value where it stands. */

@@ -1,10 +1,12 @@
 import { evaluateOrNull, isTruthy } from "../../base/expression.ts";
 import type { Issue } from "../../base/failure.ts";
-import { isNumeric, textOf, toDouble } from "../../base/json.ts";
-import { valueAt } from "../../base/paths.ts";
+import { isNumeric, isRecord, textOf, toDouble } from "../../base/json.ts";
+import { valueAt, withValueAt } from "../../base/paths.ts";
 import { keysOfPlace } from "../../catalog/places.ts";
 import type { CheckDigit, ParameterRule } from "../../config/requests.ts";
 import type { Call, Input } from "../../policy/call.ts";
+import { isNullOrEmpty } from "../schema/scalars.ts";
+import { FIXED_VALUE } from "./aliases.ts";
 import { withPlace } from "./from-values.ts";
 
 const FULL_WIDTH_OFFSET = 0xfee0;
@@ -29,15 +31,37 @@ function clamped(place: string, { min, max }: ParameterRule, value: unknown, war
   return limit;
 }
 
+function withoutValueAt<T>(value: T, keys: string[]): T {
+  const parentKeys = keys.slice(0, -1);
+  const fields = Object.entries(valueAt(value, parentKeys) as object).filter(([name]) => name !== keys.at(-1));
+  return withValueAt(value, parentKeys, Object.fromEntries(fields));
+}
+
+/** The place of a value on the way to `keys` that is not an object. Writing at `keys` would replace that value. */
+function nonObjectParent(input: Input, keys: string[]): string | undefined {
+  const parents = keys.slice(1).map((_, index) => keys.slice(0, index + 1));
+  return parents.find((parent) => !isRecord(valueAt(input, parent) ?? {}))?.join(".");
+}
+
 /** Pins, defaults, clamps and converts, before the document's own schemas are checked. */
 export function applyRules({ operation, input: given }: Call, issues: Issue[], warnings: string[]): Input {
   return Object.entries(operation.rules ?? {}).reduce((input, [place, rule]) => {
-    const value = valueAt(given, keysOfPlace(place)) ?? undefined;
-    if (value !== undefined && (rule.hidden || textOf(rule.pin ?? value) !== textOf(value)))
-      issues.push({ path: place, code: "fixed", expected: "no value: the gateway decides this one" });
-    const chosen = rule.pin ?? value ?? rule.default;
-    if (chosen === undefined || (place.startsWith("body.") && given.body === undefined && !operation.body?.required))
+    const keys = keysOfPlace(place);
+    const value = valueAt(given, keys);
+    const isFixed = rule.hidden || rule.pin !== undefined;
+    const isGiven = value !== undefined && !isNullOrEmpty(value);
+    if (isFixed && isGiven && (rule.hidden || textOf(rule.pin) !== textOf(value)))
+      issues.push({ path: place, code: "fixed", expected: FIXED_VALUE });
+
+    // A null that is still here is one that the schema admits, so a default does not replace it.
+    const chosen = rule.pin ?? (value === undefined || rule.hidden ? rule.default : value);
+    if (chosen === undefined) return value === undefined ? input : withoutValueAt(input, keys);
+    if (keys[0] === "body" && given.body === undefined && !operation.body?.required) return input;
+    const parent = nonObjectParent(given, keys);
+    if (parent) {
+      if (rule.pin !== undefined) issues.push({ path: parent, code: "type", expected: "object" });
       return input;
+    }
     const converts = rule.width && !(rule.widthUnless && isTruthy(evaluateOrNull(rule.widthUnless, given)));
     const result = clamped(place, rule, rule.width && converts ? inWidth(rule.width, chosen) : chosen, warnings);
     return result === value ? input : withPlace(input, place, result);
@@ -54,7 +78,7 @@ function hasCheckDigit({ at, weights, modulus, zeroAs }: CheckDigit, text: strin
   return check === (sum % modulus === 0 ? zeroAs : modulus - (sum % modulus));
 }
 
-/** The rules that need valid values. */
+/** Checks the rules that run after schema validation: check digits, `atLeastOne` and `checks`. */
 export function ruleIssues({ operation, settings }: Call, input: Input): Issue[] {
   const digits = Object.entries(operation.rules ?? {}).flatMap(([place, { checkDigit }]) => {
     const values = checkDigit

@@ -5,13 +5,15 @@ import { nearest } from "../../base/nearest.ts";
 import { toolName } from "../../catalog/format.ts";
 import { fillPath } from "../../catalog/match.ts";
 import type { Parameter } from "../../catalog/operation.ts";
-import { asContent, DELIMITERS, explodes, headerText, pathText } from "../../catalog/parameter-styles.ts";
+import { asContent, explodes, headerText, pathText } from "../../catalog/parameter-styles.ts";
 import { PART_OF, placeOf } from "../../catalog/places.ts";
-import { typesOf, view } from "../../catalog/schema-view.ts";
+import { view } from "../../catalog/schema-view.ts";
 import type { Call, Input } from "../../policy/call.ts";
 import { Checker } from "../schema/checker.ts";
-import { parsedText } from "./resolve.ts";
+import { aliasIssues, foldName } from "./aliases.ts";
+import { asDeclared } from "./normalize.ts";
 import { applyRules, ruleIssues } from "./rules.ts";
+import { checkEmptyValues } from "./widening.ts";
 
 const MAX_ISSUES = 30;
 
@@ -30,15 +32,9 @@ export function invalid(issues: Issue[], help = ""): Failure {
   return new Failure("schema_validation", message, { issues: issues.slice(0, MAX_ISSUES) });
 }
 
-/** One value for a list is that list, and where the wire joins a list with commas, so may the agent. */
-function asDeclared({ schemas }: Call, parameter: Parameter, value: unknown): unknown {
-  const types = typesOf(view(parameter.schema, schemas));
-  if (Array.isArray(value) || !types.includes("array") || types.includes("string")) return value;
-  if (typeof value !== "string") return [value];
-  const parsed = value.startsWith("[") ? parsedText(value) : undefined;
-  const joined = parameter.in === "header" || !explodes(parameter);
-  return parsed ?? (joined ? value.split(DELIMITERS[parameter.style ?? "form"] ?? ",") : [value]);
-}
+/** A parameter that the gateway sets or withholds also counts under another spelling. */
+const namesParameter = (fields: object, { name, supplied }: Parameter) =>
+  Object.hasOwn(fields, name) || (supplied && Object.keys(fields).some((key) => foldName(key) === foldName(name)));
 
 function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): Issue | undefined {
   const path = placeOf(parameter);
@@ -54,7 +50,7 @@ function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): I
   const clash =
     spread &&
     operation.parameters.find(
-      (other) => other !== parameter && other.in === parameter.in && Object.hasOwn(value, other.name),
+      (other) => other !== parameter && other.in === parameter.in && namesParameter(value, other),
     );
   return clash ? { path: `${path}.${clash.name}`, code: "undeclared", expected: `it in ${placeOf(clash)}` } : undefined;
 }
@@ -77,7 +73,7 @@ function undeclaredIssue(
     const allowed = offered.length > 0 ? offered : ["application/json"];
     return allowed.some(fits) ? undefined : { path, code: "enum", expected: allowed, got: wanted.slice(0, 100) };
   }
-  // A nested value would be written as names of its own, which no guard has seen.
+  // An object is refused even so: its fields would become query parameters that no guard has checked.
   if (place === "query" && settings.relax?.includes("undeclared") && !isRecord(value)) return undefined;
   const names = operation.parameters.filter((each) => each.in === place && !each.supplied).map((each) => each.name);
   return { path, code: "undeclared", nearest: nearest(name, names), expected: names.length <= 30 ? names : undefined };
@@ -98,11 +94,7 @@ function checkPart(
     }
     const found =
       parameter && given !== undefined
-        ? checker.check(
-            parameter.schema,
-            given === null ? given : asDeclared(call, parameter, given),
-            placeOf(parameter),
-          )
+        ? checker.check(parameter.schema, asDeclared(call, parameter, given), placeOf(parameter))
         : undefined;
     const value = found ? found.value : given;
     const issue = parameter
@@ -162,9 +154,12 @@ export function validate({ server }: RequestContext, call: Call): Call {
     cookies: checkPart(validation, "cookie", ruled.cookies),
     body: checkBody(validation, ruled.body),
   };
+  checkEmptyValues(call, input, issues, warnings);
   const known = new Set(issues.map(({ path }) => path));
   issues.push(
-    ...ruleIssues(call, input).filter(({ path, code }) => !known.has(path) && (code !== "check" || known.size === 0)),
+    ...[...aliasIssues(call, input), ...ruleIssues(call, input)].filter(
+      ({ path, code }) => !known.has(path) && (code !== "check" || known.size === 0),
+    ),
   );
   if (issues.length > 0)
     throw invalid(

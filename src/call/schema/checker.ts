@@ -8,7 +8,17 @@ import type { Relaxable } from "../../config/requests.ts";
 import { type Checked, distance } from "./checked.ts";
 import { coerce } from "./coerce.ts";
 import { checkFile } from "./files.ts";
-import { hasType, isAmong, notAmong, type Problem, scalarProblems, shown, sizeProblems, typeOf } from "./scalars.ts";
+import {
+  hasType,
+  isAmong,
+  isNullOrEmpty,
+  notAmong,
+  type Problem,
+  scalarProblems,
+  shown,
+  sizeProblems,
+  typeOf,
+} from "./scalars.ts";
 
 /** The schemas that all apply to one value, and those among them whose choice of branch is still to be made. */
 interface Applied {
@@ -19,27 +29,30 @@ interface Applied {
 
 const MAX_STEPS = 400_000;
 const MAX_LEVELS = 150;
-const NOTHING: Applied = { all: [], choices: [], seen: new Set() };
+const NONE_APPLIED: Applied = { all: [], choices: [], seen: new Set() };
 
 /**
- * Checks values against the catalog's schemas. Unlike a JSON Schema validator, it mends unambiguous slips, refuses
- * fields that no applicable schema declares, and reports only the closest branch of a union.
+ * Checks values against the catalog's schemas. Unlike a JSON Schema validator, it coerces values where that is
+ * unambiguous, refuses fields that no applicable schema declares, and reports only the closest branch of a union.
  */
 export class Checker {
   readonly #schemas: SchemaTable;
   readonly #relaxed: readonly Relaxable[];
+  readonly #omitsBlanks: boolean;
   #steps = 0;
   #level = 0;
   #kind: Body["kind"] | undefined;
   /** Set while a condition such as `if` or `not` is tried, where only plain JSON Schema rules count. */
   #literal = false;
 
-  constructor(schemas: SchemaTable, relaxed: readonly Relaxable[] = []) {
+  /** With `omitBlanks`, a declared field that holds a `null` or `""` which its schema does not admit is removed. */
+  constructor(schemas: SchemaTable, relaxed: readonly Relaxable[] = [], { omitBlanks = false } = {}) {
+    this.#omitsBlanks = omitBlanks;
     this.#schemas = schemas;
     this.#relaxed = relaxed;
   }
 
-  /** `kind` is that of the body that the value is. */
+  /** Pass `kind` when the value is a request body: it decides how file fields are sent. */
   check(schema: Schema, value: unknown, path: string, kind?: Body["kind"]): Checked {
     this.#kind = kind;
     return this.#visit([schema], value, path);
@@ -76,7 +89,7 @@ export class Checker {
     return applied;
   }
 
-  #visit(schemas: Schema[], value: unknown, path: string, given = NOTHING): Checked {
+  #visit(schemas: Schema[], value: unknown, path: string, given = NONE_APPLIED): Checked {
     if (++this.#steps > MAX_STEPS || ++this.#level > MAX_LEVELS)
       throw new Failure(
         "too_large",
@@ -85,13 +98,13 @@ export class Checker {
     const applied = this.#apply(given, schemas, value);
     const [choice, ...choices] = applied.choices;
     const checked = choice
-      ? this.#choose(choice, { ...applied, choices }, value, path)
-      : this.#plain(applied.all, value, path, schemas, given);
+      ? this.#chooseBranch(choice, { ...applied, choices }, value, path)
+      : this.#checkValue(applied.all, value, path, schemas, given);
     this.#level--;
     return checked;
   }
 
-  #choose(choice: Schema, rest: Applied, value: unknown, path: string): Checked {
+  #chooseBranch(choice: Schema, rest: Applied, value: unknown, path: string): Checked {
     const branches = branchesOf(choice);
     // Branches that only list required fields are how documents say "this or that, not both".
     const exclusive = choice.oneOf?.every((branch) =>
@@ -100,47 +113,47 @@ export class Checker {
     if (exclusive && branches.filter((branch) => this.#fits(branch, value)).length > 1)
       return {
         value,
-        slips: 0,
+        coercions: 0,
         issues: [{ path, code: "oneOf", expected: { onlyOneOf: branches.map(({ required }) => required) } }],
       };
     const tried: Checked[] = [];
     for (const branch of branches) {
       const checked = this.#visit([branch], value, path, rest);
-      if (checked.issues.length === 0 && checked.slips === 0) return checked;
+      if (checked.issues.length === 0 && checked.coercions === 0) return checked;
       tried.push(checked);
     }
     const incomplete = ({ issues }: Checked) => issues.length > 0 && issues.every(({ code }) => code === "undeclared");
     const together = choice.anyOf ? branches.filter((_, at) => incomplete(tried[at] as Checked)) : [];
     if (together.length > 1) tried.push(this.#visit(together, value, path, rest));
-    const [best = { value, issues: [], slips: 0 }] = tried.toSorted(
-      (a, b) => distance(a, path) - distance(b, path) || a.slips - b.slips,
+    const [best = { value, issues: [], coercions: 0 }] = tried.toSorted(
+      (a, b) => distance(a, path) - distance(b, path) || a.coercions - b.coercions,
     );
-    const misses = tried.map(({ issues: [first] }) => (first?.path === path ? first : undefined));
+    const firstIssues = tried.map(({ issues: [first] }) => (first?.path === path ? first : undefined));
     const [{ code } = { code: "" }] = best.issues;
     if (best.issues[0]?.path !== path || (code !== "type" && code !== "enum")) return best;
-    const expected = [...new Set(misses.flatMap((miss) => (miss?.code === code ? miss.expected : [])))];
+    const expected = [...new Set(firstIssues.flatMap((issue) => (issue?.code === code ? issue.expected : [])))];
     return { ...best, issues: [{ ...best.issues[0], expected }] };
   }
 
-  #plain(all: Schema[], given: unknown, path: string, schemas: Schema[], before: Applied): Checked {
+  #checkValue(all: Schema[], given: unknown, path: string, schemas: Schema[], before: Applied): Checked {
     const file = checkFile(all, given, path, this.#kind);
     if (file) return file;
     const value = this.#literal ? given : coerce(all, given);
     // Text that was unwrapped may now select a subtype.
     if (value !== given && typeof value === "object" && typeOf(value) === "object")
-      return { ...this.#visit(schemas, value, path, before), slips: 1 };
+      return { ...this.#visit(schemas, value, path, before), coercions: 1 };
     const wrong = all.find((schema) => schema.type && !hasType(value, typesOf(schema)));
     if (wrong && !this.#relaxed.includes("type"))
-      return { value, slips: 0, issues: [{ path, code: "type", expected: wrong.type, got: typeOf(value) }] };
+      return { value, coercions: 0, issues: [{ path, code: "type", expected: wrong.type, got: typeOf(value) }] };
     const inner = isRecord(value)
       ? this.#object(all, value, path)
       : Array.isArray(value)
         ? this.#array(all, value, path)
-        : { value, issues: [], slips: 0 };
+        : { value, issues: [], coercions: 0 };
     const problems = all.flatMap((schema) => this.#problems(schema, inner.value));
     return {
       value: inner.value,
-      slips: inner.slips + Number(value !== given),
+      coercions: inner.coercions + Number(value !== given),
       issues: [...this.#issues(problems, path), ...inner.issues],
     };
   }
@@ -180,7 +193,7 @@ export class Checker {
     return {
       value: checked.map(({ value }) => value),
       issues: checked.flatMap(({ issues }) => issues),
-      slips: checked.reduce((sum, { slips }) => sum + slips, 0),
+      coercions: checked.reduce((sum, { coercions }) => sum + coercions, 0),
     };
   }
 
@@ -200,8 +213,8 @@ export class Checker {
       ]),
     );
     const issues: Issue[] = [];
-    let slips = 0;
-    const entries = Object.entries(object).map(([name, item]) => {
+    let coercions = 0;
+    const entries = Object.entries(object).flatMap(([name, item]) => {
       const patterned = all.flatMap(({ patternProperties = {} }) =>
         Object.entries(patternProperties).flatMap(([pattern, schema]) => (matches(pattern, name) ? [schema] : [])),
       );
@@ -209,7 +222,14 @@ export class Checker {
       const extra = all.flatMap(({ additionalProperties }) =>
         isRecord(additionalProperties) ? [additionalProperties as Schema] : [],
       );
-      if (declared.some(({ readOnly }) => readOnly))
+      const checked = this.#visit(declared.length > 0 ? declared : extra, item, at(name));
+      const isReadOnly = declared.some(({ readOnly }) => readOnly);
+      const isAdmitted = checked.issues.length === 0 && (!isReadOnly || this.#relaxed.includes("readOnly"));
+      if (this.#omitsBlanks && !this.#literal && isNullOrEmpty(item) && !isAdmitted) {
+        coercions++;
+        return [];
+      }
+      if (isReadOnly)
         issues.push(
           ...this.#issues(
             [{ kind: "readOnly", code: "readOnly", expected: "no value: the upstream sets this field" }],
@@ -220,10 +240,9 @@ export class Checker {
         issues.push(...this.#issues([this.#undeclared(all, name)], at(name)));
       if (all.some(({ propertyNames }) => propertyNames && !this.#fits(propertyNames, name)))
         issues.push({ path: at(name), code: "propertyNames" });
-      const checked = this.#visit(declared.length > 0 ? declared : extra, item, at(name));
       for (const issue of checked.issues) issues.push(issue);
-      slips += checked.slips;
-      return [name, checked.value];
+      coercions += checked.coercions;
+      return [[name, checked.value]];
     });
     for (const name of required) {
       const declared = declaredAs(name);
@@ -235,7 +254,7 @@ export class Checker {
           ),
         );
     }
-    return { value: Object.fromEntries(entries), issues, slips };
+    return { value: Object.fromEntries(entries), issues, coercions };
   }
 
   #undeclared(all: Schema[], name: string): Problem {

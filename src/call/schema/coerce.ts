@@ -1,10 +1,10 @@
 import { nestsDeeperThan } from "../../base/json.ts";
 import type { Schema } from "../../catalog/operation.ts";
 import { typesOf } from "../../catalog/schema-view.ts";
-import { parsedText } from "../request/resolve.ts";
-import { hasType, isAmong, readings } from "./scalars.ts";
+import { looksLikeJson, tryParseJson } from "./json-text.ts";
+import { equivalentScalars, hasType, isAmong } from "./scalars.ts";
 
-/** A reading of `value` that has the declared type and is among the allowed values, where it is not itself. */
+/** Converts `value` to the declared type, and to an allowed value, where that does not change its meaning. */
 export function coerce(all: Schema[], value: unknown): unknown {
   const typed = (each: unknown) => all.every((schema) => !schema.type || hasType(each, typesOf(schema)));
   const listed = (each: unknown) =>
@@ -13,9 +13,9 @@ export function coerce(all: Schema[], value: unknown): unknown {
         (!schema.enum || isAmong(schema.enum, each)) && (!("const" in schema) || isAmong([schema.const], each)),
     );
   if (typed(value) && listed(value)) return value;
-  const structured = typeof value === "string" && /^\s*[[{]/.test(value) ? parsedText(value) : undefined;
+  const structured = looksLikeJson(value) ? tryParseJson(value) : undefined;
   const others = [
-    ...readings(value),
+    ...equivalentScalars(value),
     ...(structured === undefined || nestsDeeperThan(structured, 32) ? [] : [structured]),
   ].filter(typed);
   return others.find(listed) ?? (typed(value) ? value : (others[0] ?? value));

@@ -5,7 +5,7 @@ import { FILE, fileReferenceProblem } from "../../upstream/files/reference.ts";
 import type { Checked } from "./checked.ts";
 import { typeOf } from "./scalars.ts";
 
-/** Marks a file reference with how a body of this kind sends it. Nothing where the value is no file. */
+/** Checks a file reference and marks it to be sent as bytes or base64. Returns undefined if the value is not a file. */
 export function checkFile(all: Schema[], value: unknown, path: string, kind?: Body["kind"]): Checked | undefined {
   const file = kind && all.find(isFileSchema);
   if (!file) return undefined;
@@ -14,6 +14,6 @@ export function checkFile(all: Schema[], value: unknown, path: string, kind?: Bo
   const expected = fileReferenceProblem(value);
   const marked = { ...(value as object), [FILE]: inJson || file.format === "byte" ? "base64" : "bytes" };
   return expected
-    ? { value, slips: 0, issues: [{ path, code: "type", expected, got: typeOf(value) }] }
-    : { value: marked, slips: 0, issues: [] };
+    ? { value, coercions: 0, issues: [{ path, code: "type", expected, got: typeOf(value) }] }
+    : { value: marked, coercions: 0, issues: [] };
 }

@@ -29,8 +29,11 @@ export function typeOf(value: unknown): SchemaType {
 export const hasType = (value: unknown, types: SchemaType[]): boolean =>
   types.includes(typeOf(value)) || (isNumeric(value) && types.includes("number"));
 
-/** What else a scalar can stand for without any change of meaning. */
-export function readings(value: unknown): unknown[] {
+/** The two values that models write for an argument that they have no use for. */
+export const isNullOrEmpty = (value: unknown): value is null | "" => value === null || value === "";
+
+/** The same scalar in other types, such as `7` for `"7"`. */
+export function equivalentScalars(value: unknown): unknown[] {
   if (isExactNumber(value) || Number.isSafeInteger(value)) return [textOf(value)];
   if (value === "true" || value === "false") return [value === "true"];
   return typeof value === "string" && NUMBER.test(value) ? [parseNumber(value)] : [];

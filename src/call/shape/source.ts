@@ -4,9 +4,10 @@ import { escapeAll } from "../../catalog/parameter-styles.ts";
 import { TEMPLATE_VALUE } from "../../config/common.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Reply } from "../../upstream/decode/classify.ts";
+import type { ReplyDetails } from "./reply-details.ts";
 
 /** Where an answer came from, and when. */
-export interface Source {
+export interface Source extends ReplyDetails {
   url?: string;
   retrievedAt: string;
   asOf?: Record<string, unknown>;

@@ -6,6 +6,7 @@ import type { Tenancy } from "../../config/tenants.ts";
 import type { Call, Tenant } from "../../policy/call.ts";
 import type { NamedTenant } from "../../policy/tenants.ts";
 import { findTenant, namedTenants, tenancyOfCall, tenantText, tenantViolation } from "../../policy/tenants.ts";
+import { refuseUnguarded } from "./checked.ts";
 import { placeTenant } from "./fill.ts";
 import type { Freshness } from "./membership.ts";
 import { loadTenantAccess, type TenantAccess } from "./membership.ts";
@@ -54,16 +55,16 @@ export async function bindCurrentTenant(step: Step, call: Call): Promise<Call> {
     known?.current &&
     (known.tenants.length === 1 || named.length > 0) &&
     named.every(({ id }) => textOf(id) === String(known.current?.id));
-  const reach = known && agrees ? known : await loadTenantAccess(step, name, "stored");
-  if (!reach.current) throw noneCurrent(step, tenancy, reach);
-  const several = reach.tenants.length > 1;
+  const access = known && agrees ? known : await loadTenantAccess(step, name, "stored");
+  if (!access.current) throw noneCurrent(step, tenancy, access);
+  const several = access.tenants.length > 1;
   refuseOthers(
     named,
-    reach.current,
+    access.current,
     several ? ` If the user means to work there, switch with ${toolName(step.server, tenancy.tools.set)}.` : "",
   );
-  if (writes && several && named.length === 0) throw unnamed(call, tenancy, tenantText(reach.current));
-  return placeTenant(call, reach.current);
+  if (writes && several && named.length === 0) throw unnamed(call, tenancy, tenantText(access.current));
+  return refuseUnguarded(step, placeTenant(call, access.current));
 }
 
 /** A tenant that is named for one call, such as a draft's own. */
@@ -85,5 +86,5 @@ export async function bindNamedTenant(
   if (!tenancy || !tenant)
     throw new Failure("tenant_mismatch", `Nothing was sent: this connection can no longer reach the tenant ${id}.`);
   refuseOthers(namedTenants(tenancy, call), tenant);
-  return placeTenant(call, tenant);
+  return refuseUnguarded(step, placeTenant(call, tenant));
 }

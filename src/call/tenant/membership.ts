@@ -83,7 +83,7 @@ function fromIdentity({ claims, tenant, sponsorId }: Caller, { claim }: Tenancy)
   return ids.map((id) => ({ id }));
 }
 
-async function readReach(step: Step, name: string, freshness: Freshness, about?: string): Promise<TenantAccess> {
+async function readTenantAccess(step: Step, name: string, freshness: Freshness, about?: string): Promise<TenantAccess> {
   const { gateway, caller } = step;
   const tenancy = tenancyOf(step, name);
   const store = () => userState(gateway.env, caller.userId).tenants;
@@ -126,7 +126,7 @@ export async function loadTenantAccess(
   const known = freshness === "recent" && recent.get(key);
   if (known) return known;
   const readAt = beforeReading();
-  const reach = await readReach(step, name, freshness, about);
+  const reach = await readTenantAccess(step, name, freshness, about);
   recent.set(key, userId, reach, readAt);
   return reach;
 }

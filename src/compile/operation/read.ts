@@ -8,6 +8,7 @@ import { type Json, listOf, recordOf, stringOf } from "../document/parse.ts";
 import { type Bundle, Flaw } from "../document/references.ts";
 import { upgradeOperation } from "../document/swagger.ts";
 import { UNREADABLE } from "../document/yaml-repairs.ts";
+import { markMultiSegmentValues } from "./path-values.ts";
 import { replyOf } from "./reply.ts";
 import { bodyOf, declaredParameters, parametersOf } from "./request.ts";
 import { type SchemaCompiler, shortText } from "./schemas.ts";
@@ -144,6 +145,7 @@ export function readOperation(compiler: SchemaCompiler, entry: Entry, path: stri
   const parameters = parametersOf(compiler, source.parameters as Json[], path);
   const body = reads ? undefined : bodyOf(compiler, requestBody);
   compiler.closure(parameters.map(({ schema }) => schema));
+  markMultiSegmentValues(parameters, compiler.table);
   const description = shortText(ownDescription ?? item.description, MAX_DESCRIPTION_LENGTH);
   const summary = shortText(ownSummary ?? item.summary, MAX_SUMMARY_LENGTH);
   return {
@@ -164,6 +166,7 @@ export function readOperation(compiler: SchemaCompiler, entry: Entry, path: stri
       body,
       produces: reply.produces,
       reply: reply.shape,
+      replyHeaders: reply.headers.length > 0 ? [...new Set(reply.headers)] : undefined,
     }),
     servers: [servers, item.servers].map(listOf).find(({ length }) => length > 0) ?? [],
     replyHeaders: reply.headers,

@@ -49,7 +49,7 @@ function encodingOf({ problems }: Bundle, source: Json, location: string): Encod
   return defined({
     style,
     explode: booleanOf(source.explode),
-    allowReserved: booleanOf(source.allowReserved) || undefined,
+    allowReserved: booleanOf(source.allowReserved ?? source["x-multi-segment"]) || undefined,
   });
 }
 

@@ -10,7 +10,7 @@ import type { ServiceEntry } from "../../catalog/format.ts";
 import { commit } from "../../gateway/commit.ts";
 import { requireAllowed } from "../../policy/decide.ts";
 import { visibleServices } from "../../policy/listing.ts";
-import type { DraftSummary } from "../../state/stores/drafts.ts";
+import { type DraftSummary, shownTenant } from "../../state/stores/drafts.ts";
 import { resultOfWrite } from "../call-operation.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
 import type { Result } from "../result/envelope.ts";
@@ -44,7 +44,7 @@ async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<
   const data: object[] = [];
   let [room, last] = [gateway.manifest.config.limits.resultBytes - 300, undefined as string | undefined];
   for (const draft of page.slice(0, PAGE)) {
-    const { id, state, service, operation, summary, tenant, createdAt, decision } = draft;
+    const { id, state, service, operation, summary, createdAt, decision } = draft;
     const open = state === "waiting" || state === "outcome_unknown";
     const shown = {
       id,
@@ -52,7 +52,7 @@ async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<
       service,
       operation,
       summary,
-      tenant,
+      tenant: shownTenant(draft),
       createdAt: new Date(createdAt).toISOString(),
       reason: decision?.reason,
       ...(open && approvalOf(step, draft)),

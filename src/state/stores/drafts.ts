@@ -26,9 +26,14 @@ export interface DraftMetadata {
   operation: string;
   summary: string;
   tenant?: { id: string | number; label?: string };
+  /** Set where nothing in the request confines it to `tenant`, so that no page or result names the tenant. */
+  isTenantUnchecked?: true;
   by: "author" | "other";
   role?: string;
 }
+
+export const shownTenant = (draft: DraftMetadata): DraftMetadata["tenant"] =>
+  draft.isTenantUnchecked ? undefined : draft.tenant;
 
 export interface Decision {
   userId: string;

@@ -6,8 +6,9 @@ import { plainText } from "../../catalog/prose.ts";
 import type { OutcomeRule } from "../../config/results.ts";
 import type { Call } from "../../policy/call.ts";
 import { retryAfterOf } from "../http/retry-after.ts";
-import { type Decoded, decode, HTML_PAGE, isFileType, mediaTypeOf } from "./decode.ts";
-import { holdsSecret, redact } from "./secrets.ts";
+import { type Decoded, decode, HTML_PAGE, isFileType, mediaTypeOf, NOT_DECODED } from "./decode.ts";
+import { isAttachment } from "./headers.ts";
+import { holdsSecret, REDACTED, redact } from "./secrets.ts";
 
 /** What an upstream sent back. */
 export interface Reply {
@@ -28,16 +29,31 @@ export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
   outcome: "ok" | "empty";
   /** Set in place of `data` where the body is a file. */
   file?: { mediaType: string };
+  /** Set beside `data` where the body is an attachment whose exact bytes may be offered too. */
+  attachment?: { mediaType: string };
   requestId?: string;
   warnings: string[];
 }
 
-/** `refresh` says that a new access token may cure the failure. */
-export type Verdict = Reading | { failure: Failure; refresh?: boolean };
+/** `refresh` says that a new access token may cure the failure, and `data` is the error's whole body. */
+export type Verdict = Reading | { failure: Failure; refresh?: boolean; data?: unknown };
 
+/** What is known of a reply before it is classified. */
+interface Inspection {
+  decoded: Decoded;
+  /** The first of the configured `outcomes` that applies. */
+  rule?: OutcomeRule;
+  requestId?: string;
+  secrets: string[];
+  isFile: boolean;
+  isAttached: boolean;
+}
+
+const MAX_INSPECTED_BYTES = 20_000;
 const MAX_QUOTE_LENGTH = 1500;
 const ERROR_FIELDS = ["message", "messages", "code", "title", "detail"].map((name) => `**.${name}`);
 const UNFILTERED = "it is in a format from which the gateway cannot remove the fields that it withholds";
+const SECRET_REMOVED = `The reply held text equal to the gateway's credential, which is shown as ${REDACTED}.`;
 const REQUEST_ID = /request-?id$|^x-trace-id$/;
 
 const NEXT_STEP: Partial<Record<FailureType, string>> = {
@@ -51,7 +67,7 @@ const NEXT_STEP: Partial<Record<FailureType, string>> = {
   conflict: "The data has changed since it was read, so nothing was written. Read it again.",
 };
 
-function applies({ status, contentType, when, text }: OutcomeRule, reply: Reply, decoded: Decoded): boolean {
+function ruleApplies({ status, contentType, when, text }: OutcomeRule, reply: Reply, decoded: Decoded): boolean {
   const statuses = status === undefined ? undefined : [status].flat();
   return (
     (statuses?.some((each) => each === reply.status || each === `${Math.floor(reply.status / 100)}xx`) ?? true) &&
@@ -66,8 +82,8 @@ function byStatus({ status, headers }: Reply, writes: boolean): "ok" | FailureTy
   if (status < 300 || (status === 304 && !writes)) return "ok";
   // These redirects commonly follow a write that went through, and as commonly lead to a sign-in page.
   if (status < 400) return writes && status <= 303 ? "outcome_unknown" : "upstream_rejected";
-  const spent = headers.get("x-ratelimit-remaining") === "0" || headers.has("retry-after");
-  if (status === 429 || (status === 403 && spent)) return "rate_limited";
+  const quotaIsUsedUp = headers.get("x-ratelimit-remaining") === "0" || headers.has("retry-after");
+  if (status === 429 || (status === 403 && quotaIsUsedUp)) return "rate_limited";
   if (status === 401 || status === 403) return "upstream_auth";
   if (status === 412) return "conflict";
   return status >= 500 || (status === 408 && !writes) ? "upstream_failure" : "upstream_rejected";
@@ -80,8 +96,10 @@ const withholdsFields = ({ settings: { keep, drop }, operation: { produces } }: 
 function quote({ settings }: Call, { data, text }: Decoded): unknown {
   if (data === undefined)
     return (
-      plainText(text.slice(0, 20_000).replace(/<(style|script)[\s\S]*?<\/\1>|<[^<>]*>/gi, " ")).slice(0, 300) ||
-      undefined
+      plainText(text.slice(0, MAX_INSPECTED_BYTES).replace(/<(style|script)[\s\S]*?<\/\1>|<[^<>]*>/gi, " ")).slice(
+        0,
+        300,
+      ) || undefined
     );
   const kept = settings.keep && typeof data === "object" ? keepPaths(data, [...settings.keep, ...ERROR_FIELDS]) : data;
   const shown = settings.drop ? dropPaths(kept, settings.drop) : kept;
@@ -115,9 +133,7 @@ function unreadable(call: Call, reply: Reply, problem: string, requestId: string
   }
   // Where this API reports errors inside a 200, the status alone proves nothing.
   const judgedByBody = call.settings.outcomes?.some(
-    (rule) =>
-      (rule.when ?? rule.text) &&
-      applies({ status: rule.status, outcome: "ok" }, reply, { text: "", hadSecret: false }),
+    (rule) => (rule.when ?? rule.text) && ruleApplies({ status: rule.status, outcome: "ok" }, reply, NOT_DECODED),
   );
   // An HTML page is likelier from something in front of the API, such as a sign-in, than from the API.
   if (judgedByBody || problem === HTML_PAGE)
@@ -130,53 +146,85 @@ function unreadable(call: Call, reply: Reply, problem: string, requestId: string
   };
 }
 
-/** Pure: decodes a reply, removes `secrets` from it, and classifies it. */
-export function interpret(call: Call, reply: Reply, secrets: string[]): Verdict {
-  const writes = call.route.effect === "write";
-  const type = mediaTypeOf(reply.headers);
-  const file =
-    reply.status < 300 &&
-    isFileType(type) &&
-    (reply.bytes.length > 0 || reply.incomplete !== undefined || reply.stream !== undefined);
-  const decoded = file
-    ? { text: "", hadSecret: false }
-    : decode(call, reply.headers, reply.incomplete ? reply.bytes.subarray(0, 20_000) : reply.bytes, secrets);
-  const requestId = requestIdOf(reply, secrets);
-  const rule = call.settings.outcomes?.find(
-    (each) => !(writes && each.outcome === "empty") && applies(each, reply, decoded),
-  );
-  const found = rule?.outcome ?? byStatus(reply, writes);
-
-  if (found === "ok" || found === "empty") {
-    const tooLarge = reply.incomplete === "too_large" && !(file && !writes) && "it is larger than the gateway's limit";
-    const leaks = file && holdsSecret(reply.bytes, secrets) && "it is a file that holds the gateway's credential";
-    const expected = found === "empty" || (rule?.text ?? rule?.contentType) !== undefined;
-    const problem =
-      (reply.incomplete === "broken" && "it broke off") || tooLarge || leaks || (!expected && decoded.problem);
-    if (problem) return unreadable(call, reply, problem, requestId);
-    if ((file || (decoded.json === undefined && decoded.data !== undefined)) && withholdsFields(call))
-      return writes
-        ? unreadable(call, reply, UNFILTERED, requestId)
-        : { failure: new Failure("forbidden", `The reply was withheld: ${UNFILTERED}. Ask for JSON.`) };
-    const warnings = [decoded.warning, rule?.advice, reply.status === 304 && "Not modified (304)."].filter(
-      (each) => typeof each === "string",
-    );
-    const { data, json, hadSecret } = decoded;
-    return { outcome: found, data, json, hadSecret, requestId, warnings, file: file ? { mediaType: type } : undefined };
-  }
-  const failed = writes && found === "upstream_failure" ? "outcome_unknown" : found;
-  const retryable = failed === "rate_limited" || failed === "upstream_failure";
-  const message = `${NEXT_STEP[failed]}${reply.status >= 300 && reply.status < 400 && !call.request.narrow ? redirection(reply, secrets) : ""}`;
-  const retryAfter = retryable
-    ? (retryAfterOf(reply.headers, failed === "rate_limited") ?? rule?.retryAfter)
-    : undefined;
-  const details = {
+function failureVerdict(
+  call: Call,
+  reply: Reply,
+  { decoded, rule, requestId, secrets }: Inspection,
+  found: FailureType,
+) {
+  const type = call.route.effect === "write" && found === "upstream_failure" ? "outcome_unknown" : found;
+  const retryable = type === "rate_limited" || type === "upstream_failure";
+  const isRedirect = reply.status >= 300 && reply.status < 400;
+  const message = `${NEXT_STEP[type]}${isRedirect && !call.request.narrow ? redirection(reply, secrets) : ""}`;
+  const failure = new Failure(type, message, {
     status: reply.status,
     retryable,
-    retryAfter,
+    retryAfter: retryable ? (retryAfterOf(reply.headers, type === "rate_limited") ?? rule?.retryAfter) : undefined,
     requestId,
     upstream: quote(call, decoded),
     advice: rule?.advice,
+  });
+  return { failure, refresh: rule ? rule.refresh : reply.status === 401, data: decoded.data };
+}
+
+function successVerdict(call: Call, reply: Reply, inspection: Inspection, outcome: Reading["outcome"]): Verdict {
+  const { decoded, rule, requestId, secrets, isFile, isAttached } = inspection;
+  const writes = call.route.effect === "write";
+  const mediaType = mediaTypeOf(reply.headers) || "application/octet-stream";
+  const hasFieldRules = (call.settings.keep ?? call.settings.drop) !== undefined;
+  // An attachment that is HTML, or too large to decode, is still a file.
+  // Broken JSON or XML stays a failure, because the reply was probably cut short.
+  const isUnreadAttachment = isAttached && (decoded.problem === HTML_PAGE || reply.incomplete === "too_large");
+  const file = isFile || (isUnreadAttachment && outcome === "ok") ? { mediaType } : undefined;
+
+  const fail = (problem: string) => unreadable(call, reply, problem, requestId);
+  if (reply.incomplete === "broken") return fail("it broke off");
+  if (reply.incomplete === "too_large" && (writes || !file)) return fail("it is larger than the gateway's limit");
+  if (file && holdsSecret(reply.bytes, secrets)) return fail("it is a file that holds the gateway's credential");
+  const ruleExpectsThisBody = outcome === "empty" || (rule?.text ?? rule?.contentType) !== undefined;
+  if (decoded.problem && !file && !ruleExpectsThisBody) return fail(decoded.problem);
+  const isText = decoded.json === undefined && decoded.data !== undefined;
+  // A file's bytes would bring back the fields that `keep` or `drop` removes from JSON and XML.
+  const exposesFields = hasFieldRules && /[/+](json|xml)$/.test(mediaType) && !isFileType(mediaType);
+  if (((file || isText) && withholdsFields(call)) || (file && exposesFields)) {
+    if (writes) return fail(UNFILTERED);
+    return { failure: new Failure("forbidden", `The reply was withheld: ${UNFILTERED}. Ask for JSON.`) };
+  }
+
+  const { data, json, hadSecret, warnings: decodingWarnings } = file ? NOT_DECODED : decoded;
+  const warnings = [...decodingWarnings];
+  if (hadSecret) warnings.push(SECRET_REMOVED);
+  if (rule?.advice) warnings.push(rule.advice);
+  if (reply.status === 304) warnings.push("Not modified (304).");
+  const offersBytes = isAttached && !file && !hadSecret && !(hasFieldRules && !isText) && outcome === "ok";
+  return {
+    outcome,
+    data,
+    json,
+    hadSecret,
+    requestId,
+    warnings,
+    file,
+    attachment: offersBytes ? { mediaType } : undefined,
   };
-  return { failure: new Failure(failed, message, details), refresh: rule ? rule.refresh : reply.status === 401 };
+}
+
+/** Decodes a reply, removes `secrets` from it, and classifies it. This is a pure function. */
+export function interpret(call: Call, reply: Reply, secrets: string[]): Verdict {
+  const writes = call.route.effect === "write";
+  const { status, headers, bytes, incomplete, stream } = reply;
+  const hasContent = status < 300 && (bytes.length > 0 || incomplete !== undefined || stream !== undefined);
+  const isFile = hasContent && (stream !== undefined || isFileType(mediaTypeOf(headers)));
+  const decoded = isFile
+    ? NOT_DECODED
+    : decode(call, headers, incomplete ? bytes.subarray(0, MAX_INSPECTED_BYTES) : bytes, secrets);
+  const rule = call.settings.outcomes?.find(
+    (each) => !(writes && each.outcome === "empty") && ruleApplies(each, reply, decoded),
+  );
+  const isAttached = hasContent && isAttachment(headers);
+  const inspection = { decoded, rule, secrets, isFile, isAttached, requestId: requestIdOf(reply, secrets) };
+  const found = rule?.outcome ?? byStatus(reply, writes);
+  return found === "ok" || found === "empty"
+    ? successVerdict(call, reply, inspection, found)
+    : failureVerdict(call, reply, inspection, found);
 }

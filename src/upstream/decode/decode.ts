@@ -1,28 +1,28 @@
-import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { parseJson } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
 import { redact } from "./secrets.ts";
+import { declaredEncoding, namesUsedAsLists, parseXml } from "./xml.ts";
 
 export interface Decoded {
-  /** Free of secrets, as `data` is. */
+  /** The body as text. Like `data`, it holds no secret. */
   text: string;
   data?: unknown;
   /** `data` as compact JSON, where that is at hand already. */
   json?: string;
   /** Why the body is not what it claims to be. */
   problem?: string;
-  warning?: string;
+  warnings: string[];
   hadSecret: boolean;
 }
 
-const DEEPEST = 200;
+export const NOT_DECODED: Decoded = { text: "", warnings: [], hadSecret: false };
 export const HTML_PAGE = "it is an HTML page, not the data that the API promises";
 
 export const mediaTypeOf = (headers: Headers): string =>
   (headers.get("content-type") ?? "").split(";", 1)[0]?.trim().toLowerCase() ?? "";
 
 const isJson = (type: string) => /[/+]json$/.test(type);
-const isXml = (type: string) => /[/+]xml$/.test(type) && !/html|svg/.test(type);
+const isXml = (type: string): boolean => /[/+]xml$/.test(type) && !/html|svg/.test(type);
 
 export const isFileType = (type: string): boolean =>
   type !== "" &&
@@ -30,71 +30,72 @@ export const isFileType = (type: string): boolean =>
   !isXml(type) &&
   !/^text\/|html|csv|yaml|ndjson|jsonl|javascript|urlencoded|graphql/.test(type);
 
-function parseXml(text: string, arrays: string[] = []): unknown {
-  // The parser alone reads a document that was cut short as if it were whole.
-  if (/<!ENTITY/.test(text) || XMLValidator.validate(text) !== true) throw new SyntaxError();
-  const options = {
-    parseTagValue: false,
-    ignoreAttributes: false,
-    attributeNamePrefix: "@",
-    ignoreDeclaration: true,
-    ignorePiTags: true,
-    htmlEntities: true,
-  };
-  return new XMLParser({ ...options, maxNestedTags: DEEPEST, isArray: (name) => arrays.includes(name) }).parse(text);
+type Parsed = Pick<Decoded, "data" | "json" | "warnings" | "hadSecret">;
+
+/** Parsing undoes escapes that can hide a secret's letters, so the parsed value is searched once more. */
+function withoutEscapedSecrets(data: unknown, secrets: string[]): Parsed {
+  const serialized = JSON.stringify(data);
+  const json = redact(serialized, secrets);
+  const hadSecret = json !== serialized;
+  return { data: hadSecret ? parseJson(json) : data, json, hadSecret, warnings: [] };
 }
 
-function structured(call: Call, type: string, text: string, secrets: string[]): Pick<Decoded, "data" | "json"> {
-  const data = isXml(type) ? parseXml(text, call.settings.xmlArrays) : parseJson(text);
-  // Writing a large reply out again costs as much as reading it. Escapes could hide a secret, and spaces cost tokens.
-  if (!isXml(type) && !text.includes("\\") && !text.includes("\n") && !text.slice(0, 200).includes('": '))
-    return { data, json: text };
-  const written = JSON.stringify(data);
-  const json = redact(written, secrets);
-  return { data: json === written ? data : parseJson(json), json };
+function fromJson(text: string, secrets: string[]): Parsed {
+  const data = parseJson(text);
+  const hasEscapes = text.includes("\\");
+  // Serializing a large reply costs as much as parsing it, so compact text is passed on as it came.
+  const isCompact = !hasEscapes && !text.includes("\n") && !text.slice(0, 200).includes('": ');
+  if (isCompact) return { data, json: text, hadSecret: false, warnings: [] };
+  return withoutEscapedSecrets(data, hasEscapes && /\\u00[3-7]/.test(text) ? secrets : []);
 }
 
+const singleElementWarning = (name: string) =>
+  `The XML reply has a single ${name} element, which is an object and not a list, so \`select\` may have counted its ` +
+  `fields or missed it. Write to_array(…) around its path, or ask the gateway's owner to add ${name} to \`xmlArrays\`.`;
+
+function fromXml({ settings, request }: Call, text: string, secrets: string[]): Parsed {
+  const dropped = (settings.drop ?? []).flatMap((path) => path.split(".").findLast((key) => !key.includes("*")) ?? []);
+  const { data, singleElements } = parseXml(text, { arrays: settings.xmlArrays ?? [], dropped });
+  const misread = namesUsedAsLists(request.select ?? "").filter((name) => singleElements.has(name));
+  return { ...withoutEscapedSecrets(data, secrets), warnings: misread.map(singleElementWarning) };
+}
+
+function charsetOf({ settings }: Call, headers: Headers, bytes: Uint8Array): string {
+  const type = mediaTypeOf(headers);
+  const inHeader = /charset="?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
+  if (inHeader || isJson(type)) return inHeader ?? "utf-8";
+  return declaredEncoding(bytes) ?? settings.charset ?? "utf-8";
+}
+
+/** Turns a reply's bytes into text and data, with `secrets` removed. */
 export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets: string[]): Decoded {
   const type = mediaTypeOf(headers);
   const { produces } = call.operation;
-  const declared = /charset="?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
-  const charset = declared ?? (isJson(type) ? undefined : call.settings.charset) ?? "utf-8";
+  const charset = charsetOf(call, headers, bytes);
   let raw: string;
   try {
     raw = new TextDecoder(charset).decode(bytes);
   } catch {
-    return { text: "", hadSecret: false, problem: `it is in the unknown encoding ${redact(charset, secrets)}` };
+    return { ...NOT_DECODED, problem: `it is in the unknown encoding ${redact(charset, secrets)}` };
   }
   const text = redact(raw, secrets);
-  const warning = text.includes("\ufffd")
-    ? `Some characters are not valid ${charset}. The gateway's owner can set \`charset\`.`
-    : undefined;
-  const decoded = { text, warning, hadSecret: text !== raw };
+  const warnings = text.includes("\ufffd")
+    ? [`Some characters are not valid ${charset}. The gateway's owner can set \`charset\`.`]
+    : [];
+  const decoded = { text, warnings, hadSecret: text !== raw };
   if (text.trim() === "") return decoded;
-  const page = type.includes("html") || (!isXml(type) && /^\s*<(!doctype html|html)/i.test(text));
-  if (page && !produces.some((each) => /html|^(text|\*)\/\*/.test(each))) return { ...decoded, problem: HTML_PAGE };
-  const promised =
-    !isXml(type) &&
-    (type === "" || type === "text/plain") &&
-    (produces.length === 0 || produces.every(isJson)) &&
-    /^\s*[[{]/.test(text);
-  if (isJson(type) || isXml(type) || promised) {
-    try {
-      const parsed = structured(call, type, text, secrets);
-      return {
-        ...decoded,
-        ...parsed,
-        hadSecret:
-          decoded.hadSecret ||
-          (parsed.json !== text && secrets.length > 0 && parsed.json?.includes("[redacted]") === true),
-      };
-    } catch {
-      if (!promised || produces.length > 0)
-        return {
-          ...decoded,
-          problem: `it is not valid ${isXml(type) ? "XML" : "JSON"}, or is cut short or nested too deeply`,
-        };
-    }
+  const isHtml = type.includes("html") || (!isXml(type) && /^\s*<(!doctype html|html)/i.test(text));
+  if (isHtml && !produces.some((each) => /html|^(text|\*)\/\*/.test(each))) return { ...decoded, problem: HTML_PAGE };
+  const isUnlabelledJson = (type === "" || type === "text/plain") && produces.every(isJson) && /^\s*[[{]/.test(text);
+  if (!isJson(type) && !isXml(type) && !isUnlabelledJson) return { ...decoded, data: text };
+  try {
+    const parsed = isXml(type) ? fromXml(call, text, secrets) : fromJson(text, secrets);
+    const hadSecret = decoded.hadSecret || parsed.hadSecret;
+    return { ...parsed, text, hadSecret, warnings: [...warnings, ...parsed.warnings] };
+  } catch {
+    // Neither the reply nor the document promised JSON, so this is text that happens to start with a bracket.
+    if (isUnlabelledJson && produces.length === 0) return { ...decoded, data: text };
+    const problem = `it is not valid ${isXml(type) ? "XML" : "JSON"}, or is cut short or nested too deeply`;
+    return { ...decoded, problem };
   }
-  return { ...decoded, data: text };
 }

@@ -1,34 +1,87 @@
 export const REDACTED = "[redacted]";
 
-// A shorter one would be found in ordinary text.
+// A shorter secret would be found in ordinary text.
 const MIN_SECRET_LENGTH = 4;
+const MIN_BASE64_LENGTH = 8;
+/** The most characters that one byte takes in any encoding below, as in `&#x002F;`. */
+const MAX_EXPANSION = 8;
 
-const spellings = new WeakMap<string[], string[]>();
+const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
+/** What forms and URL-safe base64 write in place of a character. */
+const SUBSTITUTES: Record<string, string> = { " ": "\\+", "+": "[ -]", "/": "_" };
 
-/** Each secret as it is, and as a URL or JSON would write it. The longest first, so that none leaves a part behind. */
-export function spellingsOf(secrets: string[]): string[] {
-  const known = spellings.get(secrets);
-  if (known) return known;
-  const all = secrets
-    .filter(({ length }) => length >= MIN_SECRET_LENGTH)
-    .flatMap((secret) => [
-      secret,
-      encodeURIComponent(secret),
-      String(new URLSearchParams({ s: secret })).slice(2),
-      JSON.stringify(secret).slice(1, -1),
-    ]);
-  const distinct = [
-    ...new Set(all.flatMap((text) => [text, text.replace(/%[\dA-F]{2}/g, (hex) => hex.toLowerCase())])),
-  ].sort((a, b) => b.length - a.length);
-  spellings.set(secrets, distinct);
-  return distinct;
+/** One text to look for. Encodings leave letters and digits alone, so a reply without `anchor` needs no closer look. */
+interface Needle {
+  text: string;
+  anchor: string;
+  pattern?: RegExp;
 }
 
-export const redact = (text: string, secrets: string[]): string =>
-  spellingsOf(secrets).reduce((clean, secret) => clean.replaceAll(secret, REDACTED), text);
+const hex = (number: number, digits: number) =>
+  number
+    .toString(16)
+    .padStart(digits, "0")
+    .replace(/[a-f]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+
+/** Matches a character as it is, or escaped for a URL (once or twice), for JSON, or for HTML and XML. */
+function characterPattern(character: string): string {
+  if (/[a-z\d]/i.test(character)) return character;
+  const codePoint = character.codePointAt(0) ?? 0;
+  const units = character.split("").map((unit) => unit.charCodeAt(0));
+  const forms = [
+    Array.from(new TextEncoder().encode(character), (byte) => `%(?:25)?${hex(byte, 2)}`).join(""),
+    units.map((unit) => `\\\\u${hex(unit, 4)}`).join(""),
+    `&#0{0,3}${codePoint};`,
+    `&#[xX]0{0,2}${hex(codePoint, 1)};`,
+    ENTITIES[character] && `&${ENTITIES[character]};`,
+    `\\\\{0,3}${units.map((unit) => `\\u${unit.toString(16).padStart(4, "0")}`).join("")}`,
+    SUBSTITUTES[character],
+  ];
+  return `(?:${forms.filter(Boolean).join("|")})`;
+}
+
+/** The base64 digits that depend only on the secret, for each of the three offsets that it can have in longer data. */
+function base64Forms(secret: string): string[] {
+  const bytes = String.fromCharCode(...new TextEncoder().encode(secret));
+  const forms = [0, 1, 2].map((offset) =>
+    btoa("\0".repeat(offset) + bytes).slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  );
+  return forms.filter(({ length }) => length >= MIN_BASE64_LENGTH);
+}
+
+const longestRun = (text: string) =>
+  text.split(/[^a-z\d]+/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
+
+const needleCache = new WeakMap<string[], Needle[]>();
+
+/** The longest comes first, so that a secret inside another leaves no part of that one behind. */
+function needlesOf(secrets: string[]): Needle[] {
+  const cached = needleCache.get(secrets);
+  if (cached) return cached;
+  const usable = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
+  const needles = [...new Set([...usable, ...usable.flatMap(base64Forms)])]
+    .sort((a, b) => b.length - a.length)
+    .map((text) => ({ text, anchor: longestRun(text) }));
+  needleCache.set(secrets, needles);
+  return needles;
+}
+
+function removeNeedle(text: string, needle: Needle): string {
+  if (!text.includes(needle.anchor)) return text;
+  needle.pattern ??= new RegExp(Array.from(needle.text, characterPattern).join(""), "g");
+  return text.replace(needle.pattern, REDACTED);
+}
+
+/** Replaces each secret, whether it is plain, in base64, or escaped for a URL, JSON, HTML or XML. */
+export const redact = (text: string, secrets: string[]): string => needlesOf(secrets).reduce(removeNeedle, text);
 
 /** A file cannot be edited, so one that holds a secret is withheld. */
-export const holdsSecret = (bytes: Uint8Array, secrets: string[]): boolean => {
-  const text = secrets.length > 0 ? new TextDecoder("latin1").decode(bytes) : "";
-  return spellingsOf(secrets).some((secret) => text.includes(secret));
-};
+export function holdsSecret(bytes: Uint8Array, secrets: string[]): boolean {
+  if (secrets.length === 0) return false;
+  const text = new TextDecoder("latin1").decode(bytes);
+  return redact(text, secrets) !== text;
+}
+
+/** How many bytes of a stream to hold back, so that a secret that spans two chunks is still found. */
+export const maxEncodedLength = (secrets: string[]): number =>
+  (needlesOf(secrets)[0]?.text.length ?? 0) * MAX_EXPANSION;

@@ -1,4 +1,4 @@
-import { holdsSecret, spellingsOf } from "../decode/secrets.ts";
+import { holdsSecret, maxEncodedLength } from "../decode/secrets.ts";
 
 /**
  * Passes a file on, and breaks it off if it holds a secret. The end of each chunk is held back until the next one has
@@ -6,7 +6,7 @@ import { holdsSecret, spellingsOf } from "../decode/secrets.ts";
  */
 export function withoutSecrets(file: ReadableStream<Uint8Array>, secrets: string[]): ReadableStream<Uint8Array> {
   if (secrets.length === 0) return file;
-  const overlap = spellingsOf(secrets)[0]?.length ?? 0;
+  const overlap = maxEncodedLength(secrets);
   let held: Uint8Array = new Uint8Array();
   const filter = new TransformStream<Uint8Array, Uint8Array>({
     async transform(chunk, controller) {

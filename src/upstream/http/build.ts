@@ -3,7 +3,7 @@ import type { Body, Encoding, Parameter } from "../../catalog/operation.ts";
 import { asContent, headerText, pairsOf } from "../../catalog/parameter-styles.ts";
 import type { Call } from "../../policy/call.ts";
 
-/** A request as it will stand on the wire, but for its credential. */
+/** A serialized request, without its credential. */
 export interface Outgoing {
   method: string;
   url: string;
@@ -75,7 +75,7 @@ function encodeBody(body: Body, value: unknown): { type: string; content: string
     : { type: open ? "text/plain" : mediaType, content: textOf(value) };
 }
 
-/** Pure. A file field of `input.body` holds a `File` by now. */
+/** Serializes a call. The file fields of `input.body` must already hold a `File`: see `withFiles`. */
 export function buildRequest({ service, route, operation, input, path }: Call): Outgoing {
   const styled = (place: Parameter["in"], values: Record<string, unknown>) =>
     Object.entries(values).map(([name, given]) => {

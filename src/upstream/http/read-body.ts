@@ -3,12 +3,12 @@ import type { Reply } from "../decode/classify.ts";
 type Body = Pick<Reply, "bytes" | "incomplete">;
 
 const FIRST_BUFFER = 8192;
-// Each read crosses into the runtime and each growth copies, so there are few of both.
+// The buffer grows in large steps, because each read is a call into the runtime and each growth is a copy.
 const GROWTH = 16;
 
-async function readUpTo(body: ReadableStream, mostBytes: number): Promise<Body> {
+async function readUpTo(body: ReadableStream, maxBytes: number): Promise<Body> {
   const reader = body.getReader({ mode: "byob" });
-  let buffer = new Uint8Array(Math.min(FIRST_BUFFER, mostBytes + 1));
+  let buffer = new Uint8Array(Math.min(FIRST_BUFFER, maxBytes + 1));
   for (let size = 0; ; ) {
     const { value, done } = await reader.readAtLeast(buffer.length - size, buffer.subarray(size));
     if (!value) throw new Error("The stream was cancelled");
@@ -16,25 +16,25 @@ async function readUpTo(body: ReadableStream, mostBytes: number): Promise<Body> 
     buffer = new Uint8Array(value.buffer);
     size += value.length;
     if (done) return { bytes: buffer.subarray(0, size) };
-    if (size > mostBytes) {
+    if (size > maxBytes) {
       await reader.cancel();
       return { bytes: buffer, incomplete: "too_large" };
     }
     if (size < buffer.length) continue;
-    const larger = new Uint8Array(Math.min(size * GROWTH, mostBytes + 1));
+    const larger = new Uint8Array(Math.min(size * GROWTH, maxBytes + 1));
     larger.set(buffer);
     buffer = larger;
   }
 }
 
-/** A reply's body, abandoned once it is past `mostBytes`. */
-export async function readBody(response: Response, mostBytes: number): Promise<Body> {
+/** A reply's body, abandoned once it is past `maxBytes`. */
+export async function readBody(response: Response, maxBytes: number): Promise<Body> {
   const { headers, body } = response;
   // The runtime holds an uncompressed body to its declared length, and reads it faster in one piece.
   const declared = Number(headers.has("content-encoding") ? Number.NaN : (headers.get("content-length") ?? Number.NaN));
   try {
-    if (!body || declared <= mostBytes) return { bytes: await response.bytes() };
-    return await readUpTo(body, declared > mostBytes ? Math.min(FIRST_BUFFER, mostBytes) : mostBytes);
+    if (!body || declared <= maxBytes) return { bytes: await response.bytes() };
+    return await readUpTo(body, declared > maxBytes ? Math.min(FIRST_BUFFER, maxBytes) : maxBytes);
   } catch {
     return { bytes: new Uint8Array(), incomplete: "broken" };
   }

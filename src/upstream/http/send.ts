@@ -8,7 +8,9 @@ import type { AdmittedCall, Call } from "../../policy/call.ts";
 import { USER_AGENT } from "../../state/provider.ts";
 import type { Reply } from "../decode/classify.ts";
 import { isFileType, mediaTypeOf } from "../decode/decode.ts";
+import { isAttachment } from "../decode/headers.ts";
 import type { Outgoing } from "./build.ts";
+import { isSentChunked } from "./empty-body.ts";
 import { readBody } from "./read-body.ts";
 
 export interface Sending {
@@ -46,14 +48,7 @@ function headersFor(
   return Object.assign(headers, auth.headers);
 }
 
-/** Where a reused connection breaks, the runtime itself repeats a PUT or DELETE, unless its body is a stream. */
-function unrepeatableBody({ route, settings }: Call, { method, body }: Outgoing): BodyInit | undefined {
-  const empty = body instanceof Blob ? body.size === 0 : !body;
-  const repeatable = empty && route.effect === "write" && (method === "PUT" || method === "DELETE");
-  return repeatable && settings.emptyBody !== "none" ? new ReadableStream({ start: (stream) => stream.close() }) : body;
-}
-
-/** Where a read may be redirected: its address, and whether that is still the API's own origin. */
+/** The URL that a response redirects to, if the call is a read and configuration allows that origin. */
 function redirectTarget({ gateway }: Step, { route, settings }: Call, response: Response, from: string, home: string) {
   const location =
     REDIRECTS.includes(response.status) && route.effect === "read"
@@ -72,7 +67,7 @@ function redirectTarget({ gateway }: Step, { route, settings }: Call, response: 
   return allowed.includes(url.origin) ? url : undefined;
 }
 
-/** One request and its whole reply. It throws only where no status arrived. */
+/** Sends one request and reads its whole reply. Throws only if no status arrived. */
 export async function send(step: Step, call: AdmittedCall, sending: Sending): Promise<Reply> {
   const { outgoing, auth, timeoutMs, stream } = sending;
   const { limits } = step.gateway.manifest.config;
@@ -90,7 +85,9 @@ export async function send(step: Step, call: AdmittedCall, sending: Sending): Pr
       }),
     );
   try {
-    const body = unrepeatableBody(call, outgoing);
+    const body = isSentChunked(call, outgoing)
+      ? new ReadableStream({ start: (empty) => empty.close() })
+      : outgoing.body;
     let response = await request(withCredential(outgoing.url, auth), outgoing.method, own, body);
     let [at, leftOrigin] = [outgoing.url, false];
     for (let hop = 0; hop < MAX_REDIRECTS && response.status >= 300 && requestsLeft(step) > 0; hop++) {
@@ -109,8 +106,10 @@ export async function send(step: Step, call: AdmittedCall, sending: Sending): Pr
     }
     const { status, headers } = response;
     const head = { status, headers, url: outgoing.url, retrievedAt: new Date().toISOString() };
-    const file = response.ok && call.route.effect === "read" && isFileType(mediaTypeOf(headers));
-    if (file && stream && response.body) return { ...head, bytes: new Uint8Array(), stream: response.body };
+    const isRead = response.ok && call.route.effect === "read";
+    const file = isRead && isFileType(mediaTypeOf(headers));
+    if (stream && response.body && (file || (isRead && isAttachment(headers))))
+      return { ...head, bytes: new Uint8Array(), stream: response.body };
     return { ...head, ...(await readBody(response, file ? limits.inlineFileBytes : limits.replyBytes)) };
   } finally {
     clearTimeout(timer);

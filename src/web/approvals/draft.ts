@@ -26,9 +26,10 @@ const TONES: Record<string, string> = {
 export const stateBadge = (c: PageContext, { state }: DraftSummary): Html =>
   html`<span class="badge ${TONES[state] ?? ""}">${words(c).states[state]}</span>`;
 
-export const tenantName = ({ tenant }: DraftSummary): Html | undefined =>
-  tenant &&
-  html`${escapeUntrusted(tenant.label ?? "")} <span class="soft">(ID ${escapeUntrusted(String(tenant.id))})</span>`;
+export const tenantName = ({ tenant, isTenantUnchecked }: DraftSummary): Html | undefined =>
+  tenant === undefined || isTenantUnchecked
+    ? undefined
+    : html`${escapeUntrusted(tenant.label ?? "")} <span class="soft">(ID ${escapeUntrusted(String(tenant.id))})</span>`;
 
 /** Text is quoted where it could pass for a truth value, a list or nothing, since the upstream will tell them apart. */
 function shownValue(c: PageContext, value: unknown): Html {
@@ -96,10 +97,11 @@ ${precondition && !precondition.hidden && html`<p class="notice">${t.preconditio
 export function draftCard(c: PageContext, draft: Draft, heading = (summary: Html) => summary): Html {
   const t = words(c);
   const content = draft.content === undefined ? undefined : (parseJson(draft.content) as DraftContent);
-  const { tenant, decision, service } = draft;
+  const { decision, service } = draft;
+  const tenant = tenantName(draft);
   const request = content ? `${content.method} ${decodeEscapes(content.path)}` : draft.operation;
   return html`<section class="card draft"><h2>${heading(escapeUntrusted(draft.summary))} ${stateBadge(c, draft)}</h2>
-<dl>${tenant && html`<dt>${t.tenant}</dt><dd class="tenant">${tenantName(draft)}</dd>`}
+<dl>${tenant && html`<dt>${t.tenant}</dt><dd class="tenant">${tenant}</dd>`}
 <dt>${t.author}</dt><dd>${escapeUntrusted(draft.author)}, ${moment(c, draft.createdAt)}</dd>
 <dt>${t.client}</dt><dd>${escapeUntrusted(draft.client)}</dd>
 <dt>${t.request}</dt><dd>${escapeUntrusted(c.env.gateway.manifest.services[service]?.title ?? service)}: <code>${escapeUntrusted(request)}</code></dd>
