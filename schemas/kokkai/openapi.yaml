@@ -66,6 +66,7 @@ paths:
                 type: object
                 properties:
                   numberOfRecords: { type: integer }
+                  nextRecordPosition: { type: [integer, "null"] }
                   speechRecord:
                     type: array
                     items:
@@ -96,6 +97,7 @@ paths:
                 type: object
                 properties:
                   numberOfRecords: { type: integer }
+                  nextRecordPosition: { type: [integer, "null"] }
                   meetingRecord:
                     type: array
                     items:

@@ -15,6 +15,7 @@ import { compileNarrowTools } from "./narrow-tools.ts";
 import { compileOperationTools } from "./operation-tools.ts";
 import { compileServers } from "./servers.ts";
 import { compileService, type ServiceReport } from "./service.ts";
+import { warnOfUnmatchedSettings } from "./unmatched/warn.ts";
 import { localVariables } from "./variables.ts";
 
 export interface Compiled {
@@ -96,6 +97,7 @@ export async function compile(
   const sources = new Set(loaded.files);
   const stage = { ...loaded, store, warn, services: {} as Compilation["services"], leftOut: new Set(loaded.dropped) };
   const reports: ServiceReport[] = [];
+  const bundles: Record<string, Bundle> = {};
   for (const [name, service] of Object.entries(loaded.config.services)) {
     progress?.(`${name}: reading ${service.spec}`);
     const bundle = await readDocument({ loaded, downloads, sources, warn, skipsOverlay }, name, service);
@@ -108,11 +110,13 @@ export async function compile(
       warn(`${name}: ${summary} Correct the document, or use an overlay.`);
     progress?.(`${name}: ${report.operations} operations, ${report.skipped.length} skipped`);
     stage.services[name] = compiled;
+    bundles[name] = bundle;
     reports.push(report);
   }
 
   const narrowTools = compileNarrowTools(stage);
   const compilation = { ...stage, servers: compileServers(stage, narrowTools) };
+  warnOfUnmatchedSettings(compilation, bundles);
   checkAccess(compilation);
   const { extends: _, services: __, servers: ___, narrowTools: ____, recipes, ...config } = loaded.config;
   for (const [name, recipe] of Object.entries(recipes))

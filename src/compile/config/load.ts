@@ -16,6 +16,8 @@ export interface LoadedConfig {
   config: Config;
   /** Services that `false` removed. */
   dropped: string[];
+  /** Each `NAME: false` that has no entry to remove, with the names that its section does have. */
+  unmatchedDrops: { path: KeyPath; names: string[] }[];
   /** Where the setting at this key path was written, as `file:line`, and whether that is a preset. */
   locate(path: KeyPath): { where: string; preset?: string };
   /** The absolute path or URL that `value`, written at this key path, stands for. */
@@ -63,6 +65,15 @@ function removeDropped(values: Record<string, unknown>, section: string): string
   const names = Object.keys(entries).filter((name) => entries[name] === false);
   for (const name of names) delete entries[name];
   return names;
+}
+
+function unmatchedDrops(layers: Layer[]): LoadedConfig["unmatchedDrops"] {
+  return [...DROPPABLE, "recipes"].flatMap((section) => {
+    const entries = layers.flatMap(({ values }) => Object.entries(values[section] ?? {}));
+    const names = entries.filter(([, entry]) => entry !== false).map(([name]) => name);
+    if (section === "servers") names.push("default");
+    return entries.filter(([name]) => !names.includes(name)).map(([name]) => ({ path: [section, name], names }));
+  });
 }
 
 function emptyEntry(values: Record<string, unknown>): KeyPath | undefined {
@@ -130,6 +141,7 @@ export function loadConfig(path: string): LoadedConfig {
     files: own.map((layer) => layer.file),
     config: parsed.data,
     dropped,
+    unmatchedDrops: unmatchedDrops(layers),
     locate,
     mistake,
     resolvePath: (keys, value) => (isUrl(value) ? value : resolve(dirname(holder(keys).file), value)),
