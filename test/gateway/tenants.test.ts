@@ -165,6 +165,6 @@ test("commit uses the draft's own tenant, and asks again who belongs", async () 
   replies["/companies"] = { body: [BOTH[1]] };
   expect((await commit()).error.type).toBe("tenant_mismatch");
   replies["/companies"] = { body: BOTH };
-  expect((await commit()).outcome).toBe("ok");
+  expect((await commit()).tenant.id).toBe(1);
   expect(sent().filter(({ method }) => method === "PUT")).toMatchObject([{ text: '{"company":1}' }]);
 });
