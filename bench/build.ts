@@ -12,7 +12,7 @@ const REPORT_MEMORY =
   "--import=data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
 
 const EMPTY_WORKER =
-  "export default {}; export class UserState {}; export class Directory {}; export class UpstreamState {}";
+  "export default {}; export class UserState {}; export class Directory {}; export class UpstreamState {}; export class ScriptRunner {}";
 
 /** How much longer the runtime takes to start with the bundle than with an empty Worker. */
 async function startUpMs() {

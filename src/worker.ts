@@ -9,6 +9,7 @@ import { HEALTH_PATH, reportHealth } from "./web/health.ts";
 import { refusePlainHttp, refuseWithoutSecrets } from "./web/setup.ts";
 import { discardBody } from "./web/unread-body.ts";
 
+export { createScriptRunner } from "./scripts/runner.ts";
 export { Directory } from "./state/objects/directory.ts";
 export { UpstreamState } from "./state/objects/upstream.ts";
 export { UserState } from "./state/objects/user.ts";

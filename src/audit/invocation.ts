@@ -29,6 +29,7 @@ export interface Invocation {
   trace: { traceId: string; spanId: string; parentId?: string; flags: string; state?: string };
   /** Epoch milliseconds by which it must have its answer. */
   deadline: number;
+  maxRequests: number;
   requests: UpstreamRequest[];
 }
 
@@ -48,7 +49,7 @@ const MAX_INVOCATION_MS = 50_000;
 // The free plan allows 50 requests to other hosts. The rest are left for token refreshes and telemetry.
 const MAX_REQUESTS = 45;
 
-export const requestsLeft = ({ invocation }: Step): number => MAX_REQUESTS - invocation.requests.length;
+export const requestsLeft = ({ invocation }: Step): number => invocation.maxRequests - invocation.requests.length;
 
 export const timeLeftMs = ({ invocation }: Step): number => invocation.deadline - Date.now();
 
@@ -75,7 +76,13 @@ export function beginInvocation({ gateway, caller, server }: RequestContext, par
   const correlationId = randomId();
   const startedAt = Date.now();
   const trace = traceFrom(parent, correlationId);
-  const invocation = { correlationId, trace, deadline: startedAt + MAX_INVOCATION_MS, requests: [] };
+  const invocation = {
+    correlationId,
+    trace,
+    deadline: startedAt + MAX_INVOCATION_MS,
+    maxRequests: MAX_REQUESTS,
+    requests: [],
+  };
   return { gateway, caller, server, invocation, startedAt, record: {}, requests: [] };
 }
 

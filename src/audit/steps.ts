@@ -66,6 +66,14 @@ function logInvocation({ invocation }: Step, record: AuditRecord): void {
   log({ event, correlationId, user, server, tenant, tool, outcome, ms, upstream });
 }
 
+/** Leaves the log line and spans of an invocation whose steps have each left their own audit record. */
+export function reportInvocation(step: Step, event: string): void {
+  const { telemetry } = step.gateway.manifest.config;
+  const record = finishedRecord(step, event, undefined);
+  if (telemetry.otlp) exportSpans(step, record, false);
+  if (telemetry.log) logInvocation(step, record);
+}
+
 /**
  * Runs the first step of an invocation under the user's rate limit, and leaves its audit record, log line and spans.
  * It never throws.

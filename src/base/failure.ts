@@ -14,6 +14,7 @@ export const FAILURE_TYPES = [
   "rate_limited",
   "upstream_failure",
   "outcome_unknown",
+  "script_error",
   "too_large",
   "not_configured",
   "internal",
@@ -45,7 +46,11 @@ export interface FailureDetails {
   approval?: { id: string; url: string; expiresAt: string };
   /** A page that a person must open; clients that declare URL elicitation are sent there. */
   url?: string;
+  /** The line of a script where it went wrong. */
+  line?: number;
   warnings?: string[];
+  /** What a script printed. It stands beside `error` in the result. */
+  logs?: string[];
   /** What the call has to show in spite of the error. It stands beside `error` in the result. */
   data?: unknown;
 }

@@ -74,11 +74,16 @@ export interface ServerEntry extends Omit<Server, "narrowTools"> {
   narrowTools: Record<string, string>;
   /** `services`, plus the services that only its narrow tools call. */
   reach: string[];
+  /** Whether it has the script tool, given the binding. */
+  scripts: boolean;
 }
 
 export const routeKey = ({ method, path }: Pick<Route, "method" | "path">): string => `${method} ${path}`;
 
 export type RuntimeConfig = Omit<Config, "extends" | "services" | "servers" | "narrowTools" | "recipes">;
+
+/** The tool that runs a script. Unlike the other tools of monban, it gives way to a user's tool of the same name. */
+export const SCRIPT_TOOL = "run";
 
 /** A tool's name as a server's clients see it. Messages that point to a tool use it. */
 export const toolName = ({ prefix }: ServerEntry, name: string): string => (prefix ? `${prefix}_${name}` : name);

@@ -64,6 +64,7 @@ export async function startRuntime(
       modules: [
         { type: "ESModule", path: "entry.js", contents: drainingEntry("worker.js", controlKey) },
         { type: "ESModule", path: "worker.js", contents: readFileSync(built.output.worker, "utf8") },
+        { type: "CompiledWasm", path: "quickjs.wasm", contents: readFileSync(built.output.wasm) },
       ],
       compatibilityDate: COMPATIBILITY.date,
       compatibilityFlags: [...COMPATIBILITY.flags],

@@ -1,6 +1,6 @@
 import { own } from "../base/json.ts";
 import { closest } from "../base/nearest.ts";
-import { routeKey } from "../catalog/format.ts";
+import { routeKey, SCRIPT_TOOL } from "../catalog/format.ts";
 import { schemaOfPlace } from "../catalog/places.ts";
 import { matchesGlob, type Narrowing, selects } from "../catalog/selector.ts";
 import { type Compilation, matchesNothing, operationNamed } from "./compilation.ts";
@@ -64,6 +64,7 @@ function checkRoles(compilation: Compilation): void {
   );
   const tools = [
     ...FIXED_TOOLS,
+    SCRIPT_TOOL,
     ...Object.keys(config.narrowTools),
     ...Object.values(servers).flatMap((server) => Object.keys(server.narrowTools)),
     ...operations.flatMap(({ route }) => route.tool ?? []),

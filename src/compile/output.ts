@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { Manifest } from "../catalog/manifest.ts";
 import { cachedBundle } from "./bundle-cache.ts";
@@ -10,22 +10,26 @@ import { replaceFile } from "./replace-file.ts";
 export interface Output {
   /** The deploy bundle. */
   worker: string;
+  /** QuickJS. wrangler uploads each `.wasm` file beside the bundle as a compiled module, with no rule for it. */
+  wasm: string;
   /** The shipped copy of the catalog. */
   catalog: string;
 }
 
 /** The same for every project, so that its bundle can be cached. `bundleWorker` declares MONBAN_MANIFEST. */
 const ENTRY = `import { parseJson } from "./src/base/json.ts";
-import { createWorker } from "./src/worker.ts";
+import { createScriptRunner, createWorker } from "./src/worker.ts";
 export { Directory, UpstreamState, UserState } from "./src/worker.ts";
-export default createWorker(parseJson(MONBAN_MANIFEST));`;
+const manifest = parseJson(MONBAN_MANIFEST);
+export const ScriptRunner = createScriptRunner(manifest);
+export default createWorker(manifest);`;
 
 async function bundleWorker(manifest: Manifest): Promise<string> {
   const code = await cachedBundle(PACKAGE_ROOT, ENTRY, {
     format: "esm",
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*", "node:*"],
+    external: ["cloudflare:*", "node:*", "*.wasm"],
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
@@ -52,10 +56,15 @@ function linkSources(folder: string, sources: string[]): void {
 /** Writes `.monban/` beside the configuration. The Worker names its catalog, so it goes in after it. */
 export async function writeOutput({ compilation, manifest, blobs, downloads, sources }: Compiled): Promise<Output> {
   const folder = join(compilation.folder, ".monban");
-  const output = { worker: join(folder, "worker.js"), catalog: join(folder, "catalog") };
+  const output = {
+    worker: join(folder, "worker.js"),
+    wasm: join(folder, "quickjs.wasm"),
+    catalog: join(folder, "catalog"),
+  };
   const bundle = await bundleWorker(manifest);
   mkdirSync(output.catalog, { recursive: true });
   for (const [key, text] of blobs) replaceFile(join(output.catalog, key), text);
+  replaceFile(output.wasm, readFileSync(join(PACKAGE_ROOT, "src/scripts/sandbox/quickjs.wasm")));
   replaceFile(output.worker, bundle);
   for (const key of readdirSync(output.catalog)) if (!blobs.has(key)) rmSync(join(output.catalog, key));
   downloads.saveLock();

@@ -1,5 +1,5 @@
 import { mapValues } from "../base/json.ts";
-import { routeKey, type ServerEntry, toolName } from "../catalog/format.ts";
+import { routeKey, SCRIPT_TOOL, type ServerEntry, toolName } from "../catalog/format.ts";
 import type { NarrowTool } from "../catalog/narrow-tool.ts";
 import { covers } from "../catalog/selector.ts";
 import type { Server } from "../config/access.ts";
@@ -20,6 +20,19 @@ export function offeredBy(server: ServerEntry, { services }: Stage) {
   );
 }
 
+function offersScripts({ config, services, warn }: Stage, server: Omit<ServerEntry, "scripts">): boolean {
+  if (server.tools !== "generic" || server.services.length === 0) return false;
+  const tenantTools = server.reach.flatMap((name) => {
+    const { list, current, set } = config.tenants[services[name]?.entry.tenancy ?? ""]?.tools ?? {};
+    return [list, current, set];
+  });
+  if (![...Object.keys(server.narrowTools), ...tenantTools].includes(SCRIPT_TOOL)) return true;
+  warn(
+    `${server.path} has a tool of yours named ${SCRIPT_TOOL}, so it offers no scripts. Rename that tool, or set \`scripts: false\` on the server.`,
+  );
+  return false;
+}
+
 function entryFor(stage: Stage, name: string, server: Server, tools: Record<string, NarrowTool>): ServerEntry {
   const services = (server.services ?? (server.narrowTools ? [] : Object.keys(stage.services))).filter(
     (each) => stage.services[each],
@@ -35,7 +48,8 @@ function entryFor(stage: Stage, name: string, server: Server, tools: Record<stri
   if (Object.keys(narrowTools).length < keys.length)
     throw stage.mistake(["servers", name], "two narrow tools have one name here. Rename one.");
   const reach = [...new Set([...services, ...keys.flatMap((key) => tools[key]?.service ?? [])])];
-  return { ...server, name, path: name === "default" ? "/mcp" : `/mcp/${name}`, services, narrowTools, reach };
+  const entry = { ...server, name, path: name === "default" ? "/mcp" : `/mcp/${name}`, services, narrowTools, reach };
+  return { ...entry, scripts: offersScripts(stage, entry) };
 }
 
 function checkToolNames(stage: Stage, server: ServerEntry): void {

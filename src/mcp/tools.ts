@@ -9,6 +9,7 @@ import { fileTools } from "./tools/files.ts";
 import { genericTools } from "./tools/generic.ts";
 import { narrowTools } from "./tools/narrow.ts";
 import { operationTools } from "./tools/operations.ts";
+import { scriptTools } from "./tools/run.ts";
 import { tenantTools } from "./tools/tenants.ts";
 import type { Runnable, ToolDefinition, Toolset } from "./toolset.ts";
 
@@ -17,6 +18,7 @@ const CLAUDE_CODE_MAX_RESULT_CHARS = 500_000;
 const TOOLSETS: Toolset[] = [
   discoveryTools,
   genericTools,
+  scriptTools,
   narrowTools,
   tenantTools,
   fileTools,

@@ -12,6 +12,8 @@ export interface Env extends Secrets {
   USERS: DurableObjectNamespace<UserState>;
   DIRECTORY: DurableObjectNamespace<Directory>;
   UPSTREAMS: DurableObjectNamespace<UpstreamState>;
+  /** Of scripts/runner.ts. A `wrangler.toml` from before scripts lacks it. */
+  SCRIPTS?: DurableObjectNamespace;
 }
 
 export const userState = (env: Env, userId: string): DurableObjectStub<UserState> => env.USERS.getByName(userId);

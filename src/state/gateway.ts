@@ -29,7 +29,12 @@ async function readCatalogFile({ env, waitUntil }: Pick<Gateway, "env" | "waitUn
   return text;
 }
 
-export function openGateway(manifest: Manifest, env: Env, execution: ExecutionContext, origin: string): Gateway {
+export function openGateway(
+  manifest: Manifest,
+  env: Env,
+  execution: Pick<ExecutionContext, "waitUntil">,
+  origin: string,
+): Gateway {
   const waitUntil = (work: Promise<unknown>) => execution.waitUntil(work);
   const catalog = new Catalog((key) => readCatalogFile({ env, waitUntil }, key));
   return { env, manifest, catalog, origin, waitUntil };

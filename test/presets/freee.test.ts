@@ -71,7 +71,7 @@ async function approve(draft, answer) {
 
 test("its tools are freee-mcp's and more, and an optional service that is missing is only a warning", async () => {
   expect((await accountant.tools()).map(({ name }) => name.replace("freee_", ""))).toEqual([
-    ...["search", "describe", "api_list_paths", "api_get", "api_post", "file_upload"],
+    ...["search", "describe", "api_list_paths", "api_get", "api_post", "run", "file_upload"],
     ...["list_companies", "get_current_company", "set_current_company", "upload_link", "commit", "drafts"],
     ...["current_user", "auth_status", "authenticate", "clear_auth", "server_info"],
   ]);

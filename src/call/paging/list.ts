@@ -18,6 +18,7 @@ import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { valueAt, withValueAt } from "../../base/paths.ts";
 import type { AdmittedCall } from "../../policy/call.ts";
+import type { Answer } from "../../upstream/answer.ts";
 import { visibleFields } from "../shape/visible.ts";
 import { doubtFailure } from "./doubts.ts";
 import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
@@ -33,6 +34,8 @@ export interface ListBatch {
   state: ListState;
   failure?: Failure;
   warnings: string[];
+  /** The answer for the first of these pages. */
+  first?: Answer;
 }
 
 /** `keep` and `drop` name paths in the whole reply, so the rows are filtered in their place. */
@@ -61,5 +64,6 @@ export async function readList(
     state: batch.state,
     failure: doubt ? doubtFailure(batch.state, doubt) : batch.failure,
     warnings,
+    first: batch.pages[0]?.answer,
   };
 }

@@ -10,6 +10,8 @@ export interface Envelope {
   warnings?: string[];
   next?: Record<string, unknown>;
   tenant?: Tenant;
+  /** What a script printed. */
+  logs?: string[];
   data?: unknown;
   source?: Source;
 }
@@ -28,8 +30,14 @@ export const ok = (data: unknown): Result => ({ envelope: { outcome: "ok", data 
  * `data` already serialized.
  */
 export function serializeEnvelope(envelope: Envelope, dataJson?: string): string {
-  const { outcome, warnings, next, tenant, data, source } = envelope;
-  const head = { outcome, warnings: warnings?.length ? warnings : undefined, next, tenant };
+  const { outcome, warnings, next, tenant, logs, data, source } = envelope;
+  const head = {
+    outcome,
+    warnings: warnings?.length ? warnings : undefined,
+    next,
+    tenant,
+    logs: logs?.length ? logs : undefined,
+  };
   if (dataJson === undefined) return JSON.stringify({ ...head, data, source });
   const tail = source ? `,"source":${JSON.stringify(source)}` : "";
   return `${JSON.stringify(head).slice(0, -1)},"data":${dataJson}${tail}}`;
@@ -39,11 +47,16 @@ export function serializeEnvelope(envelope: Envelope, dataJson?: string): string
 export const fits = (text: string, limit: number): boolean =>
   text.length * 3 <= limit || (text.length <= limit && utf8(text).length <= limit);
 
-export function errorEnvelope({ type, message, details: { warnings, data, retryable = false, ...details } }: Failure) {
+export function errorEnvelope({
+  type,
+  message,
+  details: { warnings, logs, data, retryable = false, ...details },
+}: Failure) {
   return {
     outcome: "error" as const,
     error: { type, message, retryable, ...details },
     ...(warnings?.length ? { warnings } : {}),
+    ...(logs?.length ? { logs } : {}),
     ...(data === undefined ? {} : { data }),
   };
 }

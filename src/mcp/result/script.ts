@@ -1,0 +1,32 @@
+import { Failure } from "../../base/failure.ts";
+import type { ScriptReturned, ScriptRunning } from "../../scripts/outcome.ts";
+import type { ScriptState } from "../../scripts/start.ts";
+import type { Envelope, Result } from "./envelope.ts";
+
+function stillRunning({ id, requests }: ScriptRunning): Envelope {
+  const progress =
+    requests === undefined ? "is waiting for other scripts to end" : `is still running, after ${requests} requests`;
+  const warning = `The script ${progress}. Call again with \`next\` to wait for its result.`;
+  return { outcome: "partial", warnings: [warning], next: { cursor: id } };
+}
+
+function returned({ data, complete, warnings, logs, tenant, source }: ScriptReturned): Envelope {
+  const isEmpty = data === undefined || data === null || (Array.isArray(data) && data.length === 0);
+  const outcome = complete ? (isEmpty ? "empty" : "ok") : "partial";
+  const advice = data === undefined && logs.length === 0 ? ["The script returned nothing. End it with `return`."] : [];
+  return { outcome, warnings: [...warnings, ...advice], tenant, logs, data, source };
+}
+
+/** The answer of a tool that runs a script. Throws the script's failure. */
+export function scriptResult(script: ScriptState): Result {
+  switch (script.state) {
+    case "running":
+      return { envelope: stillRunning(script) };
+    case "returned":
+      return { envelope: returned(script) };
+    case "failed": {
+      const { failure, warnings, logs } = script;
+      throw new Failure(failure.type, failure.message, { ...failure.details, warnings, logs });
+    }
+  }
+}

@@ -1,0 +1,131 @@
+// The host's side of `api` and `csv`: it turns each call of the script into a task, and notes what came of it.
+import type { RequestContext } from "../audit/invocation.ts";
+import { parseList, parseRequest, parseService, scriptError } from "./arguments.ts";
+import { storeCsv } from "./csv.ts";
+import type { Dispatcher } from "./dispatcher.ts";
+import type { Layout } from "./fields.ts";
+import type { Findings } from "./findings.ts";
+import { LIMITS } from "./limits.ts";
+import { type GuestCall, valueIn } from "./messages.ts";
+import { type ApiCall, FatalFailure, type Task, type TaskReply } from "./task.ts";
+import { fromGuest, type GuestValue, toGuest } from "./values.ts";
+
+/** What the guest's `callHost` resolves with. */
+export interface CallAnswer {
+  value: GuestValue;
+  layout?: Layout;
+  /** The id with which to ask for this list's next page. */
+  list?: number;
+  done?: boolean;
+}
+
+export interface PreparedCall {
+  /** How a warning names this call. */
+  description: string;
+  perform(): Promise<CallAnswer>;
+}
+
+/** Where a script's calls go. */
+export interface CallTarget {
+  context: RequestContext;
+  marker: string;
+  send: Dispatcher["send"];
+}
+
+interface OpenList {
+  call: ApiCall;
+  description: string;
+  /** What the latest pages said of the rest. Absent before the first. */
+  latest?: Pick<TaskReply, "listState" | "throttled">;
+}
+
+// A list starts small, because a script may be looking for one row only.
+const FIRST_PAGE_REQUESTS = 1;
+const LATER_PAGE_REQUESTS = 12;
+
+function describe({ request, tenant }: ApiCall, line: number | undefined): string {
+  const forTenant = tenant === undefined ? "" : ` for tenant ${tenant.slice(0, 50)}`;
+  return `${request.method} ${request.path.slice(0, 100)}${forTenant}${line ? ` on line ${line}` : ""}`;
+}
+
+export class Calls {
+  readonly #target: CallTarget;
+  readonly #findings: Findings;
+  readonly #lists = new Map<number, OpenList>();
+  #files = 0;
+
+  constructor(target: CallTarget, findings: Findings) {
+    this.#target = target;
+    this.#findings = findings;
+  }
+
+  /** Throws `script_error` where the arguments are wrong. */
+  prepare(message: GuestCall): PreparedCall {
+    const { id, name, line } = message;
+    const { marker } = this.#target;
+    const args = valueIn(message, name === "csv" ? "the CSV" : "the request");
+    if (!Array.isArray(args)) throw scriptError("it changed how arrays are written as JSON.");
+    switch (name) {
+      case "request": {
+        const call = parseRequest(args, marker);
+        const description = describe(call, line);
+        return { description, perform: () => this.#request(id, call, description) };
+      }
+      case "openList": {
+        const call = parseList(args, marker);
+        const description = describe(call, line);
+        this.#lists.set(id, { call, description });
+        this.#findings.unfinished.set(id, `${description} was not read to its end, so the result may lack rows.`);
+        return this.#preparePage(id);
+      }
+      case "nextPage":
+        return this.#preparePage(Number(args[0]));
+      case "tenants": {
+        const task: Task = { kind: "tenants", service: parseService(args, marker) };
+        return { description: "api.tenants", perform: async () => this.#answer(await this.#target.send(task)) };
+      }
+      case "csv":
+        return { description: "csv", perform: () => this.#csv(args) };
+    }
+  }
+
+  #answer(reply: TaskReply): CallAnswer {
+    this.#findings.noteReply(reply);
+    return { value: reply.value, layout: reply.fields && this.#findings.fields.watch(reply.label, reply.fields) };
+  }
+
+  async #request(id: number, call: ApiCall, description: string): Promise<CallAnswer> {
+    const reply = await this.#target.send({ kind: "request", ...call });
+    if (reply.incomplete) this.#findings.unfinished.set(id, `${description}: ${reply.incomplete}`);
+    return this.#answer(reply);
+  }
+
+  #preparePage(listId: number): PreparedCall {
+    const list = this.#lists.get(listId);
+    if (!list) throw scriptError("it asked for a page of a list that is not open.");
+    return { description: list.description, perform: () => this.#page(listId, list) };
+  }
+
+  async #page(listId: number, list: OpenList): Promise<CallAnswer> {
+    const { call, latest } = list;
+    // Only this extra call shows that the script took the rows of the last page.
+    if (latest && !latest.listState) {
+      this.#lists.delete(listId);
+      this.#findings.unfinished.delete(listId);
+      return { value: toGuest(null, this.#target.marker), done: true };
+    }
+    const maxRequests = latest ? LATER_PAGE_REQUESTS : FIRST_PAGE_REQUESTS;
+    const task: Task = { kind: "page", ...call, state: latest?.listState, maxRequests };
+    const reply = await this.#target.send(task, latest?.throttled);
+    list.latest = { listState: reply.listState, throttled: reply.throttled };
+    return { ...this.#answer(reply), list: listId };
+  }
+
+  async #csv([name, rows]: unknown[]): Promise<CallAnswer> {
+    const { context, marker } = this.#target;
+    if (++this.#files > LIMITS.files) throw new FatalFailure("too_large", `A script may make ${LIMITS.files} files.`);
+    const decoded = fromGuest(rows, { marker, subject: "the CSV", undefinedValues: "omit" });
+    const { url } = await storeCsv(context, name, decoded);
+    return { value: toGuest({ url }, marker) };
+  }
+}

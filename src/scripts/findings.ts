@@ -1,0 +1,85 @@
+import type { Failure } from "../base/failure.ts";
+import type { Source } from "../call/shape/source.ts";
+import type { Tenant } from "../policy/call.ts";
+import { FieldReads } from "./fields.ts";
+import { LIMITS } from "./limits.ts";
+import type { TaskReply } from "./task.ts";
+
+const MAX_WARNINGS_OF_A_KIND = 5;
+const MAX_WARNING_LENGTH = 400;
+
+/** The first few distinct lines, each with how often it came, and then a count of the rest. */
+function summarize(lines: Iterable<string>, kind: string): string[] {
+  const groups = [...Map.groupBy(lines, (line) => line.slice(0, MAX_WARNING_LENGTH))];
+  const shown = groups
+    .slice(0, MAX_WARNINGS_OF_A_KIND)
+    .map(([line, { length }]) => (length > 1 ? `${line} (${length} times)` : line));
+  const rest = groups.slice(MAX_WARNINGS_OF_A_KIND).reduce((count, [, { length }]) => count + length, 0);
+  return rest > 0 ? [...shown, `And ${rest} more ${kind}.`] : shown;
+}
+
+/** What the gateway saw while a script ran. It is kept outside the sandbox, so the script can hide none of it. */
+export class Findings {
+  readonly fields = new FieldReads();
+  /** Why each list or call is not finished, by the id of the call that began it. */
+  readonly unfinished = new Map<number, string>();
+  /** Every call that failed, by its id. `description` says which call it was. */
+  readonly failedCalls = new Map<number, { failure: Failure; description: string }>();
+  readonly #notices = new Set<string>();
+  readonly #tenants = new Map<string, Tenant>();
+  readonly #sources = new Map<string, Source>();
+  readonly logs: string[] = [];
+  #logLength = 0;
+
+  noteReply({ warnings, value, label, tenant, source }: TaskReply): void {
+    for (const warning of warnings) this.#notices.add(warning);
+    if (value.rounded)
+      this.#notices.add(`A decimal in ${label} has more digits than JavaScript keeps, and was rounded.`);
+    if (tenant) this.#tenants.set(String(tenant.id), tenant);
+    if (!source) return;
+    const key = JSON.stringify([source.attribution, source.asOf]);
+    const known = this.#sources.get(key);
+    if (!known || source.retrievedAt < known.retrievedAt) this.#sources.set(key, source);
+  }
+
+  log(line: string): void {
+    const room = LIMITS.logLength - this.#logLength;
+    if (room < 0) return;
+    // Each line counts for at least ten characters, which also limits their number.
+    this.#logLength += Math.max(line.length, 10);
+    if (this.#logLength <= LIMITS.logLength) this.logs.push(line);
+    else this.logs.push(`${line.slice(0, room).toWellFormed()}… (the rest of the log was dropped)`);
+  }
+
+  /** The tenant of the result, where every call that had a tenant had this one. */
+  tenant(): Tenant | undefined {
+    return this.#tenants.size === 1 ? [...this.#tenants.values()][0] : undefined;
+  }
+
+  /** The time of the oldest reply and every credit that is due. `asOf` is given only where all replies agree on it. */
+  source(): Source | undefined {
+    const sources = [...this.#sources.values()];
+    const [retrievedAt] = sources.map((source) => source.retrievedAt).sort();
+    if (!retrievedAt) return undefined;
+    const attribution = [...new Set(sources.flatMap((source) => source.attribution ?? []))].join(" / ");
+    return {
+      retrievedAt,
+      asOf: sources.length === 1 ? sources[0]?.asOf : undefined,
+      attribution: attribution || undefined,
+    };
+  }
+
+  /** `scriptEnded` is false where the script failed: unfinished lists are then no news. */
+  warnings(scriptEnded: boolean): string[] {
+    const caught = [...this.failedCalls.values()].map(
+      ({ failure, description }) =>
+        `${description} failed (${failure.type}), and the script went on: ${failure.message}`,
+    );
+    return [
+      ...(scriptEnded ? summarize(this.unfinished.values(), "unfinished reads") : []),
+      ...summarize(caught, "calls failed"),
+      ...this.fields.hints(),
+      ...summarize(this.#notices, "warnings"),
+    ];
+  }
+}

@@ -1,0 +1,33 @@
+import type { Source } from "../call/shape/source.ts";
+import type { Tenant } from "../policy/call.ts";
+import type { PlainFailure } from "./task.ts";
+
+/** How a script ended. It is plain JSON, because it may be stored until the agent's next call. */
+export type ScriptOutcome = ScriptReturned | ScriptFailed;
+
+interface Report {
+  warnings: string[];
+  logs: string[];
+}
+
+export interface ScriptReturned extends Report {
+  state: "returned";
+  data?: unknown;
+  /** False where a list or a call was left unfinished; `warnings` says which. */
+  complete: boolean;
+  tenant?: Tenant;
+  source?: Source;
+}
+
+export interface ScriptFailed extends Report {
+  state: "failed";
+  failure: PlainFailure;
+}
+
+/** The script has not ended yet, and can be waited for again. */
+export interface ScriptRunning {
+  state: "running";
+  id: string;
+  /** Absent while it waits for other scripts to end. */
+  requests?: number;
+}

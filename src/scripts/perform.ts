@@ -1,0 +1,85 @@
+// What each of a script's tasks does, inside the invocation that sends its requests.
+import { requestsLeft, type Step } from "../audit/invocation.ts";
+import { Failure } from "../base/failure.ts";
+import { valueAt } from "../base/paths.ts";
+import { readList } from "../call/paging/list.ts";
+import { chooseService } from "../call/request/resolve.ts";
+import { sourceOf } from "../call/shape/source.ts";
+import { loadTenantAccess } from "../call/tenant/membership.ts";
+import { routeKey } from "../catalog/format.ts";
+import type { Shape } from "../catalog/operation.ts";
+import { read } from "../gateway/read.ts";
+import type { AdmittedCall } from "../policy/call.ts";
+import { requireAllowed } from "../policy/decide.ts";
+import { visibleServices } from "../policy/listing.ts";
+import { admitScriptCall } from "./admit.ts";
+import { scriptError } from "./arguments.ts";
+import { collectFields } from "./fields.ts";
+import { type PageTask, type ScriptContext, type Task, type TaskReply, toPlainFailure } from "./task.ts";
+import { toGuest } from "./values.ts";
+import { handleWrite } from "./writes.ts";
+
+// A script holds one task's rows at a time, as text and as objects.
+const MAX_LIST_BYTES = 1_000_000;
+
+const forGuest = (data: unknown, shape: Shape | undefined, { id }: ScriptContext) => ({
+  value: toGuest(data, id),
+  fields: collectFields([data], shape),
+});
+
+function operationName({ server }: Step, { service, route }: AdmittedCall): string {
+  return server.services.length > 1 ? `${routeKey(route)} of ${service.name}` : routeKey(route);
+}
+
+async function readOne(step: Step, call: AdmittedCall, script: ScriptContext): Promise<TaskReply> {
+  const { data, blocks, warnings, tenant, source, pages } = await read(step, call);
+  step.record.outcome = pages.shortfall ? "partial" : "ok";
+  const fileWarning = `A script gets only the description of a file. Call ${routeKey(call.route)} directly for its content.`;
+  return {
+    ...forGuest(data, call.operation.reply, script),
+    label: `the reply of ${operationName(step, call)}`,
+    warnings: blocks ? [...warnings, fileWarning] : warnings,
+    incomplete: pages.shortfall && `${pages.shortfall}${pages.next ? " api.all reads every page." : ""}`,
+    tenant,
+    source,
+  };
+}
+
+async function readPages(step: Step, call: AdmittedCall, task: PageTask, script: ScriptContext): Promise<TaskReply> {
+  if (call.route.effect !== "read") throw scriptError(`${routeKey(call.route)} is a write, and not a list to read.`);
+  const limits = { requests: task.maxRequests, bytes: MAX_LIST_BYTES };
+  const { rows, state, failure, warnings, first } = await readList(step, call, task.state, limits);
+  step.record.upstreamRequestId = first?.requestId;
+  // The rows before a throttled page are kept, and the list goes on from there after the wait.
+  if (failure && (failure.type !== "rate_limited" || rows.length === 0)) throw failure;
+  if (!state.end && step.requests.length === 0 && requestsLeft(step) <= 0)
+    throw new Failure("rate_limited", "This batch has used up its requests.", { retryable: true, retryAfter: 0 });
+  const rowShape = valueAt(call.operation.reply, state.rowKeys ?? []) as Shape | undefined;
+  return {
+    ...forGuest(rows, rowShape, script),
+    label: `the rows of ${operationName(step, call)}`,
+    warnings: [...call.warnings, ...warnings],
+    tenant: call.tenant,
+    source: first && sourceOf(call, first.reply, first.data),
+    listState: state.end?.proof ? undefined : state,
+    throttled: failure && toPlainFailure(failure),
+  };
+}
+
+async function listTenants(step: Step, serviceName: string | undefined, script: ScriptContext): Promise<TaskReply> {
+  const services = serviceName === undefined ? visibleServices(step) : [chooseService(step, serviceName)];
+  for (const service of services) requireAllowed(step, { service });
+  const [tenancy, ...others] = new Set(services.flatMap((service) => service.tenancy ?? []));
+  if (others.length > 0) throw scriptError("these services have different tenants. Call api.tenants({ service }).");
+  const tenants = tenancy === undefined ? [] : (await loadTenantAccess(step, tenancy, "stored")).tenants;
+  const data = tenants.map(({ id, label }) => ({ id, label: label ?? String(id) }));
+  const warnings = tenancy === undefined ? ["api.tenants() is empty, because there are no tenants here."] : [];
+  return { ...forGuest(data, undefined, script), label: "api.tenants()", warnings };
+}
+
+export async function performTask(step: Step, task: Task, script: ScriptContext): Promise<TaskReply> {
+  if (task.kind === "tenants") return listTenants(step, task.service, script);
+  const call = await admitScriptCall(step, task, script);
+  if (task.kind === "page") return readPages(step, call, task, script);
+  return call.route.effect === "read" ? readOne(step, call, script) : handleWrite(step, call);
+}

@@ -1,0 +1,168 @@
+import { utf8 } from "../base/bytes.ts";
+import { Failure } from "../base/failure.ts";
+import { parseJson } from "../base/json.ts";
+import { type CallAnswer, Calls, type CallTarget } from "./calls.ts";
+import { Findings } from "./findings.ts";
+import { LIMITS } from "./limits.ts";
+import { type GuestCall, type GuestMessage, parseMessage, valueIn } from "./messages.ts";
+import type { ScriptOutcome } from "./outcome.ts";
+import type { Sandbox } from "./sandbox/sandbox.ts";
+import { FatalFailure, type Script, toPlainFailure } from "./task.ts";
+import { fromGuest, toGuest, toLogText } from "./values.ts";
+
+const MAX_ERROR_LENGTH = 1000;
+
+interface RunOptions extends CallTarget {
+  sandbox: Sandbox;
+  maxResultBytes: number;
+}
+
+/** One script, from its first line to its outcome. It passes messages between the sandbox and the calls under way. */
+export class ScriptRun {
+  readonly #options: RunOptions;
+  readonly #findings = new Findings();
+  readonly #calls: Calls;
+  readonly #result = Promise.withResolvers<unknown>();
+  #ended = false;
+  #lineCount = 1;
+  #callCount = 0;
+  /** The calls under way, by id, with the length of each one's message. */
+  readonly #pending = new Map<number, { description: string; length: number }>();
+
+  constructor(options: RunOptions) {
+    this.#options = options;
+    this.#calls = new Calls(options, this.#findings);
+  }
+
+  /** Rejects only for a fault of the gateway's own. */
+  async run({ code, inputJson = "null" }: Script): Promise<ScriptOutcome> {
+    const { marker } = this.#options;
+    const findings = this.#findings;
+    const minutes = LIMITS.durationMs / 60_000;
+    const timeout = new Failure("too_large", `A script may take ${minutes} minutes. Split the work into several.`);
+    const timer = setTimeout(() => this.#fail(timeout), LIMITS.durationMs);
+    try {
+      this.#lineCount = code.split("\n").length;
+      this.#enterSandbox("start", marker, code, toGuest(parseJson(inputJson), marker).json);
+      const data = await this.#result.promise;
+      for (const [id, { description }] of this.#pending)
+        findings.unfinished.set(id, `The script returned before ${description} had answered. Await every call.`);
+      const report = { warnings: findings.warnings(true), logs: findings.logs };
+      const complete = findings.unfinished.size === 0;
+      return { state: "returned", data, complete, tenant: findings.tenant(), source: findings.source(), ...report };
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      return {
+        state: "failed",
+        failure: toPlainFailure(error),
+        warnings: findings.warnings(false),
+        logs: findings.logs,
+      };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.#ended = true;
+    this.#result.reject(error);
+  }
+
+  /** Runs the script until it next waits, and acts on what it sent meanwhile. */
+  #enterSandbox(...call: Parameters<Sandbox["call"]>): void {
+    if (this.#ended) return;
+    try {
+      const { messages, stoppedBy } = this.#options.sandbox.call(...call);
+      for (const text of messages) {
+        const message = parseMessage(text);
+        // A script that hit a limit sends nothing more, but its log may show why.
+        if (!this.#ended && (!stoppedBy || message.type === "log")) this.#handle(message, text.length);
+      }
+      if (stoppedBy) throw stoppedBy;
+      if (!this.#ended && this.#pending.size === 0)
+        throw new Failure("script_error", "The script awaits a promise that nothing will ever settle.");
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #handle(message: GuestMessage, length: number): void {
+    switch (message.type) {
+      case "call":
+        this.#startCall(message, length);
+        break;
+      case "log": {
+        const values = [message.encodingError ?? message.value].flat();
+        this.#findings.log(values.map((value) => toLogText(value, this.#options.marker)).join(" "));
+        break;
+      }
+      case "miss":
+        this.#findings.fields.noteMiss(message.place, message.name, message.line);
+        break;
+      case "return":
+        this.#result.resolve(this.#returnValue(message));
+        this.#ended = true;
+        break;
+      case "throw":
+        throw this.#uncaught(message);
+    }
+  }
+
+  #returnValue(message: GuestMessage): unknown {
+    const { marker, maxResultBytes } = this.#options;
+    const subject = "the return value";
+    const data = fromGuest(valueIn(message, subject), { marker, subject, undefinedValues: "omit" });
+    const bytes = utf8(JSON.stringify(data) ?? "").length;
+    if (bytes <= maxResultBytes) return data;
+    throw new Failure(
+      "too_large",
+      `The return value has ${bytes} bytes, and a result may have ${maxResultBytes}. Return totals, or \`await csv(name, rows)\`.`,
+    );
+  }
+
+  /** A failed call is reported from the host's own record of it, so a script cannot forge an error's type. */
+  #uncaught({ failedCall = 0, text = "", line }: Extract<GuestMessage, { type: "throw" }>): Failure {
+    const { failedCalls } = this.#findings;
+    const failure = failedCalls.get(failedCall)?.failure;
+    failedCalls.delete(failedCall);
+    // An unclosed bracket is noticed on the line after the script.
+    const details = { line: line && Math.min(line, this.#lineCount) };
+    return failure ?? new Failure("script_error", text.slice(0, MAX_ERROR_LENGTH).toWellFormed(), details);
+  }
+
+  #startCall(message: GuestCall, length: number): void {
+    const { id, line } = message;
+    if (++this.#callCount > LIMITS.calls)
+      throw new Failure("too_large", `A script may make ${LIMITS.calls} calls. Read lists, not one record at a time.`);
+    const pending = { description: line ? `The call on line ${line}` : "A call", length };
+    this.#pending.set(id, pending);
+    if (this.#pending.values().reduce((total, call) => total + call.length, 0) > LIMITS.outgoingLength)
+      throw new Failure("too_large", "The script's calls under way are too large together. Await each one.");
+    const perform = async () => {
+      const prepared = this.#calls.prepare(message);
+      pending.description = prepared.description;
+      return prepared.perform();
+    };
+    perform().then(
+      (answer) => this.#deliverAnswer(id, answer),
+      (error) => this.#deliverFailure(message, pending.description, error),
+    );
+  }
+
+  #deliverAnswer(id: number, { value: { json, hasTags }, ...details }: CallAnswer): void {
+    this.#pending.delete(id);
+    this.#enterSandbox("deliver", JSON.stringify({ id, hasTags, ...details }), json);
+  }
+
+  #deliverFailure({ id, line }: GuestCall, description: string, error: unknown): void {
+    if (this.#ended) return;
+    if (!(error instanceof Failure) || error instanceof FatalFailure) {
+      this.#fail(error);
+      return;
+    }
+    const { type, message, details } = error;
+    this.#pending.delete(id);
+    this.#findings.failedCalls.set(id, { description, failure: new Failure(type, message, { ...details, line }) });
+    this.#enterSandbox("deliver", JSON.stringify({ id, error: { ...details, type, message } }), "null");
+  }
+}

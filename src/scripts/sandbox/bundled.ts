@@ -1,0 +1,14 @@
+// Only the Worker's bundle can import this file. It is imported by the first script, so other calls never load QuickJS.
+import fields from "./guest/fields.js" with { type: "text" };
+import host from "./guest/host.js" with { type: "text" };
+import prelude from "./guest/prelude.js" with { type: "text" };
+import values from "./guest/values.js" with { type: "text" };
+import { Sandbox, type SandboxLimits } from "./sandbox.ts";
+
+const guestModules = { "fields.js": fields, "host.js": host, "prelude.js": prelude, "values.js": values };
+
+export async function createSandbox(limits: SandboxLimits): Promise<Sandbox> {
+  // The build puts this file beside the bundle, where wrangler uploads it as a compiled module.
+  const { default: wasm } = await import("./quickjs.wasm");
+  return Sandbox.create({ wasm, guestModules }, limits);
+}

@@ -1,0 +1,72 @@
+// What a tool calls to run a script.
+import { type Step, timeLeftMs } from "../audit/invocation.ts";
+import { randomHex } from "../base/bytes.ts";
+import { Failure } from "../base/failure.ts";
+import { parseJson } from "../base/json.ts";
+import { logError } from "../base/log.ts";
+import { loadTenantAccess } from "../call/tenant/membership.ts";
+import { visibleServices } from "../policy/listing.ts";
+import { LIMITS } from "./limits.ts";
+import type { ScriptOutcome, ScriptRunning } from "./outcome.ts";
+import { scriptRunner } from "./runner.ts";
+import type { Script, ScriptContext } from "./task.ts";
+
+export type ScriptState = ScriptOutcome | ScriptRunning;
+
+// Clients give up at 60 s.
+const MAX_WAIT_MS = 45_000;
+
+const waitMs = (step: Step) => Math.max(0, Math.min(MAX_WAIT_MS, timeLeftMs(step)));
+
+/** An outcome holds data that was read with these rights, so it is shown only to a caller who still has the same. */
+const readerOf = ({ caller, server }: Step) =>
+  JSON.stringify([caller.connectionId, server.name, caller.roles.toSorted(), caller.scopes.toSorted()]);
+
+/** A tenancy that cannot be read now has no current tenant. Only a script that uses it will meet the same failure. */
+async function currentTenants(step: Step): Promise<ScriptContext["currentTenants"]> {
+  const names = new Set(visibleServices(step).flatMap(({ tenancy }) => tenancy ?? []));
+  const entries = [...names].map(async (name) => {
+    const access = await loadTenantAccess(step, name, "stored").catch((error) => {
+      if (!(error instanceof Failure)) throw error;
+    });
+    return [name, access?.current?.id];
+  });
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+async function stateFrom(step: Step, answer: Promise<string | undefined>): Promise<ScriptState> {
+  // The call fails when the object restarts, as it does in a deploy.
+  const json = await answer.catch((error) => logError(error, { correlationId: step.invocation.correlationId }));
+  if (json) return parseJson(json) as ScriptState;
+  throw new Failure(
+    "conflict",
+    "This script is lost: the gateway restarted, its result expired, or your rights have changed. It wrote nothing, so you can run it again.",
+  );
+}
+
+/** Runs a script in the caller's script object, and waits until it ends or this call must answer. */
+export async function startScript(step: Step, script: Script): Promise<ScriptState> {
+  if (script.code.length > LIMITS.codeLength)
+    throw new Failure("too_large", `A script may have ${LIMITS.codeLength} characters. Shorten it.`);
+  const { gateway, caller, server, invocation, record } = step;
+  const { traceId, spanId, flags } = invocation.trace;
+  const context: ScriptContext = {
+    id: randomHex(12),
+    caller,
+    server: server.name,
+    origin: gateway.origin,
+    tool: record.tool ?? "",
+    toolUseId: record.toolUseId,
+    correlationId: invocation.correlationId,
+    traceparent: `00-${traceId}-${spanId}-${flags}`,
+    currentTenants: await currentTenants(step),
+  };
+  const runner = scriptRunner(gateway.env, caller.userId);
+  return stateFrom(step, runner.start(context, script, readerOf(step), waitMs(step)));
+}
+
+/** Waits again for a script that was still running. It never starts one. */
+export function waitForScript(step: Step, id: string): Promise<ScriptState> {
+  const runner = scriptRunner(step.gateway.env, step.caller.userId);
+  return stateFrom(step, runner.wait(id, readerOf(step), waitMs(step)));
+}

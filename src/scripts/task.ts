@@ -1,0 +1,80 @@
+// What a running script and the invocation that sends its requests say to each other. All of it is plain data.
+import type { Caller } from "../auth/identity/caller.ts";
+import { Failure, type FailureDetails, type FailureType } from "../base/failure.ts";
+import type { ListState } from "../call/paging/list.ts";
+import type { Source } from "../call/shape/source.ts";
+import type { CallRequest, Tenant } from "../policy/call.ts";
+import type { FieldTree } from "./fields.ts";
+import type { GuestValue } from "./values.ts";
+
+/** Who runs a script and where. */
+export interface ScriptContext {
+  /** Random, and unknown to every upstream, so it also serves as the marker of tagged values. */
+  id: string;
+  caller: Caller;
+  server: string;
+  origin: string;
+  /** The tool call that started the script. Each of its audit records names these. */
+  tool: string;
+  toolUseId?: string;
+  correlationId: string;
+  traceparent: string;
+  /** The tenant that was current when the script began, by tenancy. */
+  currentTenants: Record<string, Tenant["id"] | undefined>;
+}
+
+export interface Script {
+  /** The body of an async function. */
+  code: string;
+  /** JSON text that the script sees as `input`. */
+  inputJson?: string;
+}
+
+export interface ApiCall {
+  request: CallRequest;
+  /** The script's `tenant` option. */
+  tenant?: string;
+}
+
+/** Reads the next few pages of a list, or its first without `state`. */
+export interface PageTask extends ApiCall {
+  kind: "page";
+  state?: ListState;
+  maxRequests: number;
+}
+
+export type Task = ({ kind: "request" } & ApiCall) | PageTask | { kind: "tenants"; service?: string };
+
+export interface TaskReply {
+  value: GuestValue;
+  /** How a warning names the data, such as "the rows of GET /orders". */
+  label: string;
+  fields?: FieldTree;
+  warnings: string[];
+  tenant?: Tenant;
+  source?: Source;
+  /** Why the data is not all that the upstream has. */
+  incomplete?: string;
+  /** Where a list goes on; absent after its last page. */
+  listState?: ListState;
+  /** The rate limit that ended these pages early, and must be waited out before the next. */
+  throttled?: PlainFailure;
+}
+
+/** A `Failure` loses its class and fields on its way through RPC or storage. */
+export interface PlainFailure {
+  type: FailureType;
+  message: string;
+  details: FailureDetails;
+}
+
+export const toPlainFailure = ({ type, message, details }: Failure): PlainFailure => ({ type, message, details });
+export const fromPlainFailure = ({ type, message, details }: PlainFailure) => new Failure(type, message, details);
+
+/** Ends the script whether or not it would catch the error. */
+export class FatalFailure extends Failure {}
+
+export type TaskResult = ({ reply: TaskReply } | { failure: PlainFailure; fatal: boolean }) & {
+  /** The upstream requests that the whole batch has made so far. */
+  batchRequests: number;
+};
