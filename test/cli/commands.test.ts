@@ -150,5 +150,5 @@ test("behind a reverse proxy, every address is the public one", async () => {
   onTestFinished(proxied.stop);
   const metadata = await (await fetch(`${proxied.origin}/.well-known/oauth-authorization-server`)).json();
   expect(metadata.token_endpoint).toBe(`${PUBLIC[1]}/token`);
-  expect(await (await proxied.client()).tools()).not.toEqual([]);
+  expect((await (await proxied.client()).tools()).map(({ name }) => name)).toContain("api_get");
 });

@@ -28,8 +28,8 @@ const documentWith = (name) =>
   });
 const config = (more) => ({ services: { shop: { spec: "api.json", ...more } } });
 const shop = project({ "monban.yaml": config(), "api.json": documentWith("a") });
-const enrich = (...args) =>
-  shop.monban(["enrich", ...args], { ANTHROPIC_BASE_URL: model.origin, ANTHROPIC_API_KEY: "a-key" });
+const monban = (...args) => shop.monban(args, { ANTHROPIC_BASE_URL: model.origin, ANTHROPIC_API_KEY: "a-key" });
+const enrich = (...args) => monban("enrich", ...args);
 
 test("it estimates the cost, and sends nothing unasked", async () => {
   expect((await enrich()).stdout).toMatch(/^2 operations .* about \$0\.01.*\nNothing was sent/);
@@ -51,7 +51,7 @@ test("it resumes after a failure, and asks again only about what changed", async
 });
 
 test("its overlay reaches search and describe, and the build calls no model", async () => {
-  const call = async (tool, args) => JSON.parse((await shop.monban(["call", tool, JSON.stringify(args)])).stdout).data;
+  const call = async (tool, args) => JSON.parse((await monban("call", tool, JSON.stringify(args))).stdout).data;
   expect((await call("search", { query: "zebra" })).map(({ summary }) => summary).sort()).toEqual([
     "Model's words for GET /bare",
     "Model's words for GET /it's",

@@ -33,7 +33,9 @@ test.each([
   ["no final line break, and a document marker", `---\n${CLEAN.trimEnd()}`],
   ["a key that is written twice", CLEAN.replace("      summary:", "      summary: first\n      summary:")],
 ])("a document with %s gives the same catalog", async (_, text) => {
-  expect((await build({ "api.yaml": text })).blobs).toEqual((await build({ "api.yaml": CLEAN })).blobs);
+  const built = await build({ "api.yaml": text });
+  expect(routesOf(built)).toEqual(["GET /items", "POST /items"]);
+  expect(built.blobs).toEqual((await build({ "api.yaml": CLEAN })).blobs);
 });
 
 test.each(["3.0.3", "3.1.1", "3.2.0"])("OpenAPI %s as JSON with a byte order mark loads", async (openapi) => {

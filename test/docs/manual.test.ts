@@ -39,11 +39,19 @@ const examples = pages.flatMap(({ file, text }) =>
 );
 
 test.each(examples)("%s is a valid configuration", async (_, yaml) => {
-  const given = parse(yaml);
+  // The example's document stands in for one that would be downloaded.
+  const given = parse(yaml.replace(/spec: https:\S+/g, "spec: shop.yaml"));
   const { configFile } = project({ ...SHOP, "monban.yaml": { extends: ["./base.yaml"], ...given } });
-  // These would download a document, so they are only read.
-  if (given.extends || yaml.includes("spec: https:")) expect(loadConfig(configFile).config.services).not.toEqual({});
-  else expect((await compile(configFile)).warnings).toEqual([]);
+  const { services } = loadConfig(configFile).config;
+  // A preset that downloads its vendor's document can only be read.
+  if (Object.values(services).some(({ spec }) => spec.startsWith("https:"))) {
+    const presets = given.extends.map((name) =>
+      parse(readFileSync(join(ROOT, "schemas", name, "monban.yaml"), "utf8")),
+    );
+    const offered = presets.flatMap((preset) => Object.keys(preset.services));
+    const switchedOff = (name) => given.services?.[name] === false;
+    expect(Object.keys(services)).toEqual(offered.filter((name) => !switchedOff(name)));
+  } else expect((await compile(configFile)).warnings).toEqual([]);
 });
 
 test("every key of the configuration is in the manual", () => {
@@ -51,6 +59,7 @@ test("every key of the configuration is in the manual", () => {
     typeof schema === "object" && schema
       ? [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(keysIn)]
       : [];
+  expect(keysIn(editorSchema())).toContain("services");
   const manual = pages.map(({ text }) => text).join();
   expect([...new Set(keysIn(editorSchema()))].filter((key) => !new RegExp(`\\b${key}[:\`]`).test(manual))).toEqual([]);
 });

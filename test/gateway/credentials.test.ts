@@ -103,9 +103,9 @@ test("agent tokens are created, listed, revoked and expire", async () => {
   await expect(connect(gateway.url(), `${token.slice(0, -4)}0000`)).rejects.toThrow();
   expect((await monban("revoke", listed.id)).code).toBe(0);
   await expect(connect(gateway.url(), token)).rejects.toThrow();
-  await expect(
-    connect(gateway.url(), (await monban("create", "--user", "brief", "--expires", "1ms")).stdout.trim()),
-  ).rejects.toThrow();
+  const brief = await monban("create", "--user", "brief", "--expires", "1ms");
+  expect([brief.code, brief.stdout.trim().length]).toEqual([0, token.length]);
+  await expect(connect(gateway.url(), brief.stdout.trim())).rejects.toThrow();
   expect(await monban("create", "--user", "x", "--role", "nope")).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("roles"),

@@ -88,6 +88,7 @@ test("whatever the path, only a declared one goes out", async () => {
     "é",
     "．",
   );
+  let sent = 0;
   const property = fc.asyncProperty(
     fc.constantFrom("", "/files/"),
     fc.array(piece, { maxLength: 6 }),
@@ -97,6 +98,7 @@ test("whatever the path, only a declared one goes out", async () => {
       expect([undefined, "schema_validation", "unknown_operation"]).toContain(error?.type);
       expect(upstream.requests).toHaveLength(error ? 0 : 1);
       for (const { rawUrl, url } of upstream.requests) {
+        sent++;
         expect(rawUrl).toBe(url.pathname);
         expect(rawUrl).toMatch(/^\/v1\/files\/(?!secrets$)[^/]+$/);
         expect(decodeURIComponent(rawUrl)).not.toMatch(/\\|\/\.\.?(\/|$)/);
@@ -104,6 +106,7 @@ test("whatever the path, only a declared one goes out", async () => {
     },
   );
   await fc.assert(property, { seed: 2, numRuns: 300 });
+  expect(sent).toBeGreaterThan(10);
 });
 
 test("an unknown path gets the nearest real ones", async () => {

@@ -129,6 +129,7 @@ test("a key that a person enters is sent for them alone", async () => {
 
 test("clear_auth revokes upstream", async () => {
   const client = await newPerson();
+  expect([...books.refresh.values()]).toContain(books.user);
   expect((await client.call("clear_auth", { credential: "books" })).data).toEqual([
     { credential: "books", removed: 1, revoked: 1 },
   ]);
@@ -145,6 +146,8 @@ test("an operation's scopes are held against the link's, where the upstream name
 
 test("deleting my data ends my connections and revokes my links", async () => {
   const { browser, token } = await newPerson();
+  await connect(gateway.url(), token);
+  expect([...books.refresh.values()]).toContain(books.user);
   await browser.submit(await browser.open(`${gateway.origin}/account`), { action: "erase", confirm: "on" });
   await expect(connect(gateway.url(), token)).rejects.toThrow();
   expect([...books.refresh.values()]).not.toContain(books.user);
@@ -168,6 +171,8 @@ test("no upstream token is in a result, a page, a log, a record or a stored file
   const files = readdirSync(gateway.stateFolder, { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isFile(),
   );
+  expect(pages.map(({ status, url }) => `${status} ${url.pathname}`)).toEqual(["200 /account", "200 /activity"]);
+  expect(files.map(({ name }) => name)).toContainEqual(expect.stringMatching(/\.sqlite$/));
   const everything = [
     ...[
       result.text,

@@ -36,7 +36,7 @@ async function authorizationUrl(client = {}, more = {}) {
 test("the 2.x client signs in through the upstream's OIDC provider, and calls on protocol 2026-07-28", async () => {
   const client = await signedIn(gateway.url(), { account: "manager" });
   expect(client.mcp.getNegotiatedProtocolVersion()).toBe("2026-07-28");
-  expect((await client.tools()).map(({ name }) => name)).toContain("api_get");
+  expect((await client.tools()).map(({ name }) => name)).toEqual(expect.arrayContaining(["api_get", "api_patch"]));
   expect(await client.call("api_get", STOCK)).toMatchObject({
     outcome: "ok",
     data: { onHand: 120 },
@@ -95,6 +95,7 @@ test("consent is refused without its CSRF token, and for a redirect that was not
 test("a code is useless without its PKCE verifier", async () => {
   const url = await authorizationUrl();
   const code = (await newBrowser().walk(url, { account: "manager" })).url.searchParams.get("code");
+  expect(code).toEqual(expect.any(String));
   const fields = {
     grant_type: "authorization_code",
     code,
@@ -108,6 +109,7 @@ test("a code is useless without its PKCE verifier", async () => {
 
 test("a token serves one server, opens no page, can be refreshed, and ends with its revocation", async () => {
   const { state, token } = await signedIn(gateway.url(), { account: "manager" });
+  expect(await statusFor(token)).not.toBe(401);
   expect(await statusFor(token, gateway.url("stock"))).toBe(401);
   expect(
     (await fetch(`${gateway.origin}/approvals`, { headers: { authorization: `Bearer ${token}` }, redirect: "manual" }))
@@ -143,6 +145,7 @@ test("sign-in survives a crash, and losing the catalog's cache changes no result
     (await client.call("search", { query: "reserve" })).data,
   ];
   const before = await results();
+  expect(before).toMatchObject([{ onHand: 120 }, expect.arrayContaining([expect.any(Object)])]);
   await gateway.restart();
   expect(await results()).toEqual(before);
 

@@ -43,6 +43,7 @@ function expectTyped(schema) {
 }
 
 test("every tool is within what all clients accept", () => {
+  expect(tools.length).toBeGreaterThan(5);
   for (const { name, description, inputSchema, annotations } of tools) {
     expect(name).toMatch(/^\w{1,48}$/);
     expect([Buffer.byteLength(description) < 2048, JSON.stringify(inputSchema).length < 4000]).toEqual([true, true]);
@@ -73,7 +74,8 @@ test("a new operation cannot take over an old one's name", async () => {
   const more = { "/first": { post: operation({ operationId: "Fill" }) } };
   const files = { "monban.yaml": config, "api.json": openApi(upstream.origin, { ...more, ...paths }) };
   const { operations } = (await compile(project(files).configFile)).compilation.services.api;
-  expect(operations.map(({ route }) => route.tool)).not.toContain("fill");
+  const names = operations.map(({ route }) => route.tool).filter((name) => name.startsWith("fill"));
+  expect(names).toEqual(Array(2).fill(expect.stringMatching(/^fill_[\da-f]{6}$/)));
 });
 
 test("names that clients refuse, or that are ours, are restored on the wire", async () => {

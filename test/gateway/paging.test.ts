@@ -86,7 +86,7 @@ async function follow(caller, tool, first, limit = 2000) {
     const { outcome, data, next, warnings, text } = await caller.call(tool, args);
     expect(outcome, text).toMatch(next ? /partial/ : /ok|empty/);
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(limit);
-    if (next) expect(warnings).not.toEqual([]);
+    if (next) expect(warnings, text).toContainEqual(expect.any(String));
     pieces.push(data);
     args = next;
   }

@@ -70,6 +70,7 @@ const CHANGES = [
 
 test("a call gets the same answer directly as through the SDK, which a browser's Origin selects", async () => {
   const requests = fc.tuple(fc.constantFrom(LEGACY, MODERN), fc.array(fc.constantFrom(...CHANGES), { maxLength: 2 }));
+  const statuses = new Set();
   const property = fc.asyncProperty(requests, async ([era, changes]) => {
     const part = (name) => Object.assign({}, ...[era, ...changes].map((change) => change[name]));
     const body = JSON.stringify({
@@ -77,11 +78,12 @@ test("a call gets the same answer directly as through the SDK, which a browser's
       params: { ...CALL.params, ...part("params"), _meta: part("meta") },
       ...part("message"),
     });
-    expect(await post(part("headers"), body)).toEqual(
-      await post({ ...part("headers"), origin: "http://localhost:6274" }, body),
-    );
+    const direct = await post(part("headers"), body);
+    statuses.add(direct.status);
+    expect(direct).toEqual(await post({ ...part("headers"), origin: "http://localhost:6274" }, body));
   });
   await fc.assert(property, { seed: 1, numRuns: 250 });
+  expect([...statuses]).toEqual(expect.arrayContaining([200, 400]));
 });
 
 test("a page on another site cannot call a tool", async () => {

@@ -26,7 +26,12 @@ const config = {
 const gateway = await serve({ config, files: { "api.json": openApi(upstream.origin, paths) } });
 const client = await gateway.client({ user: "=SUM(1)", tenant: "a" });
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 200 });
-const exported = async (...args) => (await gateway.project.monban(["audit", "--url", gateway.origin, ...args])).stdout;
+
+async function exported(...args) {
+  const { code, stdout, stderr } = await gateway.project.monban(["audit", "--url", gateway.origin, ...args]);
+  expect(code, stderr).toBe(0);
+  return stdout;
+}
 
 test("calls and refusals are recorded and logged, with no value but those that configuration names", async () => {
   await client.call("api_get", { path: "/deals/private-id" });
@@ -81,7 +86,11 @@ test("spans continue the client's trace, and arrive at the collector", async () 
 });
 
 test("the owner and an auditor see everyone's activity, and others their own", async () => {
-  const sees = async (browser) => textOf(await browser.open(`${gateway.origin}/activity`)).includes("api_put");
+  async function sees(browser) {
+    const page = await browser.open(`${gateway.origin}/activity`);
+    expect([page.status, page.url.pathname]).toEqual([200, "/activity"]);
+    return textOf(page).includes("api_put");
+  }
   const browserOf = async (user) => (await signedIn(Object.assign(login, { user }) && gateway.url())).browser;
   expect([
     await sees(await ownerBrowser(gateway)),

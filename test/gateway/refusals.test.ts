@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { connect } from "../support/client.ts";
 import { integer, object, operation, query, string } from "../support/document.ts";
 import { openApi } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
@@ -94,7 +95,9 @@ test.each(Object.keys(SURFACES).flatMap((surface) => REFUSALS.map((refusal) => (
 );
 
 test.each(Object.keys(SURFACES))("%s: a token for another server is not accepted", async (surface) => {
-  await expect(attempt(surface, { grant: { servers: [`${surface}-read`] } })).rejects.toThrow();
+  const token = await gateway.token({ roles: ["east"], tenant: "a", servers: [`${surface}-read`] });
+  await connect(gateway.url(`${surface}-read`), token);
+  await expect(connect(gateway.url(surface), token)).rejects.toThrow();
   expect(upstream.requests).toEqual([]);
 });
 

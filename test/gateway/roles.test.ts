@@ -66,7 +66,9 @@ test("an approval page shows no record that its author's role cannot read", asyn
   const pageOf = async (grant) =>
     textOf(await owner.open((await patch(await gateway.client(grant))).error.approval.url));
   expect(await pageOf({ user: "reader" })).toContain("9000000");
-  expect(await pageOf({ user: "writer", roles: ["writer"] })).not.toContain("9000000");
+  const withoutRecord = await pageOf({ user: "writer", roles: ["writer"] });
+  expect(withoutRecord).toMatch(/age.* 40 /);
+  expect(withoutRecord).not.toContain("9000000");
 });
 
 test("a stored result is not for the same author's token of another role", async () => {

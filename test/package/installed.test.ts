@@ -10,7 +10,7 @@ import { connect, toolCaller } from "../support/client.ts";
 import { operation } from "../support/document.ts";
 import { startProcess } from "../support/gateway.ts";
 import { answerAsModel } from "../support/messages-api.ts";
-import { openApi, ROOT } from "../support/project.ts";
+import { OWN_SECRETS, openApi, ROOT } from "../support/project.ts";
 import { project, upstreamServer } from "../support/suite.ts";
 
 const upstream = await upstreamServer(() => ({ body: { items: ["bolt"] } }));
@@ -43,6 +43,7 @@ async function start(args, ready) {
 }
 
 test("wrangler bundles it with no id to copy, and no local secret", async () => {
+  user.write({ ".dev.vars": `MONBAN_SECRET=${OWN_SECRETS.MONBAN_SECRET}\n` });
   const report = await npx("wrangler", "deploy", "--dry-run");
   expect(report).toMatch(/env\.USERS[\s\S]*env\.OAUTH_KV/);
   expect(report).not.toContain("MONBAN_SECRET");

@@ -94,7 +94,8 @@ test.each([
 });
 
 test("no write is offered", async () => {
-  expect((await client.tools()).filter(({ annotations }) => !annotations.readOnlyHint)).toEqual([]);
+  const hints = (await client.tools()).map(({ annotations }) => annotations.readOnlyHint);
+  expect(new Set(hints)).toEqual(new Set([true]));
 });
 
 test.each([

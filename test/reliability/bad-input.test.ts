@@ -26,12 +26,13 @@ const gateway = await serve({
 });
 const client = await gateway.client();
 
-test("any arguments to any tool end in a result or a typed error, and no invalid body goes out", async () => {
+const field = fc.constantFrom("amount", "node", "next", "a", "ids", "word", "accept", "__proto__", "constructor");
+const { value } = fc.letrec((tie) => ({
+  value: fc.oneof({ maxDepth: 4 }, fc.jsonValue({ maxDepth: 1 }), fc.nat(), fc.dictionary(field, tie("value"))),
+}));
+
+test("any arguments to any tool end in a result or a typed error", async () => {
   const tools = await client.tools();
-  const field = fc.constantFrom("amount", "node", "next", "a", "ids", "word", "accept", "__proto__", "constructor");
-  const { value } = fc.letrec((tie) => ({
-    value: fc.oneof({ maxDepth: 4 }, fc.jsonValue({ maxDepth: 1 }), fc.nat(), fc.dictionary(field, tie("value"))),
-  }));
   const call = fc.constantFrom(...tools).chain(({ name, inputSchema }) => {
     const key = fc.constantFrom(...Object.keys(inputSchema.properties).filter((each) => each !== "path"));
     const args = fc.dictionary(key, fc.oneof(value, value.map(JSON.stringify)), { maxKeys: 2 });
@@ -45,8 +46,15 @@ test("any arguments to any tool end in a result or a typed error, and no invalid
     ]);
   });
   await fc.assert(typed, { seed: 1, numRuns: 1000 });
-  for (const { text } of upstream.requests.filter(({ method }) => method === "POST"))
-    expect(Number.isInteger(JSON.parse(text).amount)).toBe(true);
+});
+
+test("a body goes out only with a whole number as its amount", async () => {
+  const body = fc.record({ amount: fc.oneof(value, fc.nat().map(String)), node: value }, { requiredKeys: [] });
+  const bodies = await fc.sample(body, { seed: 1, numRuns: 150 });
+  for (const body of bodies) await client.call("api_post", { path: "/rows", body });
+  const amounts = upstream.requests.map(({ text }) => JSON.parse(text).amount);
+  expect(amounts.length).toBeGreaterThan(5);
+  expect(amounts.filter((amount) => !Number.isInteger(amount))).toEqual([]);
 });
 
 test("a cursor with any character changed is refused unsent", async () => {

@@ -137,9 +137,12 @@ test(`${CALLS} calls under faults and crashes lose and repeat nothing`, { timeou
   expect([writes.length > CALLS / 100, gateway.output().includes("KV failed")]).toEqual([true, true]);
   expect(new Set(writes.map(({ mark }) => mark)).size).toBe(writes.length);
   expect(writes.filter(({ mark, user, tenant }) => run.allowed.get(mark) !== `${user} ${tenant}`)).toEqual([]);
+  expect(run.crashes).toBeGreaterThan(0);
+  expect(run.texts.filter((text) => text?.includes('"data":{"user":')).length).toBeGreaterThan(CALLS / 10);
   expect([run.crossed, run.outcomes.internal]).toEqual([[], undefined]);
 
   const secrets = new Set(issued);
+  expect(tokensIn(issued[0])).toEqual([issued[0]]);
   expect([...run.texts, gateway.output()].flatMap(tokensIn).filter((token) => secrets.has(token))).toEqual([]);
 
   const times = (users, user) => users.filter((each) => each === user).length;
