@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { cloudflareTest } from "@cloudflare/vitest-plugin";
 import { defineConfig } from "vitest/config";
 import { keepWranglerOffline } from "./scripts/offline.ts";
+import { SlowFirst } from "./test/support/sequencer.ts";
 
 keepWranglerOffline();
 // Every Node process that the tests start keeps its compiled and type-stripped modules here.
@@ -12,6 +13,7 @@ export default defineConfig({
   test: {
     // One more than the cores, because a test often waits for a timer or for another process.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    sequence: { sequencer: SlowFirst },
     projects: [
       {
         plugins: [cloudflareTest({ wrangler: { configPath: "./test/workerd/wrangler.toml" } })],

@@ -31,16 +31,26 @@ const { folder } = gateway.project;
 const monban = (args, variables = secrets) => gateway.project.monban(args, variables);
 const url = ["--url", gateway.origin];
 const PUBLIC = ["--url", "https://monban.example.com"];
+const overview = await monban(["--help"]);
 
 test.each(readdirSync(join(ROOT, "src/cli/commands")).map((file) => file.replace(".ts", "")))(
   "%s has help with an example",
   async (command) => {
-    expect(await monban([command, "--help"])).toMatchObject({
-      code: 0,
-      stdout: expect.stringContaining(`Example:\n  monban ${command}`),
-    });
+    let help = "";
+    const loaded = await import(`../../src/cli/commands/${command}.ts`);
+    loaded.command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toContain(`Example:\n  monban ${command}`);
+    expect(overview.stdout).toMatch(new RegExp(`^  ${command} `, "m"));
   },
 );
+
+test("--help prints to stdout and exits with 0", async () => {
+  expect(overview.code).toBe(0);
+  expect(await monban(["token", "--help"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Example:\n  monban token"),
+  });
+});
 
 test("wrong usage exits with 2", async () => {
   for (const args of [["bild"], ["serve", "--port", "x"], ["call", "api_get", "{"], ["connect", "claude"]])

@@ -25,46 +25,49 @@ const env = Object.fromEntries(
 );
 const run = async (command, args, options) =>
   (await promisify(execFile)(command, args, { cwd, env, ...options })).stdout;
-const npx = (...args) => run("npx", ["--no", "--", ...args]);
+// npx takes longer to start than most commands do, so only `init` and `stdio` go through it.
+const installed = (name, ...args) => run(join(cwd, "node_modules/.bin", name), args);
 
 beforeAll(async () => {
   const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", cwd], { cwd: ROOT })).trim();
   await run("npm", ["init", "-y"]);
   await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`]);
-  await npx("monban", "init", "api.json", "--tools", "generic");
+  await run("npx", ["--no", "--", "monban", "init", "api.json", "--tools", "generic"]);
 }, 600_000);
 
 async function start(args, ready) {
   const running = await startProcess(args, { cwd, env }, ready);
   onTestFinished(running.kill);
   const origin = `http://localhost:${running.match[1]}`;
-  const token = (await npx("monban", "token", "create", "--url", origin, "--user", "reader")).trim();
+  const token = (await installed("monban", "token", "create", "--url", origin, "--user", "reader")).trim();
   return { url: `${origin}/mcp`, token };
 }
 
 test("wrangler bundles it with no id to copy, and no local secret", async () => {
   user.write({ ".dev.vars": `MONBAN_SECRET=${OWN_SECRETS.MONBAN_SECRET}\n` });
-  const report = await npx("wrangler", "deploy", "--dry-run");
+  const report = await installed("wrangler", "deploy", "--dry-run");
   expect(report).toMatch(/env\.USERS[\s\S]*env\.OAUTH_KV/);
   expect(report).not.toContain("MONBAN_SECRET");
 });
 
 test("a project in another folder depends on the same tarball", async () => {
-  await npx("monban", "init", "kokkai", "--dir", "second");
+  await installed("monban", "init", "kokkai", "--dir", "second");
   expect(readFileSync(join(cwd, "second/package.json"), "utf8")).toMatch(/"file:\/.*monban-[\d.]+\.tgz"/);
 });
 
-test.each(["connector", "direct-tools"])("the %s example reaches the upstream", async (name) => {
+test("the connector and direct-tools examples reach the upstream", async () => {
   const { url, token } = await start(["node_modules/.bin/monban", "serve", "--port", "0"], /localhost:(\d+)\/mcp/);
-  cpSync(join(ROOT, `examples/messages-api/${name}.ts`), join(cwd, `${name}.mts`));
   const variables = {
     ANTHROPIC_BASE_URL: model.origin,
     ANTHROPIC_API_KEY: "a-key",
     MONBAN_URL: url,
     MONBAN_TOKEN: token,
   };
-  const said = await run(process.execPath, [`${name}.mts`], { env: { ...env, ...variables } });
-  expect(JSON.parse(said).data).toEqual({ items: ["bolt"] });
+  for (const name of ["connector", "direct-tools"]) {
+    cpSync(join(ROOT, `examples/messages-api/${name}.ts`), join(cwd, `${name}.mts`));
+    const said = await run(process.execPath, [`${name}.mts`], { env: { ...env, ...variables } });
+    expect(JSON.parse(said).data, name).toEqual({ items: ["bolt"] });
+  }
 });
 
 test("stdio serves a local client", async () => {

@@ -1,0 +1,25 @@
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** The slowest test files, slowest first. vitest knows their durations only after a first run. */
+const SLOW = [
+  "package/installed",
+  "cli/commands",
+  "reliability/faults",
+  "reliability/bad-input",
+  "reliability/conformance",
+  "gateway/commit-edges",
+  "browser/pages",
+  "workerd/store",
+];
+
+function rank({ moduleId }: TestSpecification): number {
+  const index = SLOW.findIndex((name) => moduleId.endsWith(`/test/${name}.test.ts`));
+  return index === -1 ? SLOW.length : index;
+}
+
+/** Starts the slow files first, so that none of them is left running alone at the end. */
+export class SlowFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
