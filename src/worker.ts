@@ -1,9 +1,11 @@
 import { serveOAuth } from "./auth/oauth/server.ts";
 import type { Manifest } from "./catalog/manifest.ts";
 import { isSecure } from "./config/origins.ts";
+import { sendBatch } from "./gateway/commit/batch.ts";
 import { serveMcp } from "./mcp/endpoint.ts";
 import type { Env } from "./state/env.ts";
 import { openGateway } from "./state/gateway.ts";
+import { setBatchSender } from "./state/stores/outbox.ts";
 import { pages } from "./web/app.ts";
 import { HEALTH_PATH, reportHealth } from "./web/health.ts";
 import { refusePlainHttp, refuseWithoutSecrets } from "./web/setup.ts";
@@ -26,6 +28,9 @@ function atPublicUrl(request: Request, publicUrl: string | undefined): Request {
 
 /** The Worker for one compiled catalog. `monban build` writes the entry that calls this. */
 export function createWorker(manifest: Manifest): ExportedHandler<Env> {
+  setBatchSender((state, env, jobs, until) =>
+    sendBatch((origin) => openGateway(manifest, env as Env, state, origin), jobs, until),
+  );
   const servers = new Map(Object.values(manifest.servers).map((server) => [server.path, server]));
   return {
     async fetch(incoming, env, execution) {

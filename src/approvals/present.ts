@@ -54,16 +54,6 @@ export function valuesOf({ input, operation, schemas }: Call, files: Map<MarkedF
   );
 }
 
-/** Many APIs wrap a record in a reply, as `{ deal: {…} }`, and not in a request. */
-export function unwrapped(record: unknown, body: unknown): unknown {
-  const shared = (candidate: unknown) =>
-    isRecord(candidate) && isRecord(body) ? Object.keys(body).filter((key) => key in candidate).length : 0;
-  if (!isRecord(record)) return record;
-  const inner = Object.values(record).filter(isRecord);
-  if (!isRecord(body)) return Object.keys(record).length === 1 && inner[0] ? inner[0] : record;
-  return [record, ...inner].reduce((best, candidate) => (shared(candidate) > shared(best) ? candidate : best));
-}
-
 interface Comparison {
   schemas: SchemaTable;
   replaces: boolean;

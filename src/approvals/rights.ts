@@ -5,41 +5,57 @@ import { Failure } from "../base/failure.ts";
 import { type Freshness, loadTenantAccess } from "../call/tenant/membership.ts";
 import { decide } from "../policy/decide.ts";
 import type { Gateway } from "../state/gateway.ts";
-import type { DraftSummary } from "../state/stores/drafts.ts";
+import type { ApprovalPolicy, DraftSummary } from "../state/stores/drafts/types.ts";
 
-type Policy = Pick<DraftSummary, "by" | "role">;
-
+/** A service identity's drafts count as its sponsor's own. */
 export const isOwnDraft = (person: Person, authorId: string, { sponsorId }: DraftSummary): boolean =>
   person.userId === (sponsorId ?? authorId);
 
-/** A role is the same in every tenant, so its holder must also belong to the draft's. `within` shares a call's budget. */
-export async function belongsTo(
+const policiesOf = (draft: DraftSummary): ApprovalPolicy[] => draft.plan?.policies ?? [draft];
+
+/** Whether the person holds the approver role of every one of these policies. */
+export function holdsApproverRole(person: Person, draft: DraftSummary, policies = policiesOf(draft)): boolean {
+  return policies.length > 0 && policies.every(({ role }) => role !== undefined && person.roles.includes(role));
+}
+
+/** Whether the policies let this person approve. Someone other than the author must also pass `belongsToTenants`. */
+export function mayApprove(
+  person: Person,
+  authorId: string,
+  draft: DraftSummary,
+  policies = policiesOf(draft),
+): boolean {
+  if (isOwnDraft(person, authorId, draft)) return policies.every(({ by }) => by !== "other");
+  return holdsApproverRole(person, draft, policies);
+}
+
+const NOT_A_MEMBER = ["auth_required", "upstream_auth", "upstream_rejected"];
+
+/**
+ * Whether the person belongs to every tenant of a draft or plan. An approver role is the same in every tenant, so it
+ * is not enough by itself. With `within`, the look-ups share that invocation's budget.
+ */
+export async function belongsToTenants(
   gateway: Gateway,
   person: Person,
   draft: DraftSummary,
   freshness: Freshness,
   within?: Step,
 ): Promise<boolean> {
-  const tenancy = gateway.manifest.services[draft.service]?.tenancy;
   const server = gateway.manifest.servers[draft.server];
-  if (!draft.tenant || !tenancy || person.owner) return true;
-  if (!server) return false;
   const caller = pageCaller(person);
-  const step = within ? { ...within, caller } : beginInvocation({ gateway, server, caller });
-  try {
-    const { tenants } = await loadTenantAccess(step, tenancy, freshness, String(draft.tenant.id));
-    return decide(step, { tenant: { id: draft.tenant.id, available: tenants } }).allowed;
-  } catch (error) {
-    if (error instanceof Failure && ["auth_required", "upstream_auth", "upstream_rejected"].includes(error.type))
-      return false;
-    throw error;
+  for (const { service, tenant } of person.owner ? [] : (draft.plan?.targets ?? [draft])) {
+    const tenancy = gateway.manifest.services[service]?.tenancy;
+    if (!tenant || !tenancy) continue;
+    if (!server) return false;
+    const step = within ? { ...within, caller } : beginInvocation({ gateway, server, caller });
+    try {
+      const { tenants } = await loadTenantAccess(step, tenancy, freshness, String(tenant.id));
+      if (!decide(step, { tenant: { id: tenant.id, available: tenants } }).allowed) return false;
+    } catch (error) {
+      if (error instanceof Failure && NOT_A_MEMBER.includes(error.type)) return false;
+      throw error;
+    }
   }
-}
-
-export const holdsRole = (person: Person, { role }: Policy): boolean =>
-  role !== undefined && person.roles.includes(role);
-
-/** Whether the policy lets this person approve, their tenant aside. */
-export function mayApprove(person: Person, authorId: string, draft: DraftSummary, policy: Policy = draft): boolean {
-  return isOwnDraft(person, authorId, draft) ? policy.by !== "other" : holdsRole(person, policy);
+  return true;
 }

@@ -1,87 +1,104 @@
 import type { Step } from "../audit/invocation.ts";
 import { sha256 } from "../base/bytes.ts";
 import { evaluateOrNull } from "../base/expression.ts";
-import { Failure } from "../base/failure.ts";
+import { Failure, type FailureType } from "../base/failure.ts";
 import { canonicalJson, isRecord } from "../base/json.ts";
 import { dropPaths, keepPaths } from "../base/paths.ts";
-import { lookUp } from "../call/look-up.ts";
+import { lookUp, lookUpRequest } from "../call/look-up.ts";
+import { unwrapRecord } from "../call/shape/record.ts";
 import { narrowToolOf, visibleFields } from "../call/shape/visible.ts";
 import type { LookUp } from "../config/common.ts";
-import type { Call } from "../policy/call.ts";
+import type { Call, RecordRead } from "../policy/call.ts";
 import { callAction, decide } from "../policy/decide.ts";
-import { carriedFiles, replaceFiles } from "../upstream/files/content.ts";
 import { type Snapshot, UNREADABLE } from "./content.ts";
-import { unwrapped } from "./present.ts";
 
-const REFUSALS = ["forbidden", "upstream_rejected", "upstream_auth", "schema_validation", "too_large"];
+/** Failures that mean "there is no record to show". Any other is an outage, and stops the write. */
+const REFUSALS: FailureType[] = ["forbidden", "upstream_rejected", "upstream_auth", "schema_validation", "too_large"];
+
+/** The reads that must give the same answer when a write is sent as when it was drafted. */
+export interface Watched {
+  record?: LookUp;
+  precondition?: LookUp & { value: string; label?: string };
+}
+
+const optionsFor = (call: Call, variables?: Record<string, unknown>) =>
+  ({ purpose: "comparison", base: call.input, tenant: call.tenant, variables }) as const;
 
 export const lookUpFor = (step: Step, call: Call, read: LookUp, variables?: Record<string, unknown>) =>
-  lookUp(step, call.service.name, read, { purpose: "comparison", base: call.input, tenant: call.tenant, variables });
+  lookUp(step, call.service.name, read, optionsFor(call, variables));
 
-/** The files that a call carries, and a hash of exactly what it would send. */
-export async function fingerprintOf(step: Step, call: Call) {
-  const { service, route, operation, path, input, tenant, settings } = call;
-  const files = await carriedFiles(step, call);
-  const body = replaceFiles(input.body, (file) => ({ ...files.get(file), handle: undefined }));
-  const wire = [
-    service.name,
-    operation.baseUrl ?? service.baseUrl,
-    route.method,
-    path,
-    settings.headers,
-    operation.body?.mediaType,
-  ];
-  return { files, body, fingerprint: await sha256(canonicalJson([wire, { ...input, body }, String(tenant?.id)])) };
+/** A short hash of the request that a look-up would make, or nothing where that needs an earlier step's reply. */
+async function watchKey(step: Step, call: Call, read: LookUp): Promise<string | undefined> {
+  const request = await lookUpRequest(step, call.service.name, read, optionsFor(call)).catch((error) => {
+    if (!(error instanceof Failure)) throw error;
+    // The look-up itself will report this.
+    return call.path;
+  });
+  const text = canonicalJson([request, call.tenant?.id.toString()]);
+  const needsReply = Object.keys(call.request.standIns ?? {}).some((standIn) => text.includes(standIn));
+  return needsReply ? undefined : (await sha256(text)).slice(0, 16);
+}
+
+/**
+ * The reads to watch for a new draft, with a key for each. A read about a record that an earlier step of the same plan
+ * will make is left out, because that record has no past to compare with.
+ */
+export async function readsToWatch(step: Step, call: Call): Promise<{ watched: Watched; keys: string[] }> {
+  const { record, precondition } = call.settings.approval ?? {};
+  const recordKey = record ? await watchKey(step, call, record) : undefined;
+  const preconditionKey = precondition && (await watchKey(step, call, precondition));
+  return {
+    watched: {
+      record: record && recordKey ? record : undefined,
+      precondition: preconditionKey ? precondition : undefined,
+    },
+    keys: [...new Set([recordKey, preconditionKey].filter((key) => key !== undefined))],
+  };
 }
 
 /** The author may be the approver, so a page shows only what the author could read through a tool. */
 const mayDisplay = (step: Step, reading: Call) => decide(step, callAction(reading, "display")).allowed;
 
-/** What the page may show of a record. Of a narrow tool's record, that is the fields which the tool writes or returns. */
-function shownRecord(step: Step, call: Call, reading: Call, record: unknown): unknown {
+/** What a page may show of a record. Of a narrow tool's record, that is the fields which the tool writes or returns. */
+function shownRecord(step: Step, call: Call, { reading, data }: RecordRead): unknown {
   const tool = narrowToolOf(step, call);
-  const whole = unwrapped(visibleFields(reading, record), call.input.body);
-  if (!tool) return mayDisplay(step, reading) ? whole : undefined;
-  return keepPaths(whole, [
-    ...(isRecord(call.input.body) ? Object.keys(call.input.body) : []),
-    ...(Array.isArray(tool.output) ? tool.output : []),
-  ]);
+  const written = isRecord(call.input.body) ? Object.keys(call.input.body) : undefined;
+  const record = unwrapRecord(visibleFields(reading, data), written);
+  if (!tool) return mayDisplay(step, reading) ? record : undefined;
+  return keepPaths(record, [...(written ?? []), ...(Array.isArray(tool.output) ? tool.output : [])]);
 }
 
-async function fetchCurrentRecord(
-  step: Step,
-  call: Call,
-  read: LookUp,
-  before?: Snapshot,
-): Promise<Snapshot & { record?: unknown }> {
+async function readRecord(step: Step, call: Call, read: LookUp): Promise<RecordRead | undefined> {
+  const { call: reading, answer } = await lookUpFor(step, call, read);
+  if (answer.outcome === "empty" || answer.data === undefined) return undefined;
+  return { reading, data: answer.data, etag: answer.reply.headers.get("etag") };
+}
+
+/** The tag to send as `If-Match`. A weak tag never satisfies that, and another path's tag says nothing of this one. */
+export function usableEtag(call: Call, { reading, etag }: RecordRead): string | undefined {
+  return etag && /^"[!#-~]{0,200}"$/.test(etag) && reading.path === call.path ? etag : undefined;
+}
+
+async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?: Snapshot): Promise<Snapshot> {
   try {
-    const { call: reading, answer } = await lookUpFor(step, call, read);
-    if (answer.outcome === "empty" || answer.data === undefined) return { recordHash: UNREADABLE };
-    const etag = answer.reply.headers.get("etag") ?? "";
+    // A merge has just read the record, and was built on exactly that reply.
+    const current = call.merge?.current ?? (await readRecord(step, call, read));
+    if (!current) return { recordHash: UNREADABLE };
     return {
-      recordHash: await sha256(canonicalJson(dropPaths(answer.data, call.settings.approval?.ignore ?? []))),
-      // A weak tag never satisfies If-Match, and another path's tag says nothing of this one.
-      etag: /^"[!#-~]{0,200}"$/.test(etag) && reading.path === call.path ? etag : undefined,
-      record: shownRecord(step, call, reading, answer.data),
+      recordHash: await sha256(canonicalJson(dropPaths(current.data, call.settings.approval?.ignore ?? []))),
+      record: shownRecord(step, call, current),
+      etag: usableEtag(call, current),
     };
   } catch (error) {
     if (!(error instanceof Failure && REFUSALS.includes(error.type))) throw error;
-    // A credential that is refused now says nothing about a record that it could read before.
-    if ((error.type === "upstream_auth" || error.type === "forbidden") && before && before.recordHash !== UNREADABLE)
-      throw error;
+    // Rights that are refused now say nothing about a record that could be read before.
+    const lostRights = error.type === "upstream_auth" || error.type === "forbidden";
+    if (lostRights && before && before.recordHash !== UNREADABLE) throw error;
     return { recordHash: UNREADABLE };
   }
 }
 
-/** Reads the record that a write would change, and its precondition, past every cache. */
-export async function takeSnapshot(
-  step: Step,
-  call: Call,
-  before?: Snapshot,
-): Promise<Snapshot & { record?: unknown }> {
-  const { record, precondition } = call.settings.approval ?? {};
-  const snapshot = record ? await fetchCurrentRecord(step, call, record, before) : {};
-  if (!precondition) return snapshot;
+async function fetchPrecondition(step: Step, call: Call, precondition: NonNullable<Watched["precondition"]>) {
   const { call: reading, answer } = await lookUpFor(step, call, precondition);
   const value = evaluateOrNull(precondition.value, answer.data);
   // Reject null: it would always match at commit, so the guard would be off without anyone noticing.
@@ -90,6 +107,14 @@ export async function takeSnapshot(
       "upstream_failure",
       "Nothing was sent: the value that this write depends on is not in the upstream's reply. Tell the gateway's owner.",
     );
-  const hidden = call.request.narrow || mayDisplay(step, reading) ? undefined : true;
-  return { ...snapshot, precondition: { label: precondition.label ?? precondition.value, value, hidden } };
+  const hidden = call.request.narrow || mayDisplay(step, reading) ? undefined : (true as const);
+  return { label: precondition.label ?? precondition.value, value, hidden };
+}
+
+/** Reads the record that a write would change, and its precondition, past every cache. */
+export async function takeSnapshot(step: Step, call: Call, watched: Watched, before?: Snapshot): Promise<Snapshot> {
+  return {
+    ...(watched.record && (await fetchCurrentRecord(step, call, watched.record, before))),
+    precondition: watched.precondition && (await fetchPrecondition(step, call, watched.precondition)),
+  };
 }

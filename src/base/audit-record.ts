@@ -29,6 +29,8 @@ export interface AuditRecord {
   fields?: Record<string, string>;
   /** Why the gateway made a `look_up`. */
   purpose?: string;
+  /** The number of the step, in the plan that `approvalId` names. */
+  planStep?: number;
 }
 
 /** The columns that a filter can match whole. */
@@ -56,7 +58,7 @@ export interface AuditPage {
 export const newestFirst = (a: AuditRecord, b: AuditRecord): number => Date.parse(b.time) - Date.parse(a.time);
 
 // A draft is the gateway working as configured, so it is no error here.
-const UNTROUBLED = ["ok", "empty", "partial", "approval_required"];
+const UNTROUBLED = ["ok", "empty", "partial", "approval_required", "commit_required"];
 
 export const isFailedCall = ({ event, outcome = "ok" }: AuditRecord): boolean =>
   event === "tool_call" && !UNTROUBLED.includes(outcome);

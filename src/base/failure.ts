@@ -4,6 +4,7 @@ export const FAILURE_TYPES = [
   "forbidden",
   "tenant_mismatch",
   "approval_required",
+  "commit_required",
   "approval_rejected",
   "approval_expired",
   "conflict",
@@ -43,7 +44,7 @@ export interface FailureDetails {
   upstream?: unknown;
   advice?: string;
   suggestions?: string[];
-  approval?: { id: string; url: string; expiresAt: string };
+  approval?: { id: string; url?: string; expiresAt: string; steps?: number };
   /** A page that a person must open; clients that declare URL elicitation are sent there. */
   url?: string;
   /** The line of a script where it went wrong. */

@@ -5,7 +5,7 @@ import type { Target } from "../catalog/catalog.ts";
 import { routeByKey } from "../catalog/format.ts";
 import { PART_OF } from "../catalog/places.ts";
 import type { LookUp } from "../config/common.ts";
-import type { AdmittedCall, Input, Tenant } from "../policy/call.ts";
+import type { AdmittedCall, CallRequest, Input, Tenant } from "../policy/call.ts";
 import { operationAction } from "../policy/decide.ts";
 import type { Purpose } from "../policy/purposes.ts";
 import type { Answer } from "../upstream/answer.ts";
@@ -36,22 +36,36 @@ function requiredValues({ operation }: Target, base: Input): Input {
     }, NO_INPUT);
 }
 
+async function targetOf({ gateway }: Step, serviceName: string, { operation }: LookUp): Promise<Target> {
+  const service = gateway.manifest.services[serviceName];
+  const route = service && routeByKey(await gateway.catalog.table(service), operation);
+  if (!service || route?.effect !== "read")
+    throw new Failure("not_configured", "A read that this call depends on is not deployed. Tell the gateway's owner.");
+  return gateway.catalog.target(service, route);
+}
+
+/** The request that a configured read would make. */
+export async function lookUpRequest(
+  step: Step,
+  serviceName: string,
+  read: LookUp,
+  { base, variables }: LookUpOptions,
+): Promise<CallRequest> {
+  const target = await targetOf(step, serviceName, read);
+  return requestFor(target, bound(requiredValues(target, base), read.bind, base, variables));
+}
+
 /** Builds a configured read and passes it through the gate, with its purpose. */
 export async function admitLookUp(
   step: Step,
   serviceName: string,
-  { operation, bind }: LookUp,
-  { purpose, base, variables, tenant }: LookUpOptions,
+  read: LookUp,
+  options: LookUpOptions,
 ): Promise<AdmittedCall> {
-  const { catalog, manifest } = step.gateway;
-  const service = manifest.services[serviceName];
-  const route = service && routeByKey(await catalog.table(service), operation);
-  if (!service || route?.effect !== "read")
-    throw new Failure("not_configured", "A read that this call depends on is not deployed. Tell the gateway's owner.");
+  const { purpose, tenant } = options;
+  const { service, route } = await targetOf(step, serviceName, read);
   authorizeOperation(step, { ...operationAction(service, route), purpose });
-  const target = await catalog.target(service, route);
-  const request = requestFor(target, bound(requiredValues(target, base), bind, base, variables));
-  const resolved = await resolveIn(step, service, request);
+  const resolved = await resolveIn(step, service, await lookUpRequest(step, serviceName, read, options));
   return admit(step, tenant ? placeTenant(resolved, tenant) : resolved, purpose);
 }
 

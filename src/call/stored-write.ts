@@ -26,7 +26,7 @@ const VALUES_UNKNOWN: Decision = {
   reason: "your role restricts this operation's values, and this write's values cannot be checked",
 };
 
-/** The stored request as the gate would see it, or nothing where it is not valid any more. */
+/** The stored request as the gate would see it, or nothing where it is no longer valid. */
 async function rebuildCall(step: Step, service: ServiceEntry, request: CallRequest, tenant?: Tenant) {
   try {
     const resolved = await resolveIn(step, service, request);
@@ -60,8 +60,10 @@ async function decideOperation(step: Step, stored: StoredWrite, service: Service
   const action = through(narrowKey);
   const decision = decide(step, action);
   if (!decision.allowed || !restrictsArguments(step, action)) return decision;
-  const call = request && (await rebuildCall(step, service, request, stored.tenant));
-  return call ? decide(step, { ...action, call }) : VALUES_UNKNOWN;
+  const call = request && !request.merge && (await rebuildCall(step, service, request, stored.tenant));
+  if (call) return decide(step, { ...action, call });
+  // The connection that made the write passed this check with its values at that time.
+  return stored.connectionId === step.caller.connectionId ? decision : VALUES_UNKNOWN;
 }
 
 /** Whether this connection may see a stored write, its result or its file: only if it could make that write itself. */

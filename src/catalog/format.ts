@@ -94,3 +94,7 @@ export const toolOf = (server: ServerEntry, { tool }: Route): string | undefined
 
 export const routeByKey = ({ routes }: RouteTable, key: string): Route | undefined =>
   routes.find((route) => routeKey(route) === key);
+
+/** Whether some write of the service waits for approval. */
+export const hasDrafts = (service?: ServiceEntry): boolean =>
+  Object.keys(service?.kinds ?? {}).some((kind) => kind.endsWith(" approve"));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { duration, expression, fieldPath, lookUp, name } from "./common.ts";
+import { duration, expression, fieldPath, lookUp, name, secret } from "./common.ts";
 
 const approval = z.strictObject({
   expires: duration.optional().describe("How long a draft can be approved and sent; 24h by default."),
@@ -32,3 +32,9 @@ export const approvalSettings = {
   writes: z.enum(["approve", "allow", "deny"]).optional().describe("What happens to a write; approve by default."),
   approval: approval.optional(),
 };
+
+export const notify = z
+  .strictObject({ url: secret.describe("The webhook's address. It is sent JSON with one field, `text`.") })
+  .describe(
+    "Announces drafts and plans that wait for approval, with their link and none of their values. Off by default.",
+  );

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { role, server } from "./access.ts";
+import { notify } from "./approvals.ts";
 import { audit, telemetry } from "./audit.ts";
 import { name, toolNameText } from "./common.ts";
 import { credentials, signIn, signInLimits } from "./credentials.ts";
@@ -56,6 +57,7 @@ export const configSchema = z.strictObject({
   servers: z.record(name, server).default({}),
   audit: audit.prefault({}),
   telemetry: telemetry.prefault({}),
+  notify: notify.optional(),
   ...rootDiscovery,
 });
 export type Config = z.output<typeof configSchema>;

@@ -1,9 +1,12 @@
 // The life of a call, from the request of any way in to its outcome.
+
 import { draftWrite } from "../approvals/draft.ts";
+import { usableEtag } from "../approvals/snapshot.ts";
 import { auditedFields } from "../audit/fields.ts";
 import type { Step } from "../audit/invocation.ts";
 import { asFailure } from "../audit/steps.ts";
 import { admit, authorizeOperation } from "../call/gate.ts";
+import { mergeWithRecord } from "../call/merge/merge.ts";
 import { resolve } from "../call/request/resolve.ts";
 import { checkShaping } from "../call/shape/select.ts";
 import { visibleFailure } from "../call/shape/visible.ts";
@@ -39,8 +42,8 @@ export async function admitRequest(
   const bound = await (tenant ? bindNamedTenant(step, resolved, tenant) : bindCurrentTenant(step, resolved));
   step.record.tenant = bound.tenant?.id.toString();
 
-  // 4. Validate the values, and decide again now that they are known.
-  const call = admit(step, bound);
+  // 4. Complete the values, validate them, and decide again now that they are known.
+  const call = admit(step, request.merge ? await mergeWithRecord(step, bound) : bound);
   checkShaping(call);
   step.record.fields = auditedFields(call);
   return call;
@@ -54,11 +57,11 @@ export async function execute(step: Step, request: CallRequest, options: Execute
     // 5. A read is sent at once.
     if (call.route.effect === "read") return await read(step, call, await options.range?.(call));
 
-    // 6. A write waits for a person, and comes back through the gate when it is committed (commit.ts).
+    // 6. A write waits for a person, and comes back through the gate when it is committed (commit/).
     if (needsApproval(step, call)) return { status: "needs_approval", ...(await draftWrite(step, call)) };
 
     // 7. Any other write is sent, once.
-    return await write(step, call);
+    return await write(step, call, { etag: call.merge && usableEtag(call, call.merge.current) });
   } catch (error) {
     return failed(visibleFailure(request, asFailure(error, step)));
   }

@@ -17,6 +17,8 @@ import type { WriteDone } from "./outcome.ts";
 export interface WriteOptions extends Pick<ExchangeOptions, "headers" | "beforeSend"> {
   /** Replaces the call's own warnings, which the agent has already seen if the call was a draft. */
   warnings?: string[];
+  /** The tag of the record as it was just read. It is sent as `If-Match`, unless the agent gave that header. */
+  etag?: string;
 }
 
 /** Never throws: the write has happened, so trouble with its reply is only a warning. */
@@ -57,7 +59,9 @@ export async function write(step: Step, call: AdmittedCall, options: WriteOption
     mayHaveLeft = true;
   }
   try {
-    const answer = await exchange(step, call, { headers: options.headers, beforeSend });
+    const hasOwnCondition = Object.keys(call.input.headers).some((name) => name.toLowerCase() === "if-match");
+    const headers = { ...options.headers, ...(options.etag && !hasOwnCondition && { "if-match": options.etag }) };
+    const answer = await exchange(step, call, { headers, beforeSend });
     return await outcomeOf(step, call, answer, options.warnings ?? call.warnings);
   } catch (error) {
     if (!mayHaveLeft || error instanceof Failure) throw error;

@@ -25,6 +25,18 @@ export interface CallRequest {
   exact?: boolean;
   /** The narrow tool that made this request, by its key in the manifest, and the arguments that it was given. */
   narrow?: { key: string; arguments: Record<string, unknown> };
+  /** The body holds only what changes, and the rest comes from the present record. */
+  merge?: boolean;
+  /** Make a new draft even if an identical one is open. */
+  duplicate?: boolean;
+  /** For a step of a plan: the texts in its path, query and body that mark stand-ins, and what each stands for. */
+  standIns?: Record<string, StandIn>;
+}
+
+/** A field of the reply to an earlier step of the same plan. */
+export interface StandIn {
+  step: number;
+  keys: string[];
 }
 
 /** A call's values by their declared names. Path values are decoded. */
@@ -47,6 +59,15 @@ export interface Call extends Target {
   tenant?: Tenant;
   /** What the stages so far must tell the agent, such as a clamped value. */
   warnings: string[];
+  /** Set where the body was merged with the present record. `changes` is the body as the agent gave it. */
+  merge?: { current: RecordRead; record: unknown; visibleRecord: unknown; changes: unknown };
+}
+
+/** The read of the record that a write changes, and its whole reply. */
+export interface RecordRead {
+  reading: Call;
+  data: unknown;
+  etag: string | null;
 }
 
 // A private member cannot be written in an object literal, and is lost in a spread. So an edited copy of an admitted

@@ -20,3 +20,5 @@ export const userState = (env: Env, userId: string): DurableObjectStub<UserState
 
 /** Shared by all users, so no read passes through it. */
 export const directory = (env: Env): DurableObjectStub<Directory> => env.DIRECTORY.getByName("directory");
+
+export const outbox = (env: Env, userId: string) => env.UPSTREAMS.getByName(`outbox ${userId}`).outbox;

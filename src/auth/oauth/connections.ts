@@ -34,11 +34,9 @@ export async function revokeConnection(
   { userId, name }: Holder,
   id: string,
 ): Promise<Connection | undefined> {
-  const state = userState(gateway.env, userId);
-  const connection = await state.connections.remove(id);
+  const connection = await userState(gateway.env, userId).revoke(id);
   forgetUser(userId);
   if (!connection) return undefined;
-  await state.tenants.forget(id);
   const event = connection.kind === "token" ? "token_revoked" : "connection_revoked";
   await recordEvent(gateway, { event, userId, user: name, client: connection.client, subject: id });
   return connection;

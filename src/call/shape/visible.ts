@@ -32,8 +32,15 @@ export function narrowOutput(context: RequestContext, call: Call, data: unknown,
   }
 }
 
-/** What the agent may see of a failure. A narrow tool hides its upstream, so its errors do not quote it. */
-export function visibleFailure(request: CallRequest, failure: Failure): Failure {
-  if (!request.narrow) return failure;
-  return new Failure(failure.type, failure.message, { ...failure.details, upstream: undefined });
+/** What the agent may see of a failure. */
+export function visibleFailure({ narrow, merge }: CallRequest, failure: Failure): Failure {
+  if (!narrow && !merge) return failure;
+  const { upstream, issues } = failure.details;
+  return new Failure(failure.type, failure.message, {
+    ...failure.details,
+    // A narrow tool hides its upstream, so its errors do not quote it.
+    upstream: narrow ? undefined : upstream,
+    // A merged body holds fields that configuration withholds, so its issues do not quote values.
+    issues: merge ? issues?.map(({ got: _, ...issue }) => issue) : issues,
+  });
 }

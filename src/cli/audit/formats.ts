@@ -5,7 +5,7 @@ import type { AuditRecord } from "../../base/audit-record.ts";
 const COLUMNS = [
   ...["time", "event", "userId", "user", "client", "server", "tenant", "tool", "service", "operation", "operationId"],
   ...["decision", "outcome", "correlationId", "toolUseId", "approvalId", "approver", "upstreamRequestId", "subject"],
-  ...["durationMs", "fields", "purpose"],
+  ...["durationMs", "fields", "purpose", "planStep"],
 ];
 
 const CSV = {

@@ -1,22 +1,30 @@
-import { approvalOf } from "../../approvals/draft.ts";
+import { approvalOf } from "../../approvals/save.ts";
 import type { RequestContext } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import { toolName } from "../../catalog/format.ts";
 import type { NeedsApproval } from "../../gateway/outcome.ts";
-import type { DraftSummary } from "../../state/stores/drafts.ts";
+import type { DraftSummary } from "../../state/stores/drafts/types.ts";
 
 function approverOf({ by, role, sponsorId }: DraftSummary): string {
   if (by === "other") return `someone else with the role ${role}`;
   return sponsorId ? "the gateway's owner" : "the user";
 }
 
-/** Tells the agent that its write is not sent yet, and what must happen first. */
-export function approvalRequired(context: RequestContext, { draft, warnings }: NeedsApproval): Failure {
-  const approval = approvalOf(context, draft);
+/** Tells the agent that its writes are not sent yet, and what must happen first. `data` is a script's return value. */
+export function approvalRequired(context: RequestContext, { draft, warnings }: NeedsApproval, data?: unknown): Failure {
+  const { url, ...rest } = approvalOf(context, draft);
+  const steps = draft.plan?.steps;
   const commit = `call ${toolName(context.server, "commit")} with the id ${draft.id}`;
+  if (draft.approvalFree)
+    return new Failure("commit_required", `Not sent yet, and no approval is needed: ${commit}.`, {
+      approval: { ...rest, steps },
+      warnings,
+      data,
+    });
   const isWaiting = draft.state === "waiting";
   const message = isWaiting
-    ? `Not sent yet. Ask ${approverOf(draft)} to review it at ${approval.url} and once it is approved, ${commit}.`
+    ? `Not sent yet. Ask ${approverOf(draft)} to review it at ${url} and then ${commit}; \`wait: true\` waits for their decision.`
     : `Not sent yet, and already approved: ${commit}.`;
-  return new Failure("approval_required", message, { approval, url: isWaiting ? approval.url : undefined, warnings });
+  const approval = { id: rest.id, url, expiresAt: rest.expiresAt, steps };
+  return new Failure("approval_required", message, { approval, url: isWaiting ? url : undefined, warnings, data });
 }

@@ -8,7 +8,7 @@ import { type Envelope, fits, type Result, serializeEnvelope } from "./envelope.
 const CUT_WARNING = "The write succeeded. Its reply was cut to fit; read the record to see all of it.";
 
 /** A write cannot be run again with a better expression, so a `select` that fails leaves the whole reply. */
-function selectOrKeep(select: string, data: unknown): { data: unknown; warnings: string[] } {
+export function selectOrKeep(select: string, data: unknown): { data: unknown; warnings: string[] } {
   try {
     const selected = applySelect(select, data);
     if (selected.matchedNothing) return { data, warnings: ["`select` matched nothing, so the whole reply is shown."] };

@@ -1,41 +1,34 @@
 import { z } from "zod";
-import type { DraftContent } from "../../approvals/content.ts";
-import { approvalOf, draftsOf } from "../../approvals/draft.ts";
+import { approvalOf, draftsOf } from "../../approvals/save.ts";
 import type { RequestContext, Step } from "../../audit/invocation.ts";
+import { expressionProblem } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
-import { parseJson } from "../../base/json.ts";
 import { sizeOf } from "../../call/shape/cut.ts";
-import { decideStoredWrite } from "../../call/stored-write.ts";
-import type { ServiceEntry } from "../../catalog/format.ts";
-import { commit } from "../../gateway/commit.ts";
+import { hasDrafts } from "../../catalog/format.ts";
+import { decideDraft } from "../../gateway/commit/stored.ts";
 import { requireAllowed } from "../../policy/decide.ts";
 import { visibleServices } from "../../policy/listing.ts";
-import { type DraftSummary, shownTenant } from "../../state/stores/drafts.ts";
-import { resultOfWrite } from "../call-operation.ts";
+import type { DraftSummary } from "../../state/stores/drafts/types.ts";
+import { shownTenant } from "../../state/stores/drafts/types.ts";
 import { fixedTool, fixedToolset } from "../fixed-tool.ts";
 import type { Result } from "../result/envelope.ts";
 import { LOCAL_READ } from "../toolset.ts";
-import { commitMany } from "./commit-many.ts";
+import { commitAllApproved } from "./commit-approved.ts";
+import { commitByIds, commitOne } from "./commit-many.ts";
+import { flag } from "./generic.ts";
 import { usableNarrowTools } from "./usable.ts";
 
 const MAX_IDS = 200;
 const PAGE = 100;
 
-const needsApproval = (service?: ServiceEntry) =>
-  Object.keys(service?.kinds ?? {}).some((kind) => kind.endsWith(" approve"));
 const exists = ({ gateway, server }: RequestContext) =>
-  server.reach.some((name) => needsApproval(gateway.manifest.services[name]));
+  server.reach.some((name) => hasDrafts(gateway.manifest.services[name]));
 const listed = (context: RequestContext) =>
-  visibleServices(context, "write").some(needsApproval) ||
+  visibleServices(context, "write").some(hasDrafts) ||
   usableNarrowTools(context).some(([, { route }]) => route.writes === "approve");
 
-async function maySee(step: Step, draft: DraftSummary): Promise<boolean> {
-  async function loadRequest() {
-    const content = (await draftsOf(step).get(draft.id))?.content;
-    return content === undefined ? undefined : (parseJson(content) as DraftContent).request;
-  }
-  return draft.server === step.server.name && (await decideStoredWrite(step, { ...draft, loadRequest })).allowed;
-}
+const maySee = async (step: Step, draft: DraftSummary) =>
+  draft.server === step.server.name && (await decideDraft(step, draft)).allowed;
 
 async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<Result> {
   requireAllowed(step, { effect: "write" });
@@ -44,7 +37,7 @@ async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<
   const data: object[] = [];
   let [room, last] = [gateway.manifest.config.limits.resultBytes - 300, undefined as string | undefined];
   for (const draft of page.slice(0, PAGE)) {
-    const { id, state, service, operation, summary, createdAt, decision } = draft;
+    const { id, state, service, operation, summary, createdAt, decision, stepCounts } = draft;
     const open = state === "waiting" || state === "outcome_unknown";
     const shown = {
       id,
@@ -52,6 +45,7 @@ async function listDrafts(step: Step, { cursor }: { cursor?: string }): Promise<
       service,
       operation,
       summary,
+      steps: stepCounts,
       tenant: shownTenant(draft),
       createdAt: new Date(createdAt).toISOString(),
       reason: decision?.reason,
@@ -79,17 +73,32 @@ export const approvalTools = fixedToolset([
     name: "commit",
     title: "Send approved drafts",
     description:
-      "Sends a draft that a person has approved, once. Repeating it returns the stored result. Give `id`, or `ids` for many.",
+      "Sends an approved draft or plan, once; a repeat gives the stored result. With no `id` or `ids`, all that are approved.",
     annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true },
-    input: { id: z.string().max(100).optional(), ids: z.array(z.string().max(100)).min(1).max(MAX_IDS).optional() },
-    advertise: () => ({ id: { type: "string" }, ids: { type: "array", items: { type: "string" } } }),
+    input: {
+      id: z.string().max(100).optional(),
+      ids: z.array(z.string().max(100)).min(1).max(MAX_IDS).optional(),
+      wait: flag.optional(),
+      skipFailed: flag.optional(),
+      select: z.string().optional(),
+    },
+    advertise: () => ({
+      id: { type: "string" },
+      ids: { type: "array", items: { type: "string" } },
+      wait: { type: "boolean" },
+      skipFailed: { type: "boolean" },
+      select: { type: "string" },
+    }),
     exists,
     listed,
-    async run(step, { id, ids }) {
+    run(step, { id, ids, ...args }) {
       requireAllowed(step, { effect: "write" });
-      if ((id === undefined) === (ids === undefined))
-        throw new Failure("schema_validation", "Give either `id` or `ids`.");
-      return ids ? commitMany(step, ids) : resultOfWrite(step, await commit(step, id as string));
+      if (id !== undefined && ids !== undefined) throw new Failure("schema_validation", "Give either `id` or `ids`.");
+      const problem = args.select && expressionProblem(args.select);
+      if (problem)
+        throw new Failure("schema_validation", `Nothing was sent: \`select\` is not valid JMESPath: ${problem}.`);
+      if (id !== undefined) return commitOne(step, id, args);
+      return ids ? commitByIds(step, ids, args) : commitAllApproved(step, args);
     },
   }),
   fixedTool({

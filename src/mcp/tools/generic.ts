@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { RequestContext } from "../../audit/invocation.ts";
-import { toolName } from "../../catalog/format.ts";
+import { hasDrafts, toolName } from "../../catalog/format.ts";
 import type { CallRequest } from "../../policy/call.ts";
 import { effectsOfMethod, visibleServices } from "../../policy/listing.ts";
 import { callOperation } from "../call-operation.ts";
@@ -11,6 +11,11 @@ import { UPSTREAM_READ, upstreamWrite } from "../toolset.ts";
 export const count = z.preprocess(
   (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
   z.int().min(1),
+);
+
+export const flag = z.preprocess(
+  (value) => (value === "true" || value === "false" ? value === "true" : value),
+  z.boolean(),
 );
 
 const OBJECT = { type: "object" };
@@ -26,6 +31,8 @@ const INPUT = {
   pages: count.optional(),
   cursor: z.string().optional(),
   tenant: z.union([z.string(), z.number()]).optional(),
+  merge: flag.optional(),
+  duplicate: flag.optional(),
 };
 
 function advertised(context: RequestContext, method: string) {
@@ -43,13 +50,17 @@ function advertised(context: RequestContext, method: string) {
     select: { type: "string" },
     ...(effects.includes("read") && { pages: { type: "integer" }, cursor: { type: "string" } }),
     ...(effects.includes("write") && services.some(({ takesTenant }) => takesTenant) && { tenant: { type: "string" } }),
+    ...(effects.includes("write") && method === "PUT" && { merge: { type: "boolean" } }),
+    ...(effects.includes("write") && services.some(hasDrafts) && { duplicate: { type: "boolean" } }),
   };
 }
 
 function description(context: RequestContext, method: string): string {
   const titles = visibleServices(context).map(({ title }) => title);
   const api = titles.length <= 3 ? titles.join(", ") : "a service";
-  if (method !== "GET") return `Sends a ${method} to ${api}. Arguments as in ${toolName(context.server, "api_get")}.`;
+  const merging = method === "PUT" ? " With `merge`, `body` holds only what changes." : "";
+  if (method !== "GET")
+    return `Sends a ${method} to ${api}. Arguments as in ${toolName(context.server, "api_get")}.${merging}`;
   return `Reads from ${api}. \`path\` has its values filled in and percent-encoded. \`select\` is JMESPath over the reply, after merging up to \`pages\` pages. A partial result's \`next\` holds the arguments that continue it.`;
 }
 

@@ -3,17 +3,32 @@ import { Failure } from "../../base/failure.ts";
 import type { Provider } from "../provider.ts";
 import { seal, unseal } from "../sealing.ts";
 import type { Secrets } from "../secrets.ts";
+import { NoticeStore } from "../stores/notices.ts";
+import { Outbox } from "../stores/outbox.ts";
 import { Pacer } from "../stores/pacer.ts";
 import { sweepAll } from "../stores/store.ts";
 import { asRefusal, grantTokens, type Refusal, type Tokens } from "../token-endpoint.ts";
 
-/** What all users of one upstream share: its queue, or the token of a client-credentials grant. */
+/**
+ * Work toward the outside that needs one place. Each object has one job, which its name tells: an upstream's queue, the
+ * token of a client-credentials grant, one user's outbox, or the notices.
+ */
 export class UpstreamState extends DurableObject<Secrets> {
   readonly #pacer = new Pacer(this.ctx, this.env);
+  readonly #outbox = new Outbox(this.ctx, this.env);
+  readonly #notices = new NoticeStore(this.ctx, this.env);
   #granting: Promise<Tokens | Refusal> | undefined;
 
   get pacer(): Pacer {
     return this.#pacer;
+  }
+
+  get outbox(): Outbox {
+    return this.#outbox;
+  }
+
+  get notices(): NoticeStore {
+    return this.#notices;
   }
 
   async #grant(provider: Provider, purpose: string): Promise<Tokens | Refusal> {
@@ -47,7 +62,9 @@ export class UpstreamState extends DurableObject<Secrets> {
     return this.#granting;
   }
 
-  override alarm(): Promise<void> {
-    return sweepAll(this.ctx.storage, [this.#pacer]);
+  override async alarm(): Promise<void> {
+    await this.#notices.postDue();
+    await this.#outbox.sendDue();
+    await sweepAll(this.ctx.storage, [this.#pacer, this.#outbox, this.#notices]);
   }
 }

@@ -3,11 +3,13 @@ import type { Secrets } from "../secrets.ts";
 import { AccountStore, type Profile } from "../stores/account.ts";
 import { AuditStore } from "../stores/audit.ts";
 import { type Connection, ConnectionStore } from "../stores/connections.ts";
-import { DraftStore } from "../stores/drafts.ts";
+import { DraftStore } from "../stores/drafts/drafts.ts";
+import { PlanStore } from "../stores/drafts/plans.ts";
+import { DraftTable } from "../stores/drafts/table.ts";
 import { FileStore } from "../stores/files.ts";
 import { type Link, LinkStore } from "../stores/links.ts";
 import { ReplyStore } from "../stores/replies.ts";
-import { sweepAll } from "../stores/store.ts";
+import { Store, sweepAll } from "../stores/store.ts";
 import { TenantStore } from "../stores/tenants.ts";
 
 export interface LoadedAccount {
@@ -19,12 +21,15 @@ export interface LoadedAccount {
 
 function openStores(state: DurableObjectState, env: Secrets) {
   const audit = new AuditStore(state, env);
+  const connections = new ConnectionStore(state, env);
+  const draftTable = new DraftTable(state.storage, audit, connections);
   return {
     account: new AccountStore(state, env),
     links: new LinkStore(state, env),
-    connections: new ConnectionStore(state, env),
+    connections,
     tenants: new TenantStore(state, env),
-    drafts: new DraftStore(state, env, audit),
+    drafts: new DraftStore(state, env, draftTable),
+    plans: new PlanStore(draftTable),
     files: new FileStore(state, env),
     replies: new ReplyStore(state, env),
     audit,
@@ -58,6 +63,10 @@ export class UserState extends DurableObject<Secrets> {
 
   get drafts(): DraftStore {
     return this.#stores.drafts;
+  }
+
+  get plans(): PlanStore {
+    return this.#stores.plans;
   }
 
   get files(): FileStore {
@@ -98,6 +107,13 @@ export class UserState extends DurableObject<Secrets> {
     return { ...account, links: this.links.list(), connection };
   }
 
+  /** Ends a connection, and with it the drafts that it made and that are still to be sent. */
+  revoke(connectionId: string): Connection | undefined {
+    this.drafts.endOpen(connectionId);
+    this.tenants.forget(connectionId);
+    return this.connections.remove(connectionId);
+  }
+
   /** Deletes everything but the audit trail, which stays for its retention. */
   erase(): void {
     for (const name of this.#tables())
@@ -105,6 +121,9 @@ export class UserState extends DurableObject<Secrets> {
   }
 
   override alarm(): Promise<void> {
-    return sweepAll(this.ctx.storage, Object.values(this.#stores));
+    return sweepAll(
+      this.ctx.storage,
+      Object.values(this.#stores).filter((store) => store instanceof Store),
+    );
   }
 }

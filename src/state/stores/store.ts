@@ -50,11 +50,18 @@ export abstract class Store extends RpcTarget {
   sweep(_now: number): number | undefined {
     return undefined;
   }
+
+  /** When this store next has work that cannot wait for a sweep, such as a message to post. */
+  nextTaskAt(): number | undefined {
+    return undefined;
+  }
 }
 
-export async function sweepAll(storage: DurableObjectStorage, stores: Iterable<Store>): Promise<void> {
+export async function sweepAll(storage: DurableObjectStorage, stores: Store[]): Promise<void> {
   const now = Date.now();
-  const due = Array.from(stores, (store) => store.sweep(now)).filter((time) => time !== undefined);
-  // Each alarm is billed, so what expires close together goes together.
-  if (due.length > 0) await storage.setAlarm(Math.max(Math.min(...due), now + 60_000));
+  const sweeps = stores.map((store) => store.sweep(now)).filter((time) => time !== undefined);
+  const tasks = stores.map((store) => store.nextTaskAt()).filter((time) => time !== undefined);
+  // Each alarm is billed, so sweeps are at least a minute apart.
+  const next = Math.min(...sweeps.map((time) => Math.max(time, now + 60_000)), ...tasks);
+  if (Number.isFinite(next)) await storage.setAlarm(Math.max(next, now));
 }

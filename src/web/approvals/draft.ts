@@ -2,7 +2,8 @@ import { html } from "hono/html";
 import type { Change, DraftContent, ShownValue } from "../../approvals/content.ts";
 import { parseJson, textOf } from "../../base/json.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
-import type { Draft, DraftSummary } from "../../state/stores/drafts.ts";
+import type { Draft, DraftSummary } from "../../state/stores/drafts/types.ts";
+import { isOpen } from "../../state/stores/drafts/types.ts";
 import type { FileInfo } from "../../state/stores/files.ts";
 import type { PageContext } from "../context.ts";
 import { escapeUntrusted, type Html, moment, table } from "../text.ts";
@@ -83,7 +84,7 @@ function contentSections(c: PageContext, { duplicate, state }: Draft, content: D
   const { irreversible, precondition, values } = content;
   const open = state === "waiting" || state === "approved";
   return html`${open && irreversible && html`<p class="notice bad"><strong>${t.irreversible}</strong></p>`}
-${open && duplicate && html`<p class="notice warn">${duplicate.state === "sent" ? t.duplicateSent : t.duplicateUnknown} ${moment(c, duplicate.changedAt)}</p>`}
+${open && duplicate && !isOpen(duplicate) && html`<p class="notice warn">${duplicate.state === "sent" ? t.duplicateSent : t.duplicateUnknown} ${moment(c, duplicate.changedAt)}</p>`}
 ${changesSection(c, content)}
 <h3>${t.values}</h3>${table(
     [t.field, t.value],

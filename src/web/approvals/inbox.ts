@@ -1,6 +1,7 @@
 import { html } from "hono/html";
-import { inboxOf, openDraft, type Reviewable, recordVerdict } from "../../approvals/review.ts";
-import type { DraftSummary } from "../../state/stores/drafts.ts";
+import { inboxOf, openDraft, type Reviewable } from "../../approvals/review.ts";
+import { recordVerdict } from "../../approvals/verdict.ts";
+import type { DraftSummary } from "../../state/stores/drafts/types.ts";
 import type { PageContext } from "../context.ts";
 import { csrfField, formOf, hidden } from "../forms.ts";
 import { renderPage } from "../layout.ts";

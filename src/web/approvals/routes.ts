@@ -1,6 +1,8 @@
 import { Hono } from "hono";
 import { html } from "hono/html";
-import { openDraft, type Reviewable, recordVerdict, type Verdict } from "../../approvals/review.ts";
+import { openDraft, type Reviewable } from "../../approvals/review.ts";
+import type { Verdict } from "../../approvals/verdict.ts";
+import { recordVerdict } from "../../approvals/verdict.ts";
 import type { PageContext, PageEnv } from "../context.ts";
 import { csrfField, formOf } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
@@ -55,7 +57,7 @@ async function draftPage(c: PageContext): Promise<Response> {
   const reason = formOf(c).get("reason")?.trim().slice(0, MAX_REASON_LENGTH) || undefined;
   const done =
     verdict !== undefined &&
-    (await recordVerdict(gateway, viewerOf(c), found, verdict, verdict === "reject" ? reason : undefined));
+    (await recordVerdict(gateway, viewerOf(c), found, verdict, { reason: verdict === "reject" ? reason : undefined }));
   return renderDraft(c, (await open()) ?? found, !done);
 }
 

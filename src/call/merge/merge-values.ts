@@ -1,0 +1,111 @@
+import type { Issue } from "../../base/failure.ts";
+import { isRecord, own, textOf } from "../../base/json.ts";
+import type { Schema, SchemaTable } from "../../catalog/operation.ts";
+import { branchesOf, fieldOf, itemOf, typesOf, view } from "../../catalog/schema-view.ts";
+
+export interface Merged {
+  body: unknown;
+  issues: Issue[];
+  /** The writable fields that neither the record nor the changes have. */
+  unread: Set<string>;
+}
+
+interface Merging extends Omit<Merged, "body"> {
+  schemas: SchemaTable;
+}
+
+/** The fields that an object's schema declares, in itself or in any branch. */
+export function declaredFields(schema: Schema | undefined, schemas: SchemaTable): string[] {
+  const flat = view(schema ?? {}, schemas);
+  const holders = [flat, ...branchesOf(flat).map((branch) => view(branch, schemas))];
+  return [...new Set(holders.flatMap(({ properties = {} }) => Object.keys(properties)))];
+}
+
+const admitsNull = (schema: Schema | undefined) =>
+  !schema?.type ? !schema?.enum || schema.enum.includes(null) : typesOf(schema).includes("null");
+
+const idOf = (item: unknown) =>
+  isRecord(item) && item.id !== undefined && item.id !== null ? textOf(item.id) : undefined;
+
+function mergeObject(
+  merging: Merging,
+  current: Record<string, unknown>,
+  changes: Record<string, unknown>,
+  schema: Schema | undefined,
+  path: string,
+): Record<string, unknown> {
+  const declared = declaredFields(schema, merging.schemas);
+  const { additionalProperties } = view(schema ?? {}, merging.schemas);
+  const isFreeForm = additionalProperties === undefined ? declared.length === 0 : additionalProperties !== false;
+  const entries: [string, unknown][] = [];
+  for (const name of new Set([...Object.keys(current), ...Object.keys(changes), ...declared])) {
+    const field = fieldOf(schema, name, merging.schemas);
+    const [before, change] = [own(current, name), own(changes, name)];
+    const isWritable = field ? !field.readOnly : isFreeForm;
+    // A change to a field that cannot be written stays in, so that validation refuses it by name.
+    if (change !== undefined) entries.push([name, mergeValue(merging, before, change, field, `${path}.${name}`)]);
+    else if (!isWritable || (before === null && !admitsNull(field))) continue;
+    else if (before !== undefined)
+      entries.push([name, mergeValue(merging, before, undefined, field, `${path}.${name}`)]);
+    else merging.unread.add(`${path}.${name}`.replace(/\[\d+\]/g, "[]"));
+  }
+  return Object.fromEntries(entries);
+}
+
+/** An item's changes without its `id`, which only chooses the item and need not be writable. */
+function withoutId(item: unknown): unknown {
+  const { id: _, ...rest } = item as Record<string, unknown>;
+  return rest;
+}
+
+function mergeList(merging: Merging, current: unknown[], changes: unknown[], item: Schema | undefined, path: string) {
+  const knownIds = current.map(idOf);
+  const byId = new Map<string | undefined, unknown>();
+  for (const [index, change] of changes.entries()) {
+    const id = idOf(change);
+    if (id === undefined) continue;
+    const issue = { path: `${path}[${index}].id`, code: "merge" };
+    if (!knownIds.includes(id))
+      merging.issues.push({ ...issue, expected: "the id of one of the record's items, or no id to add an item" });
+    else if (byId.has(id)) merging.issues.push({ ...issue, expected: "each item once" });
+    byId.set(id, withoutId(change));
+  }
+  const kept = current.map((before, index) =>
+    mergeValue(merging, before, byId.get(idOf(before)), item, `${path}[${index}]`),
+  );
+  return [...kept, ...changes.filter((change) => idOf(change) === undefined)];
+}
+
+function mergeValue(
+  merging: Merging,
+  current: unknown,
+  given: unknown,
+  schema: Schema | undefined,
+  path: string,
+): unknown {
+  // An object or a list may be given as JSON text, as anywhere else in a request.
+  const isStructured = isRecord(current) || Array.isArray(current);
+  const change = isStructured && typeof given === "string" ? (parsedText(given) ?? given) : given;
+  if (isRecord(current) && (change === undefined || isRecord(change)))
+    return mergeObject(merging, current, change ?? {}, schema, path);
+
+  // A list of plain values, such as tag ids, is replaced whole.
+  const items = Array.isArray(current) ? current : [];
+  const holdsObjects =
+    items.some(isRecord) || (Array.isArray(change) && change.some((item) => idOf(item) !== undefined));
+  if (!holdsObjects || (change !== undefined && !Array.isArray(change))) return change === undefined ? current : change;
+  if (change?.length === 0)
+    merging.issues.push({
+      path,
+      code: "merge",
+      expected: "items to change or add. To remove items, send the whole record without `merge`",
+    });
+  return mergeList(merging, items, change ?? [], itemOf(schema, merging.schemas), path);
+}
+
+/** Lays changes over a record, and keeps only the fields that the schema lets a request write. */
+export function mergeValues(record: unknown, changes: unknown, schema: Schema, schemas: SchemaTable): Merged {
+  const merging: Merging = { schemas, issues: [], unread: new Set() };
+  const body = mergeValue(merging, record, changes, schema, "body");
+  return { body, issues: merging.issues, unread: merging.unread };
+}

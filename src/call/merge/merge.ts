@@ -1,0 +1,95 @@
+import type { Step } from "../../audit/invocation.ts";
+import { Failure } from "../../base/failure.ts";
+import { isRecord, mapValues } from "../../base/json.ts";
+import { dropPaths, valueAt } from "../../base/paths.ts";
+import { keysOfPlace } from "../../catalog/places.ts";
+import type { ParameterRule } from "../../config/requests.ts";
+import type { Call, RecordRead } from "../../policy/call.ts";
+import { lookUp } from "../look-up.ts";
+import { invalid } from "../request/validate.ts";
+import { unwrapRecord } from "../shape/record.ts";
+import { visibleFields } from "../shape/visible.ts";
+import { declaredFields, mergeValues } from "./merge-values.ts";
+
+const MAX_LISTED_FIELDS = 30;
+
+function cannotMerge(reason: string): Failure {
+  return new Failure("schema_validation", `Nothing was sent: ${reason}. Send the whole record without \`merge\`.`, {
+    issues: [{ path: "merge", code: "merge" }],
+  });
+}
+
+/** Reads the record afresh, with the author's own rights. */
+async function readCurrent(step: Step, call: Call): Promise<RecordRead> {
+  const read = call.settings.approval?.record;
+  if (!read) throw cannotMerge("the gateway knows of no read that gives this operation's record");
+  try {
+    const options = { purpose: "display", base: call.input, tenant: call.tenant } as const;
+    const { call: reading, answer } = await lookUp(step, call.service.name, read, options);
+    return { reading, data: answer.data, etag: answer.reply.headers.get("etag") };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    throw new Failure(error.type, `\`merge\` could not read the record. ${error.message}`, error.details);
+  }
+}
+
+/** The places in the body that configuration sets or hides, so that the agent may not give them. */
+function fixedPlaces({ operation }: Call): string[] {
+  return Object.entries(operation.rules ?? {})
+    .filter(([place, { hidden, pin }]) => place.startsWith("body.") && (hidden || pin !== undefined))
+    .map(([place]) => place);
+}
+
+function unreadWarnings(unread: string[]): string[] {
+  if (unread.length === 0) return [];
+  const names = unread.slice(0, MAX_LISTED_FIELDS).map((place) => place.replace(/^body\./, ""));
+  const more = unread.length > names.length ? ` and ${unread.length - names.length} more` : "";
+  return [
+    `The read of the record does not offer these writable fields, so \`merge\` leaves them out and the upstream may clear them: ${names.join(", ")}${more}. Give those that matter in \`body\`.`,
+  ];
+}
+
+/** For `merge: true`: replaces the body, which holds only the changes, by the whole record with those changes made. */
+export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
+  const { route, operation, schemas, input } = call;
+  if (route.method !== "PUT" || route.effect !== "write") throw cannotMerge("`merge` is only for a write by PUT");
+  if (!operation.body || !isRecord(input.body)) throw cannotMerge("`merge` needs a `body` with the fields that change");
+  const { schema } = operation.body;
+
+  const current = await readCurrent(step, call);
+  const fields = declaredFields(schema, schemas);
+  const recordIn = (reply: unknown) => unwrapRecord(reply, fields.length > 0 ? fields : undefined);
+  const record = recordIn(current.data);
+  if (!isRecord(record) || (fields.length > 0 && !fields.some((name) => Object.hasOwn(record, name))))
+    throw cannotMerge("the read of this record has none of the fields that the write takes");
+
+  const fixed = fixedPlaces(call);
+  const merge = (from: unknown) =>
+    mergeValues(
+      dropPaths(
+        from,
+        fixed.map((place) => place.slice("body.".length)),
+      ),
+      input.body,
+      schema,
+      schemas,
+    );
+  const merged = merge(record);
+  if (merged.issues.length > 0) throw invalid(merged.issues);
+
+  // A hidden field keeps its present value by being pinned to it, so the agent still cannot give one.
+  const carried = { body: mergeValues(record, {}, schema, schemas).body };
+  const rules = mapValues(operation.rules ?? {}, (rule, place) => {
+    const value = fixed.includes(place) ? valueAt(carried, keysOfPlace(place)) : undefined;
+    return value === undefined ? rule : { ...rule, pin: rule.pin ?? (value as ParameterRule["pin"]) };
+  });
+  const isSupplied = (place: string) => rules[place]?.pin !== undefined || rules[place]?.default !== undefined;
+  const visibleRecord = recordIn(visibleFields(current.reading, current.data));
+  return {
+    ...call,
+    operation: { ...operation, rules },
+    input: { ...input, body: merged.body },
+    warnings: [...call.warnings, ...unreadWarnings([...merged.unread].filter((place) => !isSupplied(place)))],
+    merge: { current, record, visibleRecord, changes: input.body },
+  };
+}

@@ -1,0 +1,119 @@
+import { loadDrafts } from "../../approvals/review.ts";
+import { parseResult } from "../../approvals/stored-result.ts";
+import { numberRanges, stepsText } from "../../approvals/warnings.ts";
+import type { Step } from "../../audit/invocation.ts";
+import { Failure } from "../../base/failure.ts";
+import { parseNumber } from "../../base/json.ts";
+import { sizeOf } from "../../call/shape/cut.ts";
+import type { CommitOptions, PlanOutcome } from "../../gateway/commit/commit.ts";
+import type { StepStatus } from "../../state/stores/drafts/plans.ts";
+import type { DraftState, DraftSummary } from "../../state/stores/drafts/types.ts";
+import { shownTenant } from "../../state/stores/drafts/types.ts";
+import type { Result } from "./envelope.ts";
+import { selectOrKeep } from "./write.ts";
+
+// The room that a result keeps for everything but the replies.
+const RESERVE_BYTES = 3000;
+
+/** The id of the record that a write made, as a number where it is one. An update makes no record. */
+export function madeId({ operation, recordId }: Pick<DraftSummary, "operation" | "recordId">): unknown {
+  if (recordId === undefined || !operation.startsWith("POST ")) return undefined;
+  return /^[1-9]\d*$/.test(recordId) ? parseNumber(recordId) : recordId;
+}
+
+const numbersIn = (steps: StepStatus[], ...states: DraftState[]) =>
+  steps.filter(({ state }) => states.includes(state)).map(({ number }) => number);
+
+/** `select` applied to the reply of each write that was sent, by the key that `keyOf` gives it. */
+export async function selectedReplies<Write extends { id: string }>(
+  { gateway, caller }: Step,
+  writes: Write[],
+  select: string,
+  keyOf: (write: Write) => string | number,
+): Promise<{ replies?: Record<string, unknown>; warnings: string[] }> {
+  const drafts = await loadDrafts(
+    gateway,
+    caller.userId,
+    writes.map(({ id }) => id),
+  );
+  const results = new Map(drafts.map(({ id, result }) => [id, result === undefined ? undefined : parseResult(result)]));
+  const warnings = new Set<string>();
+  const entries = writes.map((write) => {
+    const reply = results.get(write.id);
+    const selected = selectOrKeep(select, reply instanceof Failure ? undefined : reply?.data);
+    for (const warning of selected.warnings) warnings.add(warning);
+    return [keyOf(write), selected.data ?? null];
+  });
+  const replies = Object.fromEntries(entries);
+  if (sizeOf(replies) > gateway.manifest.config.limits.resultBytes - RESERVE_BYTES)
+    return {
+      warnings: ["The selected replies are too large to show together. Commit again with a narrower `select`."],
+    };
+  return { replies, warnings: [...warnings].slice(0, 3) };
+}
+
+function summaryOf(steps: StepStatus[]) {
+  const listed = (...states: DraftState[]) => numberRanges(numbersIn(steps, ...states)) || undefined;
+  const made = steps.flatMap((step) => (madeId(step) === undefined ? [] : [[step.number, madeId(step)]]));
+  return {
+    sent: numbersIn(steps, "sent").length,
+    steps: steps.length,
+    leftOut: listed("rejected"),
+    failed: listed("failed", "conflict"),
+    unknown: listed("outcome_unknown"),
+    skipped: listed("skipped"),
+    unsent: listed("approved", "sending", "expired", "cancelled"),
+    made: made.length > 0 ? Object.fromEntries(made) : undefined,
+  };
+}
+
+function leftOutWarnings({ plan, steps }: PlanOutcome): string[] {
+  const leftOut = numbersIn(steps, "rejected");
+  if (leftOut.length === 0 || plan.state === "rejected") return [];
+  const reason = plan.decision?.reason ? ` Their reason: ${plan.decision.reason}` : "";
+  return [
+    `${stepsText(leftOut)} will not be sent: ${plan.decision?.name} left them, or steps that they use, out.${reason}`,
+  ];
+}
+
+function stopFailure({ steps }: PlanOutcome, { failure, number }: NonNullable<PlanOutcome["stop"]>): string {
+  if (number === undefined) return failure.message;
+  const canSkip = steps[number - 1]?.state !== "approved" && numbersIn(steps, "approved").length > 0;
+  const advice = canSkip ? " To send the steps that do not depend on it, commit with `skipFailed: true`." : "";
+  const sent = numbersIn(steps, "sent").length;
+  // A step's own message says "Nothing was sent" of that step alone.
+  const message = failure.message.replace(/^Nothing was sent[:.] */, "It was not sent: ");
+  return `${sent} of ${steps.length} steps were sent. Step ${number}: ${message}${advice}`;
+}
+
+/** A short account of a plan, whatever its length. It throws the failure of the step that the plan stands at. */
+export async function planResult(
+  step: Step,
+  outcome: PlanOutcome,
+  { select, skipFailed }: CommitOptions & { select?: string },
+): Promise<Result> {
+  const { plan, steps, stop } = outcome;
+  const sentSteps = steps.filter(({ state }) => state === "sent");
+  const selected = select ? await selectedReplies(step, sentSteps, select, ({ number }) => number) : undefined;
+  const data = { ...summaryOf(steps), replies: selected?.replies };
+  const warnings = [...outcome.warnings, ...leftOutWarnings(outcome), ...(selected?.warnings ?? [])];
+  if (stop)
+    throw new Failure(stop.failure.type, stopFailure(outcome, stop), { ...stop.failure.details, warnings, data });
+
+  const left = numbersIn(steps, "approved", "sending").length;
+  if (left > 0) {
+    warnings.push(`${left} steps are still to be sent. Call again with \`next\`.`);
+    return {
+      envelope: {
+        outcome: "partial",
+        warnings,
+        next: { id: plan.id, skipFailed, select },
+        tenant: shownTenant(plan),
+        data,
+      },
+    };
+  }
+  // Steps are skipped after a failure that has since been settled as a success, so the plan is not whole.
+  if (data.skipped) warnings.push(`${stepsText(numbersIn(steps, "skipped"))} were skipped, and will not be sent.`);
+  return { envelope: { outcome: data.skipped ? "partial" : "ok", warnings, tenant: shownTenant(plan), data } };
+}
