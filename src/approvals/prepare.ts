@@ -63,7 +63,9 @@ export async function prepareWrite(step: Step, call: AdmittedCall): Promise<Prep
   if (sizeOf(call.request) > MAX_REQUEST_BYTES) throw tooLarge();
   const { approval = {} } = call.settings;
   const { files, fingerprint } = await fingerprintOf(step, call);
-  const { watched, keys } = await readsToWatch(step, call);
+  const isApprovalFree = !needsApproval(step, call);
+  // Nobody is shown the record of a write that needs no approval, so it is compared only where a merge rests on it.
+  const { watched, keys } = isApprovalFree && !call.merge ? { watched: {}, keys: [] } : await readsToWatch(step, call);
   const snapshot = await takeSnapshot(step, call, watched);
   const shown = { ...call, input: { ...call.input, body: shownBody(call) } };
   const content = JSON.stringify({

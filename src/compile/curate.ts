@@ -111,4 +111,13 @@ export function linkLookUps({ loaded, name, service, settings }: Curation, opera
     if (changes) approval.record ??= { operation: `GET ${route.path}`, bind: {} };
     if (Object.keys(approval).length > 0) operation.settings = { ...operation.settings, approval };
   }
+  // A write that needs no approval uses no look-up, except that `merge` reads the record of a PUT.
+  for (const { route, operation } of operations.filter(({ route }) => route.writes === "allow")) {
+    const { record = { operation: `GET ${route.path}`, bind: {} }, ...others } =
+      operationSettings(settings, operation.settings).approval ?? {};
+    const read = route.method === "PUT" && record && reads.find((each) => selects(record.operation, each.route));
+    const linked = read ? { ...record, operation: routeKey(read.route) } : false;
+    if (read || Object.keys(others).length > 0)
+      operation.settings = { ...operation.settings, approval: { expires: others.expires, record: linked } };
+  }
 }

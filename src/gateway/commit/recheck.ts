@@ -68,8 +68,8 @@ export async function checkSnapshot(
   const { record, precondition } = call.settings.approval ?? {};
   const watched = {
     record: record && content.recordHash !== undefined ? record : undefined,
-    // A step has no precondition to compare where that needed an earlier step's reply.
-    precondition: content.precondition || !draft.dependsOn ? precondition : undefined,
+    // A step may have no precondition to compare: it needed no approval, or that needed an earlier step's reply.
+    precondition: content.precondition || !(draft.dependsOn || draft.approvalFree) ? precondition : undefined,
   };
   const now = await takeSnapshot(step, call, watched, content);
   if (now.recordHash !== content.recordHash) throw await endUnsent(step, draft, changedSinceDraft("The record"), now);
