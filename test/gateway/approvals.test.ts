@@ -190,7 +190,7 @@ test("a throttled commit can be repeated, and a refused one is not", async () =>
 
 async function lost(service, memo) {
   const result = await approved(service, memo);
-  upstream.answer = (_, response) => void response.destroy();
+  upstream.answer = (request, response) => (request.method === "GET" ? usual(request) : void response.destroy());
   expect(typeOf(await commit(result))).toBe("outcome_unknown");
   upstream.answer = usual;
   return result;
