@@ -2,6 +2,7 @@ import type { Issue } from "../../base/failure.ts";
 import { isRecord, own, textOf } from "../../base/json.ts";
 import type { Schema, SchemaTable } from "../../catalog/operation.ts";
 import { branchesOf, fieldOf, itemOf, typesOf, view } from "../../catalog/schema-view.ts";
+import { tryParseJson } from "../schema/json-text.ts";
 
 export interface Merged {
   body: unknown;
@@ -85,7 +86,7 @@ function mergeValue(
 ): unknown {
   // An object or a list may be given as JSON text, as anywhere else in a request.
   const isStructured = isRecord(current) || Array.isArray(current);
-  const change = isStructured && typeof given === "string" ? (parsedText(given) ?? given) : given;
+  const change = isStructured && typeof given === "string" ? (tryParseJson(given) ?? given) : given;
   if (isRecord(current) && (change === undefined || isRecord(change)))
     return mergeObject(merging, current, change ?? {}, schema, path);
 
