@@ -21,6 +21,12 @@ export const role = z.strictObject({
   operations: selectors,
   tools: z.array(z.string()).optional().describe("Only through these tools, named without a server's prefix."),
   effects: z.array(z.enum(["read", "write"])).default(["read", "write"]),
+  writes: z
+    .literal("allow")
+    .optional()
+    .describe(
+      "With `allow`, the writes that this role allows need no approval from those who were given it. It never lifts `writes: deny` or `by: other`, and does not apply to the owner. By default each service's own setting applies.",
+    ),
   arguments: z.record(z.string(), allowedValues).default({}).describe("Allowed values by parameter or field name."),
   scopes: z.array(z.string()).optional().describe("Only operations whose `security` these OAuth scopes satisfy."),
 });

@@ -1,5 +1,6 @@
 import type { Step } from "../audit/invocation.ts";
 import { recordSending } from "../audit/record.ts";
+import { checkWrite } from "../auth/team/check-write.ts";
 import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import { deliverFile } from "../call/files/deliver.ts";
@@ -53,6 +54,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
 export async function write(step: Step, call: AdmittedCall, options: WriteOptions = {}): Promise<WriteDone> {
   let mayHaveLeft = false;
   async function beforeSend() {
+    await checkWrite(step.gateway, step.caller, call.service.name);
     await forgetReplies(step, call);
     await options.beforeSend?.();
     await recordSending(step);

@@ -2,6 +2,7 @@ import type { RequestContext } from "../audit/invocation.ts";
 import { utf8 } from "../base/bytes.ts";
 import { serviceLabel, wayOfWorking } from "../discovery/skill/guide.ts";
 import { visibleServices } from "../policy/listing.ts";
+import { missingRoleAdvice } from "../policy/usable.ts";
 
 // Clients cut instructions here.
 const MAX_BYTES = 2048;
@@ -10,7 +11,7 @@ const MAX_BYTES = 2048;
 export function instructionsFor(context: RequestContext): string {
   const { server, caller } = context;
   const services = visibleServices(context);
-  if (services.length === 0) return server.instructions ?? "";
+  if (services.length === 0) return missingRoleAdvice(context) ?? server.instructions ?? "";
   const approvals =
     caller.scopes.includes("mcp:write") &&
     services.some(({ kinds }) => Object.keys(kinds).some((kind) => kind.endsWith(" approve")));

@@ -7,7 +7,7 @@ import { covers } from "../catalog/selector.ts";
 import { argumentViolation } from "./arguments.ts";
 import type { Call, Tenant } from "./call.ts";
 import { type Check, type Purpose, SKIPPED_CHECKS } from "./purposes.ts";
-import { rolesForOperation, rolesForService, satisfiesSecurity } from "./roles.ts";
+import { rolesAllowing, rolesForOperation, rolesForService, satisfiesSecurity } from "./roles.ts";
 import { findTenant, namedTenants, tenancyOfCall, tenantViolation } from "./tenants.ts";
 
 /**
@@ -140,4 +140,11 @@ export const restrictsArguments = (context: RequestContext, { service, route, na
   rolesForOperation(context, service, route, narrowKey).every((role) => Object.keys(role.arguments).length > 0);
 
 /** Whether a person must approve this write before it is sent. */
-export const needsApproval = (_context: RequestContext, call: Call): boolean => call.route.writes !== "allow";
+export function needsApproval(context: RequestContext, call: Call): boolean {
+  if (call.route.writes === "allow") return false;
+  // The owner holds every role without having been given any.
+  if (call.route.writes === "deny" || call.settings.approval?.by === "other" || context.caller.owner) return true;
+  // The roles are judged on their own, also for a caller who could use the service without them.
+  const roles = rolesAllowing(context, call.service, call.route, call.request.narrow?.key);
+  return !roles.some((role) => role.writes === "allow" && !argumentViolation(context, role, call));
+}

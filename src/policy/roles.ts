@@ -77,7 +77,16 @@ export function rolesForOperation(
   route: Route,
   narrowKey?: string,
 ): Role[] {
-  if (needsNoRole(context, service)) return [UNRESTRICTED];
+  return needsNoRole(context, service) ? [UNRESTRICTED] : rolesAllowing(context, service, route, narrowKey);
+}
+
+/** The same, but only roles of the configuration. */
+export function rolesAllowing(
+  context: RequestContext,
+  service: ServiceEntry,
+  route: Route,
+  narrowKey?: string,
+): Role[] {
   const names = toolNames(context, route, narrowKey);
   return callerRoles(context).filter((role) => {
     const grantsNarrowTool = narrowKey !== undefined && names.some((name) => listsTool(role, name));

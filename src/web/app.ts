@@ -8,11 +8,15 @@ import { adminRoutes } from "./admin/routes.ts";
 import { approvalPages } from "./approvals/routes.ts";
 import { authPages } from "./auth/routes.ts";
 import type { PageEnv } from "./context.ts";
+import { explainFailure } from "./failure-text.ts";
 import { filePages } from "./files/routes.ts";
+import { reopenLink } from "./forms.ts";
 import { homePages } from "./home/routes.ts";
 import { detectLanguage, wording } from "./language.ts";
 import { renderMessage } from "./layout.ts";
 import { readNotice } from "./notice.ts";
+import { joinPages } from "./people/join.ts";
+import { peoplePages } from "./people/routes.ts";
 import { logRequest } from "./request-log.ts";
 
 const words = wording(
@@ -20,13 +24,13 @@ const words = wording(
     missing: "Page not found",
     check: "Check the address, or start from the home page.",
     failed: "Something went wrong",
-    retry: "Try again in a moment.",
+    retry: "Try again in a moment. If you were changing something, check first whether it was done.",
   },
   {
     missing: "ページが見つかりません",
     check: "アドレスを確認するか、ホームからやり直してください。",
     failed: "エラーが発生しました",
-    retry: "しばらくしてからもう一度お試しください。",
+    retry: "しばらくしてからもう一度お試しください。変更の途中だった場合は、先に結果を確認してください。",
   },
 );
 
@@ -35,6 +39,8 @@ export const pages = new Hono<PageEnv>()
   .route("/", homePages)
   .route("/", authPages)
   .route("/", accountPages)
+  .route("/", peoplePages)
+  .route("/", joinPages)
   .route("/admin", adminRoutes)
   .route("/", approvalPages)
   .route("/", filePages)
@@ -42,7 +48,8 @@ export const pages = new Hono<PageEnv>()
   .notFound((c) => renderMessage(c, 404, words(c).missing, words(c).check))
   .onError((error, c) => {
     if (error instanceof HTTPException) return error.getResponse();
-    if (error instanceof Failure) return renderMessage(c, 502, words(c).failed, error.message);
+    if (error instanceof Failure)
+      return renderMessage(c, 502, words(c).failed, explainFailure(c, error), reopenLink(c));
     logError(error);
-    return renderMessage(c, 500, words(c).failed, words(c).retry);
+    return renderMessage(c, 500, words(c).failed, words(c).retry, reopenLink(c));
   });

@@ -64,6 +64,12 @@ export function thisPage(c: PageContext): string {
   return pathname + search;
 }
 
+/** A form that is one small button, as in a table's row. It posts `action` and `fields` to the present page. */
+export function actionButton(c: PageContext, action: string, label: string, fields: Record<string, string> = {}): Html {
+  const values = Object.entries(fields).map(([name, value]) => hidden(name, value));
+  return html`<form method="post" action="${thisPage(c)}">${csrfField(c)}${values}<button class="small" name="action" value="${action}">${label}</button></form>`;
+}
+
 export const reopenLink = (c: PageContext) => ({ href: thisPage(c), label: words(c).reopen });
 
 const refuse = (c: PageContext, status: 403 | 413) =>

@@ -12,6 +12,7 @@ const words = wording(
     skip: "Skip to content",
     approvals: "Approvals",
     activity: "Activity",
+    people: "People",
     account: "Account",
     other: "日本語",
     home: "Go to the home page",
@@ -20,6 +21,7 @@ const words = wording(
     skip: "本文へ移動",
     approvals: "承認",
     activity: "操作履歴",
+    people: "メンバー",
     account: "アカウント",
     other: "English",
     home: "ホームへ",
@@ -43,7 +45,10 @@ function navigation(c: PageContext, focused: boolean): Html {
   const other = c.var.language === "ja" ? "en" : "ja";
   const query = new URL(c.req.url).searchParams;
   query.set("lang", other);
-  const links = (focused ? [] : (["approvals", "activity", "account"] as const)).map(
+  const pages = (["approvals", "activity", "people", "account"] as const).filter(
+    (name) => name !== "people" || c.var.viewer?.owner,
+  );
+  const links = (focused ? [] : pages).map(
     (name) =>
       html`<a href="/${name}" ${c.req.path.startsWith(`/${name}`) && raw('aria-current="page"')}>${t[name]}</a>`,
   );

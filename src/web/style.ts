@@ -59,3 +59,17 @@ button.danger { color: var(--bad); border-color: var(--bad); }
 button.small { min-height: 2rem; padding: .125rem .75rem; font-size: .875rem; }
 @media (max-width: 36rem) { dl { grid-template-columns: 1fr; gap: 0; } dd { margin-bottom: .5rem; } .card { padding: 1rem; } }
 `;
+
+/** For a page whose tables hold long names and buttons: names wrap, and on a phone each row becomes a short list. */
+export const STACKED_TABLES = `
+td:first-child { overflow-wrap: anywhere; min-width: 6rem; }
+.button { white-space: normal; }
+@media (max-width: 44rem) {
+  thead { display: none; }
+  table, tbody, tr { display: block; }
+  tr { padding: .5rem 0; } tr + tr { border-top: 1px solid var(--line); }
+  td { display: flex; align-items: baseline; border: 0; padding: .125rem 0; overflow-wrap: anywhere; }
+  td:empty { display: none; }
+  td::before { content: attr(data-label); flex: 0 0 6.5rem; color: var(--soft); }
+  td button { white-space: normal; }
+}`;

@@ -4,7 +4,7 @@ import type { Link } from "../../state/stores/links.ts";
 export const SCOPES = ["mcp:read", "mcp:write"] as const;
 export type Scope = (typeof SCOPES)[number];
 
-/** A person or a service identity, with the roles that today's configuration gives them. */
+/** A person or a service identity, with the roles that they hold now. */
 export interface Person extends Profile {
   /** Opaque; names their Durable Object. */
   userId: string;
@@ -21,6 +21,8 @@ export interface Caller extends Person {
   connectionId: string;
   /** What the client calls itself, or the agent token's label. */
   client: string;
+  /** Those of `roles` that the agent token itself names. */
+  tokenRoles?: string[];
   scopes: string[];
   servers?: string[];
   expiresAt: number;

@@ -1,20 +1,20 @@
 import { sha256 } from "../../base/bytes.ts";
 import type { RuntimeConfig } from "../../catalog/format.ts";
+import { matchesMember, namesOnePerson } from "../../config/members.ts";
 import { directory, userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
-import type { LoadedAccount } from "../../state/objects/user.ts";
-import type { Profile } from "../../state/stores/account.ts";
+import type { Admission, Profile } from "../../state/stores/account.ts";
 import type { Connection } from "../../state/stores/connections.ts";
+import type { Link } from "../../state/stores/links.ts";
 import type { KnownUser } from "../../state/stores/people.ts";
 import { signsIn } from "../credentials/kinds.ts";
 import type { Caller, Person } from "./caller.ts";
-import { matchesMember } from "./members.ts";
 
 export const OWNER_ID = "owner";
 export const OWNER: Profile = { name: "owner", provider: "monban", subject: "owner", groups: [], claims: {} };
 export const USER_ID = /^(owner|[\da-f]{32})$/;
 
-const isOwner = ({ provider }: Profile) => provider === OWNER.provider;
+const isOwner = ({ provider }: Pick<Profile, "provider">) => provider === OWNER.provider;
 
 export const serviceProfile = (name: string): Profile => ({
   name,
@@ -25,68 +25,85 @@ export const serviceProfile = (name: string): Profile => ({
   sponsorId: OWNER_ID,
 });
 
-async function userIdOf(profile: Profile): Promise<string> {
+export async function userIdOf(profile: Pick<Profile, "provider" | "subject">): Promise<string> {
   return isOwner(profile) ? OWNER_ID : (await sha256(`${profile.provider}\n${profile.subject}`)).slice(0, 32);
 }
 
-export function isAdmitted(config: RuntimeConfig, profile: Profile): boolean {
-  if (isOwner(profile) || profile.sponsorId) return true;
-  return (
-    signsIn(config.credentials[profile.provider]) && config.signIn.allow.some((line) => matchesMember(line, profile))
-  );
+export function isAdmitted(config: RuntimeConfig, profile: Profile, admission: Admission): boolean {
+  if (isOwner(profile)) return true;
+  if (admission.suspended) return false;
+  if (profile.sponsorId) return true;
+  const lines = [...config.signIn.allow, ...admission.lines.map(({ line }) => line)];
+  return signsIn(config.credentials[profile.provider]) && lines.some((line) => matchesMember(line, profile));
 }
 
-export function rolesOf({ roles }: RuntimeConfig, profile: Profile): string[] {
-  return Object.keys(roles).filter(
-    (name) => isOwner(profile) || roles[name]?.members.some((line) => matchesMember(line, profile)),
-  );
+/** One reason why a person holds a role: a line of its `members` in the configuration, or one that was added. */
+export interface RoleSource {
+  role: string;
+  line: string;
+  added: boolean;
 }
 
-function personFrom(config: RuntimeConfig, userId: string, { profile, links }: LoadedAccount): Person | undefined {
-  if (!isAdmitted(config, profile)) return undefined;
-  return { ...profile, userId, owner: isOwner(profile), roles: rolesOf(config, profile), links };
+export function roleSources({ roles }: RuntimeConfig, profile: Profile, admission?: Admission): RoleSource[] {
+  const sources = Object.entries(roles).flatMap(([role, { members }]) => [
+    ...members.map((line) => ({ role, line, added: false })),
+    ...(admission?.lines ?? [])
+      .filter((each) => each.roles.includes(role))
+      .map(({ line }) => ({ role, line, added: true })),
+  ]);
+  return sources.filter(({ line }) => matchesMember(line, profile));
 }
 
-function callerFrom(config: RuntimeConfig, person: Person, connection: Connection): Caller {
-  const {
-    id: connectionId,
-    client,
-    scopes,
-    servers,
-    tenant,
-    apiScopes,
-    expiresAt,
-    roles: named = [],
-    reaches = {},
-  } = connection;
-  const everyService = person.owner || (connection.roleless === true && person.roles.length === 0);
-  const roles = [...new Set([...person.roles, ...named.filter((name) => Object.hasOwn(config.roles, name))])];
+/** Without `admission`, only the roles that the configuration gives. */
+export function rolesOf(config: RuntimeConfig, profile: Profile, admission?: Admission): string[] {
+  if (isOwner(profile)) return Object.keys(config.roles);
+  return [...new Set(roleSources(config, profile, admission).map(({ role }) => role))];
+}
+
+export function personFrom(
+  config: RuntimeConfig,
+  userId: string,
+  { profile, admission, links }: { profile: Profile; admission: Admission; links: Link[] },
+): Person | undefined {
+  if (!isAdmitted(config, profile, admission)) return undefined;
+  return { ...profile, userId, owner: isOwner(profile), roles: rolesOf(config, profile, admission), links };
+}
+
+export function callerFrom(config: RuntimeConfig, person: Person, connection: Connection): Caller {
+  const { id: connectionId, client, scopes, servers, tenant, apiScopes, expiresAt, reaches = {} } = connection;
+  // A role that was added while the gateway ran does not narrow such a token, or else removing it would widen it.
+  const everyService = person.owner || (connection.roleless === true && rolesOf(config, person).length === 0);
+  const tokenRoles = connection.roles?.filter((name) => Object.hasOwn(config.roles, name));
+  const roles = [...new Set([...person.roles, ...(tokenRoles ?? [])])];
   const links = person.links.filter(({ credential, reach }) => reaches[credential]?.includes(reach) ?? true);
-  return { ...person, roles, links, connectionId, client, scopes, servers, tenant, apiScopes, expiresAt, everyService };
+  const limits = { scopes, servers, tenant, apiScopes, expiresAt };
+  return { ...person, ...limits, roles, tokenRoles, links, connectionId, client, everyService };
 }
 
-/** A person as they stand now, read past every cache; undefined where they are unknown or no longer admitted. */
+/** A person as they are now, past every cache; undefined where they are unknown or no longer admitted. */
 export async function loadPerson(
   { env, manifest }: Gateway,
   userId: string,
   epoch?: string,
 ): Promise<Person | undefined> {
-  const standing = USER_ID.test(userId) ? await userState(env, userId).loadAccount() : undefined;
-  return standing && standing.epoch === (epoch ?? standing.epoch)
-    ? personFrom(manifest.config, userId, standing)
-    : undefined;
+  const account = USER_ID.test(userId) ? await userState(env, userId).loadAccount() : undefined;
+  if (!account || account.epoch !== (epoch ?? account.epoch)) return undefined;
+  // The user's copy of a line that names many people can be some seconds behind that line's removal.
+  const mayLag = account.admission.lines.some(({ line }) => !namesOnePerson(line));
+  const admission = mayLag ? await directory(env).admissions.of(account.profile) : account.admission;
+  return personFrom(manifest.config, userId, { ...account, admission });
 }
 
-/** The same for one of their connections; undefined where it was revoked or has expired. */
+/** A person through one connection, from their own object alone; undefined where it was revoked or has expired. */
 export async function loadCaller(
   { env, manifest: { config } }: Pick<Gateway, "env" | "manifest">,
   userId: string,
   connectionId: string,
   hash?: string | null,
 ): Promise<Caller | undefined> {
-  const standing = USER_ID.test(userId) ? await userState(env, userId).loadAccount(connectionId, hash) : undefined;
-  const person = standing && personFrom(config, userId, standing);
-  return person && standing.connection && callerFrom(config, person, standing.connection);
+  const account = USER_ID.test(userId) ? await userState(env, userId).loadAccount(connectionId, hash) : undefined;
+  const person = account && personFrom(config, userId, account);
+  return person && account.connection && callerFrom(config, person, account.connection);
 }
 
 /** A person at a page, who is no client and calls no tool. */
@@ -95,10 +112,14 @@ export function pageCaller(person: Person): Caller {
 }
 
 /** Stores who someone is, and returns their id with the epoch of their sessions. */
-export async function enrol({ env }: Gateway, profile: Profile): Promise<{ userId: string; epoch: string }> {
+export async function enrol(
+  { env }: Gateway,
+  profile: Profile,
+  signedInAt?: number,
+): Promise<{ userId: string; epoch: string }> {
   const userId = await userIdOf(profile);
-  await directory(env).people.add({ userId, name: profile.name, service: profile.sponsorId !== undefined });
-  return { userId, epoch: await userState(env, userId).account.save(profile) };
+  const admission = await directory(env).enrol(userId, profile, signedInAt);
+  return { userId, epoch: await userState(env, userId).account.save(profile, admission) };
 }
 
 /** Everyone who has an object, service identities included. */

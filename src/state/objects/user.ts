@@ -1,6 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Secrets } from "../secrets.ts";
-import { AccountStore, type Profile } from "../stores/account.ts";
+import { AccountStore, type Admission, type Profile } from "../stores/account.ts";
 import { AuditStore } from "../stores/audit.ts";
 import { type Connection, ConnectionStore } from "../stores/connections.ts";
 import { DraftStore } from "../stores/drafts/drafts.ts";
@@ -15,6 +15,7 @@ import { TenantStore } from "../stores/tenants.ts";
 export interface LoadedAccount {
   profile: Profile;
   epoch: string;
+  admission: Admission;
   links: Link[];
   connection?: Connection;
 }

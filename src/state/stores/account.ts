@@ -4,6 +4,7 @@ import { Store } from "./store.ts";
 
 const MIGRATIONS = [
   "CREATE TABLE account (id INTEGER PRIMARY KEY CHECK (id = 1), profile TEXT NOT NULL, epoch TEXT NOT NULL)",
+  "CREATE TABLE admission (id INTEGER PRIMARY KEY CHECK (id = 1), details TEXT NOT NULL, revision INTEGER NOT NULL)",
 ];
 
 /** Who someone is, as their provider last said. */
@@ -21,21 +22,48 @@ export interface Profile {
   sponsorId?: string;
 }
 
+/** A line that the owner added while the gateway ran, with the roles that it gives. */
+export interface AddedLine {
+  line: string;
+  roles: string[];
+}
+
+/** What the owner has decided about one person, beside the configuration. */
+export interface Admission {
+  lines: AddedLine[];
+  suspended: boolean;
+  /** Counts the owner's changes, so that an older copy never replaces a newer one. */
+  revision: number;
+}
+
+const NO_ADMISSION: Admission = { lines: [], suspended: false, revision: 0 };
+
 export class AccountStore extends Store {
   constructor(state: DurableObjectState, env: Secrets) {
     super(state, env, "account", MIGRATIONS);
   }
 
   /** A browser's session holds the `epoch` in which it began. */
-  get(): { profile: Profile; epoch: string } | undefined {
-    const [row] = this.sql.exec<{ profile: string; epoch: string }>("SELECT profile, epoch FROM account");
-    return row && { profile: JSON.parse(row.profile), epoch: row.epoch };
+  get(): { profile: Profile; epoch: string; admission: Admission } | undefined {
+    const query = "SELECT profile, epoch, details FROM account LEFT JOIN admission USING (id)";
+    const [row] = this.sql.exec<{ profile: string; epoch: string; details: string | null }>(query);
+    if (!row) return undefined;
+    const admission = row.details === null ? NO_ADMISSION : JSON.parse(row.details);
+    return { profile: JSON.parse(row.profile), epoch: row.epoch, admission };
   }
 
-  save(profile: Profile): string {
+  save(profile: Profile, admission: Admission): string {
+    this.saveAdmission(admission);
     const upsert =
       "INSERT INTO account VALUES (1, ?, ?) ON CONFLICT DO UPDATE SET profile = excluded.profile RETURNING epoch";
     return this.sql.exec<{ epoch: string }>(upsert, JSON.stringify(profile), randomHex()).one().epoch;
+  }
+
+  /** The directory holds the original. Reads use this copy, so that they pass through no shared object. */
+  saveAdmission(admission: Admission): void {
+    const upsert = `INSERT INTO admission VALUES (1, ?, ?) ON CONFLICT DO UPDATE
+      SET details = excluded.details, revision = excluded.revision WHERE excluded.revision >= revision`;
+    this.sql.exec(upsert, JSON.stringify(admission), admission.revision);
   }
 
   endSessions(): void {

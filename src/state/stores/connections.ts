@@ -107,6 +107,10 @@ export class ConnectionStore extends Store {
     return connection;
   }
 
+  removeAll(): void {
+    this.sql.exec("DELETE FROM connections");
+  }
+
   override sweep(now: number): number | undefined {
     return this.expire("connections", now);
   }

@@ -1,17 +1,27 @@
 import { html } from "hono/html";
 import { labelOf } from "../../auth/credentials/kinds.ts";
 import { personalCredentials } from "../../auth/credentials/links.ts";
+import { SCOPES } from "../../auth/identity/caller.ts";
+import { pageCaller } from "../../auth/identity/people.ts";
+import { rolesToAskFor } from "../../policy/usable.ts";
 import type { Connection } from "../../state/stores/connections.ts";
 import type { PageContext } from "../context.ts";
-import { csrfField, hidden } from "../forms.ts";
+import { actionButton, csrfField } from "../forms.ts";
 import { renderPage } from "../layout.ts";
+import { requestOrForm } from "../people/join.ts";
 import { viewerOf } from "../session.ts";
+import { STACKED_TABLES } from "../style.ts";
 import { escapeUntrusted, type Html, moment, table } from "../text.ts";
 import { words } from "./words.ts";
 
-function action(c: PageContext, name: string, label: string, fields: Record<string, string> = {}): Html {
-  const values = Object.entries(fields).map(([key, value]) => hidden(key, value));
-  return html`<form method="post" action="/account">${csrfField(c)}${values}<button class="small" name="action" value="${name}">${label}</button></form>`;
+/** For someone who is admitted and may use nothing. */
+async function missingRole(c: PageContext): Promise<Html | false> {
+  const t = words(c);
+  const viewer = viewerOf(c);
+  const roles = rolesToAskFor(c.env.gateway, { ...pageCaller(viewer), scopes: [...SCOPES] });
+  if (!roles || viewer.owner) return false;
+  const advice = roles.length > 0 ? t.askForRole(roles.join(", ")) : t.noRoleHelps;
+  return html`<section class="card"><h2>${t.nothingUsable}</h2><p>${advice}</p>${await requestOrForm(c, viewer)}</section>`;
 }
 
 function links(c: PageContext): Html | false {
@@ -23,14 +33,14 @@ function links(c: PageContext): Html | false {
     labelOf(config, credential),
     reach ? escapeUntrusted(reach) : t.everyTenant,
     moment(c, linkedAt),
-    action(c, "unlink", t.unlink, { credential, reach }),
+    actionButton(c, "unlink", t.unlink, { credential, reach }),
   ]);
   if (rows.length === 0 && linkable.length === 0) return false;
   return html`<section class="card"><h2>${t.links}</h2>${table([t.service, t.reach, t.linkedAt, ""], rows, t.none)}
 <div class="actions">${linkable.map((name) => html`<a class="button" href="/link/${name}">${t.link(labelOf(config, name))}</a>`)}</div></section>`;
 }
 
-function connectionTable(c: PageContext, connections: Connection[]): Html {
+export function connectionTable(c: PageContext, connections: Connection[]): Html {
   const t = words(c);
   const rows = connections.map(({ id, client, scopes, servers, usedAt, expiresAt }) => [
     escapeUntrusted(client),
@@ -38,7 +48,7 @@ function connectionTable(c: PageContext, connections: Connection[]): Html {
     scopes.includes("mcp:write") ? t.write : t.read,
     usedAt ? moment(c, usedAt) : t.never,
     moment(c, expiresAt),
-    action(c, "revoke", t.revoke, { id }),
+    actionButton(c, "revoke", t.revoke, { id }),
   ]);
   return table([t.client, t.server, t.access, t.lastUsed, t.expires, ""], rows, t.none);
 }
@@ -58,16 +68,10 @@ function tokenForm(c: PageContext): Html {
 <div class="actions"><button class="primary" name="action" value="create">${t.create}</button></div></form>`;
 }
 
-const STYLE = `
-.fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); gap: 0 1rem; }
-@media (max-width: 44rem) {
-  thead { display: none; }
-  tr { display: block; padding: .5rem 0; }
-  td { display: flex; border: 0; padding: .125rem 0; }
-  td::before { content: attr(data-label); flex: 0 0 6rem; color: var(--soft); }
-}`;
+const STYLE = `${STACKED_TABLES}
+.fields { display: grid; grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)); gap: 0 1rem; }`;
 
-export function renderAccount(c: PageContext, connections: Connection[]) {
+export async function renderAccount(c: PageContext, connections: Connection[]) {
   const t = words(c);
   const viewer = viewerOf(c);
   const ofKind = (kind: Connection["kind"]) =>
@@ -78,13 +82,13 @@ export function renderAccount(c: PageContext, connections: Connection[]) {
   const body = html`<dl class="card"><dt>${t.signedInAs}</dt><dd>${escapeUntrusted(viewer.name)}</dd>
 <dt>${t.identity}</dt><dd>${escapeUntrusted(`${viewer.provider}:${viewer.subject}`)}</dd>
 <dt>${t.roles}</dt><dd>${viewer.roles.join(", ") || t.none}</dd></dl>
-${tokenForm(c)}
+${await missingRole(c)}${tokenForm(c)}
 <section class="card"><h2>${t.tokens}</h2>${ofKind("token")}</section>
 <section class="card"><h2>${t.connections}</h2>${ofKind("oauth")}<p><small>${t.delay}</small></p></section>
 ${links(c)}
-<form class="card" method="post" action="/account">${csrfField(c)}<h2>${t.erase}</h2><p>${t.eraseLead}</p>
+<form class="card" method="post" action="/account">${csrfField(c)}<h2>${t.erase}</h2><p>${t.eraseLead} ${viewer.owner && t.eraseServices}</p><p>${viewer.owner ? t.ownerStays : t.stays}</p>
 <label><input type="checkbox" name="confirm" required> ${t.confirm}</label>
 <div class="actions"><button class="danger" name="action" value="erase">${t.erase}</button></div></form>
-${action(c, "sign-out", t.signOut)}`;
+${actionButton(c, "sign-out", t.signOut)}`;
   return renderPage(c, { title: t.title, body, style: STYLE });
 }

@@ -4,12 +4,14 @@ import { SCOPES } from "../../auth/identity/caller.ts";
 import { createAgentToken, revokeConnection } from "../../auth/oauth/connections.ts";
 import { forgetUser } from "../../auth/recent.ts";
 import { own } from "../../base/json.ts";
+import { memberLine } from "../../config/members.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
-import { userState } from "../../state/env.ts";
+import { directory, userState } from "../../state/env.ts";
 import type { PageContext, PageEnv } from "../context.ts";
 import { clearCookie } from "../cookies.ts";
 import { formOf } from "../forms.ts";
 import { redirectWithNotice } from "../notice.ts";
+import { submitRequest } from "../people/join.ts";
 import { requireViewer, viewerOf } from "../session.ts";
 import { renderAccount } from "./page.ts";
 import { words } from "./words.ts";
@@ -38,21 +40,31 @@ async function create(c: PageContext) {
 async function erase(c: PageContext) {
   const { gateway } = c.env;
   const viewer = viewerOf(c);
-  if (!field(c, "confirm")) return undefined;
+  if (!field(c, "confirm")) return redirectWithNotice(c, "/account", { tone: "bad", text: words(c).unconfirmed });
+  if (viewer.owner) for (const userId of await directory(gateway.env).eraseServiceIdentities()) forgetUser(userId);
   for (const credential of new Set(viewer.links.map((link) => link.credential)))
     await removeLinks(gateway, viewer, credential);
   await stateOf(c).erase();
+  await directory(gateway.env).people.forget(viewer.userId);
+  await directory(gateway.env).accessRequests.remove(memberLine(viewer));
   forgetUser(viewer.userId);
   await recordEvent(gateway, { event: "data_deleted", userId: viewer.userId, user: viewer.name });
   clearCookie(c, "session");
   return redirectWithNotice(c, "/", { tone: "good", text: words(c).erased, userId: undefined });
 }
 
-const ACTIONS: Record<string, (c: PageContext) => Promise<unknown>> = {
+const ACTIONS: Record<string, (c: PageContext) => Promise<Response>> = {
   create,
   erase,
-  revoke: (c) => revokeConnection(c.env.gateway, viewerOf(c), field(c, "id")),
-  unlink: (c) => removeLinks(c.env.gateway, viewerOf(c), field(c, "credential"), [field(c, "reach")]),
+  ask: (c) => submitRequest(c, viewerOf(c)),
+  async revoke(c) {
+    await revokeConnection(c.env.gateway, viewerOf(c), field(c, "id"));
+    return redirectWithNotice(c, "/account", { tone: "good", text: words(c).revoked });
+  },
+  async unlink(c) {
+    await removeLinks(c.env.gateway, viewerOf(c), field(c, "credential"), [field(c, "reach")]);
+    return redirectWithNotice(c, "/account", { tone: "good", text: words(c).unlinked });
+  },
   async "sign-out"(c) {
     await stateOf(c).account.endSessions();
     clearCookie(c, "session");
@@ -62,7 +74,4 @@ const ACTIONS: Record<string, (c: PageContext) => Promise<unknown>> = {
 
 export const accountPages = new Hono<PageEnv>()
   .get("/account", requireViewer, async (c) => renderAccount(c, await stateOf(c).connections.list()))
-  .post("/account", requireViewer, async (c) => {
-    const answer = await own(ACTIONS, field(c, "action"))?.(c);
-    return answer instanceof Response ? answer : c.redirect("/account", 303);
-  });
+  .post("/account", requireViewer, (c) => own(ACTIONS, field(c, "action"))?.(c) ?? c.notFound());

@@ -35,8 +35,18 @@ export const words = wording(
     created: "The token was created. Copy it now, because it is not shown again.",
     badToken: "Give the token a name, and from 1 to 3650 days.",
     erase: "Delete my data",
-    eraseLead:
-      "This unlinks every account, revokes every client and token, and deletes your drafts and files. Audit records stay until their retention ends.",
+    eraseLead: "This unlinks every account, revokes every client and token, and deletes your drafts and files.",
+    eraseServices: "It also deletes every service identity, because you sponsor them, so their tokens stop working.",
+    stays:
+      "Your name and address leave the list of people. Audit records, which name you, stay until their retention ends. So does a line by which the owner admitted you, until they remove it.",
+    ownerStays:
+      "Other people keep their access and data. The lines that you added, suspensions and pauses stay, and audit records stay until their retention ends.",
+    nothingUsable: "You cannot use any service yet",
+    askForRole: (roles: string) => `You need a role. Ask the gateway's owner for one of these: ${roles}.`,
+    noRoleHelps: "No role gives a service yet. Ask the gateway's owner to define one.",
+    revoked: "That connection is revoked.",
+    unlinked: "That account is unlinked.",
+    unconfirmed: "Nothing was deleted. Tick the box to confirm it.",
     confirm: "I understand that this cannot be undone",
     erased: "Your data is deleted, and you are signed out.",
     signedOut: "You are signed out in every browser.",
@@ -75,8 +85,18 @@ export const words = wording(
     created: "トークンを作成しました。二度と表示されないので、今すぐコピーしてください。",
     badToken: "名前と、1〜3650の有効日数を入力してください。",
     erase: "自分のデータを削除",
-    eraseLead:
-      "すべての連携を解除し、クライアントとトークンを取り消し、下書きとファイルを削除します。操作履歴は保存期間が終わるまで残ります。",
+    eraseLead: "すべての連携を解除し、クライアントとトークンを取り消し、下書きとファイルを削除します。",
+    eraseServices: "あなたが責任者であるサービスIDもすべて削除され、そのトークンは使えなくなります。",
+    stays:
+      "名前とメールアドレスはメンバー一覧から消えます。名前を含む操作履歴は保存期間が終わるまで、管理者が追加した許可は管理者が削除するまで残ります。",
+    ownerStays:
+      "他の人の権限とデータ、追加した許可、利用停止、書き込みの一時停止は残ります。操作履歴は保存期間が終わるまで残ります。",
+    nothingUsable: "まだ利用できるサービスがありません",
+    askForRole: (roles) => `ロールが必要です。次のいずれかを管理者に依頼してください: ${roles}`,
+    noRoleHelps: "サービスを利用できるロールがまだありません。管理者に定義を依頼してください。",
+    revoked: "接続を取り消しました。",
+    unlinked: "連携を解除しました。",
+    unconfirmed: "何も削除していません。確認のチェックを入れてください。",
     confirm: "元に戻せないことを理解しました",
     erased: "データを削除し、サインアウトしました。",
     signedOut: "すべてのブラウザからサインアウトしました。",

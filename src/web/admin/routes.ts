@@ -9,6 +9,7 @@ import { userState } from "../../state/env.ts";
 import { readSecret } from "../../state/secrets.ts";
 import { filterFrom } from "../activity/filter.ts";
 import type { PageEnv } from "../context.ts";
+import { peopleRoutes } from "./people.ts";
 import { tokenRoutes } from "./tokens.ts";
 
 const AUDIT_PAGE = 2000;
@@ -31,6 +32,7 @@ const requireAdmin = createMiddleware<PageEnv>(async (c, next) => {
 export const adminRoutes = new Hono<PageEnv>()
   .use(bodyLimit({ maxSize: 64_000 }), requireAdmin)
   .route("/tokens", tokenRoutes)
+  .route("/", peopleRoutes)
   .get("/status", (c) => {
     const { env, manifest } = c.env.gateway;
     const missingSecrets = secretNames(manifest.config).filter((name) => !readSecret(env, name));

@@ -5,7 +5,7 @@ import { enrol, listUsers, rolesOf, serviceProfile } from "../../auth/identity/p
 import { createAgentToken, revokeConnection } from "../../auth/oauth/connections.ts";
 import { iso } from "../../base/time.ts";
 import { duration } from "../../config/common.ts";
-import { userState } from "../../state/env.ts";
+import { directory, userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import type { PageEnv } from "../context.ts";
 
@@ -49,8 +49,11 @@ export const tokenRoutes = new Hono<PageEnv>()
       );
     const { user, expires, ...grant } = parsed.data;
     const profile = serviceProfile(user);
+    const admission = await directory(gateway.env).admissions.of(profile);
+    if (admission.suspended)
+      return c.json({ message: `${user} is suspended. "monban people restore service:${user}" lifts that.` }, 409);
     const { userId } = await enrol(gateway, profile);
-    const roleless = !grant.roles && rolesOf(gateway.manifest.config, profile).length === 0;
+    const roleless = !grant.roles && rolesOf(gateway.manifest.config, profile, admission).length === 0;
     const { token, connection } = await createAgentToken(
       gateway,
       { userId, name: user },

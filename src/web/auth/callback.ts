@@ -1,16 +1,16 @@
-import { html } from "hono/html";
 import { providerOf, saveLink } from "../../auth/credentials/links.ts";
-import { memberLine } from "../../auth/identity/members.ts";
 import { enrol, isAdmitted, loadPerson, OWNER, OWNER_ID } from "../../auth/identity/people.ts";
 import { type Grant, redeem } from "../../auth/identity/upstream-sign-in.ts";
 import { forgetUser } from "../../auth/recent.ts";
+import { memberLine } from "../../config/members.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
+import { directory } from "../../state/env.ts";
 import type { Profile } from "../../state/stores/account.ts";
 import type { PageContext } from "../context.ts";
 import { clearCookie, readSealed } from "../cookies.ts";
-import { renderMessage, renderPage } from "../layout.ts";
+import { renderMessage } from "../layout.ts";
+import { redirectToJoin } from "../people/join.ts";
 import { startSession } from "../session.ts";
-import { escapeUntrusted } from "../text.ts";
 import { denyClient, type Flow, flowCookie, type Goal, linkOrReachGoal, reachGoal, refuseSignIn } from "./flow.ts";
 import { redirectToLinked } from "./link.ts";
 import { words } from "./words.ts";
@@ -26,15 +26,15 @@ async function refusePerson(c: PageContext, profile: Profile) {
     subject: line,
     decision: "refused",
   });
-  const body = html`<div class="card"><p>${words(c).askOwner}</p><pre>signIn:\n  allow: [${escapeUntrusted(JSON.stringify(line))}]</pre></div>`;
-  return renderPage(c, { title: words(c).notAllowed, body, status: 403, focused: true });
+  return redirectToJoin(c, profile);
 }
 
 async function finishSignIn(c: PageContext, credential: string, goal: Goal, { profile, tokens, reach }: Grant) {
   const { gateway } = c.env;
   if (!profile) return renderMessage(c, 502, words(c).badRequest, words(c).unknownPerson);
-  if (!isAdmitted(gateway.manifest.config, profile)) return refusePerson(c, profile);
-  const session = await enrol(gateway, profile);
+  const admission = await directory(gateway.env).admissions.of(profile);
+  if (!isAdmitted(gateway.manifest.config, profile, admission)) return refusePerson(c, profile);
+  const session = await enrol(gateway, profile, Date.now());
   const holder = { userId: session.userId, name: profile.name };
   forgetUser(session.userId);
   await recordEvent(gateway, {
@@ -61,9 +61,9 @@ async function finishLink(
   const { gateway } = c.env;
   const t = words(c);
   const person = await loadPerson(gateway, link.userId);
-  if (!person || c.var.viewer?.userId !== link.viewerId) return renderMessage(c, 403, t.badRequest, t.notYours);
+  if (!person || c.var.viewer?.userId !== link.viewerId) return renderMessage(c, 403, t.notLinked, t.notYours);
   if (person.userId !== OWNER_ID && person.provider === credential && profile?.subject !== person.subject)
-    return renderMessage(c, 403, t.badRequest, t.otherAccount);
+    return renderMessage(c, 403, t.notLinked, t.otherAccount, { href: `/link/${credential}`, label: t.tryAgain });
   await saveLink(gateway, person, credential, { reach, tokens, connectionId: link.connectionId });
   return goal ? reachGoal(c, person, goal) : redirectToLinked(c, credential, person.userId);
 }
@@ -75,7 +75,8 @@ export async function callback(c: PageContext): Promise<Response> {
   const state = query.get("state") ?? "";
   const flow = await readSealed<Flow>(c, flowCookie(state));
   const provider = flow && providerOf(c.env.gateway, flow.credential);
-  if (flow?.state !== state || !provider) return renderMessage(c, 400, t.badRequest, t.expired);
+  if (flow?.state !== state || !provider)
+    return renderMessage(c, 400, t.badRequest, t.expired, { href: "/sign-in", label: t.signIn });
   clearCookie(c, flowCookie(state));
   const { goal, link } = flow;
   if (!query.get("code"))

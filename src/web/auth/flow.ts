@@ -14,7 +14,8 @@ import { recordEvent } from "../../state/audit-trail.ts";
 import { userState } from "../../state/env.ts";
 import type { PageContext } from "../context.ts";
 import { clearCookie, writeSealed } from "../cookies.ts";
-import { formOf, wasShownToViewer } from "../forms.ts";
+import { explainFailure } from "../failure-text.ts";
+import { formOf, reopenLink, wasShownToViewer } from "../forms.ts";
 import { renderMessage } from "../layout.ts";
 import { startSession } from "../session.ts";
 import { providersFor, THIS_SESSION } from "./ways-in.ts";
@@ -46,7 +47,7 @@ export const flowCookie = (state: string): string => `flow-${state.replace(/\W/g
 export function refuseSignIn(c: PageContext, error: unknown) {
   const explained = error instanceof Failure && error.type !== "auth_required";
   if (!explained) logError(error);
-  return renderMessage(c, 502, words(c).badRequest, explained ? error.message : words(c).providerFault);
+  return renderMessage(c, 502, words(c).badRequest, explained ? explainFailure(c, error) : words(c).providerFault);
 }
 
 export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attempt>): Promise<Response> {
@@ -129,7 +130,7 @@ export async function linkOrReachGoal(
 
 function tooManyAttempts(c: PageContext, seconds: number) {
   c.header("retry-after", String(seconds));
-  return renderMessage(c, 429, words(c).tooMany, words(c).wait(seconds));
+  return renderMessage(c, 429, words(c).tooMany, words(c).wait(seconds), reopenLink(c));
 }
 
 /** Acts on the posted `waysIn`. Where the form must be shown again, it returns the reason as text. */
@@ -146,7 +147,7 @@ export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response 
   if (!key) return words(c).noKey;
   const verdict = await checkAdminKey(gateway, c.req.raw, key);
   if (typeof verdict === "object") return tooManyAttempts(c, verdict.retryAfter);
-  const session = await enrol(gateway, OWNER);
+  const session = await enrol(gateway, OWNER, verdict ? Date.now() : undefined);
   await recordEvent(gateway, {
     event: "sign_in",
     userId: session.userId,

@@ -9,6 +9,7 @@ import type { PageContext } from "../context.ts";
 import { csrfField, formOf } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
 import { viewerOf } from "../session.ts";
+import { signInUrl } from "../stale-form.ts";
 import { escapeUntrusted } from "../text.ts";
 import { visitProvider } from "./flow.ts";
 import { words } from "./words.ts";
@@ -58,7 +59,7 @@ export async function link(c: PageContext): Promise<Response> {
   if (!credential || !isPerUser(credential)) return c.notFound();
   const holder = await loadPerson(gateway, c.req.query("user") ?? viewer.userId);
   if (!holder || (holder.sponsorId ?? holder.userId) !== viewer.userId)
-    return renderMessage(c, 403, t.badRequest, t.notYours);
+    return renderMessage(c, 403, t.notLinked, t.notYours, { href: signInUrl(c), label: t.signIn });
   if (c.req.method !== "POST") {
     const done = c.req.query("done") && holder.links.some((each) => each.credential === name);
     return done ? renderMessage(c, 200, t.linked, t.goBack) : renderLink(c, name, credential, holder);

@@ -30,19 +30,19 @@ export const words = wording(
     deny: "Deny",
     badRequest: "This sign-in cannot go on",
     clientFault: "The client's request is not valid. Remove the connector and add it again.",
-    expired: "It has expired or was started in another browser. Start it again.",
+    expired:
+      "It has expired or was started in another browser. If you were connecting a client, start again from that client.",
     declined: "The provider did not grant access. Start again if you meant to.",
     providerFault:
       "The provider's answer could not be verified. Try again, or ask the gateway's owner to check its settings.",
     unknownPerson:
       "The provider did not say who you are. Ask the gateway's owner to check the credential's identity settings.",
-    notAllowed: "You are not allowed to sign in",
-    askOwner: "Ask the gateway's owner to add this to monban.yaml and deploy again:",
     link: (label: string) => `Link your ${label} account`,
     linkLead: "Your agents will use this account. Its key or token stays on the gateway, and no agent sees it.",
     linkFor: "This links an account for",
-    notYours:
-      "This link is for someone else. Sign out on the account page, and sign in as the person who asked for it.",
+    notYours: "This link is for someone else. Sign in as the person who asked for it.",
+    notLinked: "The account was not linked",
+    tryAgain: "Try again",
     otherAccount: "That is not the account that you signed in with. Try again with the same one.",
     key: "Key",
     username: "User name",
@@ -81,18 +81,18 @@ export const words = wording(
     deny: "拒否",
     badRequest: "サインインを続けられません",
     clientFault: "クライアントの要求が正しくありません。コネクタを削除して追加し直してください。",
-    expired: "有効期限が切れたか、別のブラウザで開始されています。最初からやり直してください。",
+    expired:
+      "有効期限が切れたか、別のブラウザで開始されています。クライアントの接続中だった場合は、クライアントからやり直してください。",
     declined: "連携先でアクセスが許可されませんでした。必要であれば最初からやり直してください。",
     providerFault: "連携先の応答を検証できませんでした。やり直すか、管理者に設定の確認を依頼してください。",
     unknownPerson: "連携先から利用者を特定できませんでした。管理者に identity の設定の確認を依頼してください。",
-    notAllowed: "サインインは許可されていません",
-    askOwner: "次の内容を monban.yaml に追加して再デプロイするよう、管理者に依頼してください。",
     link: (label) => `${label} のアカウントを連携`,
     linkLead:
       "エージェントはこのアカウントを使います。キーやトークンはゲートウェイに保管され、エージェントには渡りません。",
     linkFor: "連携の対象:",
-    notYours:
-      "このリンクは別の人のものです。アカウントページでサインアウトし、依頼した本人としてサインインしてください。",
+    notYours: "このリンクは別の人のものです。依頼した本人としてサインインしてください。",
+    notLinked: "アカウントは連携されていません",
+    tryAgain: "やり直す",
     otherAccount: "サインインしたアカウントと異なります。同じアカウントでやり直してください。",
     key: "キー",
     username: "ユーザー名",

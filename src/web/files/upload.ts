@@ -4,6 +4,7 @@ import { userState } from "../../state/env.ts";
 import type { Receipt } from "../../state/stores/files.ts";
 import { isMediaType } from "../../upstream/files/reference.ts";
 import type { PageContext } from "../context.ts";
+import { reopenLink } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
 import { untrustedAsPlainText } from "../text.ts";
 import { words } from "./words.ts";
@@ -11,8 +12,10 @@ import { words } from "./words.ts";
 const FORM_OVERHEAD = 10_000;
 const STATUSES = { taken: 409, too_large: 413, full: 507, cut_short: 400, missing: 400 } as const;
 
-export function renderUploadForm(c: PageContext, caller: Caller) {
+export async function renderUploadPage(c: PageContext, caller: Caller, handle: string) {
   const t = words(c);
+  const stored = await userState(c.env.gateway.env, caller.userId).files.info(handle);
+  if (stored) return renderMessage(c, 200, t.done, t.received(untrustedAsPlainText(stored.name)));
   const megabytes = (c.env.gateway.manifest.config.limits.uploadBytes / 1e6).toPrecision(2);
   // The link itself is the secret, so another site could post here only by knowing it.
   const body = html`<form class="card" method="post" action="${c.req.path}" enctype="multipart/form-data">
@@ -70,9 +73,10 @@ export async function receiveUpload(c: PageContext, caller: Caller, handle: stri
   const t = words(c);
   const receipt = await store(c, caller, handle);
   const inBrowser = c.req.header("accept")?.includes("text/html");
-  if (typeof receipt !== "string")
-    return inBrowser ? renderMessage(c, 201, t.done, t.goBack) : c.json({ handle, ...receipt }, 201);
+  // After a double click the link is taken by the first click's file, which the link's own page then names.
+  if (inBrowser && (typeof receipt !== "string" || receipt === "taken")) return c.redirect(c.req.path, 303);
+  if (typeof receipt !== "string") return c.json({ handle, ...receipt }, 201);
   return inBrowser
-    ? renderMessage(c, STATUSES[receipt], t.refused, t.problems[receipt])
+    ? renderMessage(c, STATUSES[receipt], t.refused, t.problems[receipt], reopenLink(c))
     : c.json({ message: t.problems[receipt] }, STATUSES[receipt]);
 }

@@ -11,7 +11,8 @@ export const words = wording(
     file: "File",
     send: "Upload",
     done: "File received",
-    goBack: "Go back to your agent and say that the file is there.",
+    received: (name: string) =>
+      `This link holds “${name}”, and takes no other file. Go back to your agent and say that the file is there.`,
     refused: "The file was not stored",
     problems: {
       taken: "This link already has its file. Ask the agent for a new link.",
@@ -31,7 +32,8 @@ export const words = wording(
     file: "ファイル",
     send: "アップロード",
     done: "ファイルを受け取りました",
-    goBack: "エージェントに戻り、アップロードが済んだことを伝えてください。",
+    received: (name) =>
+      `このリンクには「${name}」が保存されています。別のファイルは追加できません。エージェントに戻り、アップロードが済んだことを伝えてください。`,
     refused: "ファイルは保存されませんでした",
     problems: {
       taken: "このリンクにはすでにファイルがあります。エージェントに新しいリンクを依頼してください。",

@@ -1,4 +1,11 @@
-import type { Profile as Member } from "../../state/stores/account.ts";
+/** What a line of `signIn.allow` or of a role's `members` is matched against. */
+export interface Member {
+  provider: string;
+  subject: string;
+  email?: string;
+  groups: string[];
+  sponsorId?: string;
+}
 
 // Unicode case folding would let "K" (the Kelvin sign) pass for "k".
 const fold = (address: string) => address.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
@@ -21,5 +28,10 @@ export function matchesMember(line: string, person: Member): boolean {
 
 /** A line that names this person and nobody else. */
 export function memberLine({ provider, subject, email }: Member): string {
-  return email !== undefined && /^[^\s@:*]+@[^\s@:*]+$/.test(email) ? email : `${provider}:${subject}`;
+  return email !== undefined && /^[^\s@:*]+@[^\s@:*]+$/.test(email) ? fold(email) : `${provider}:${subject}`;
 }
+
+/** Addresses match in any case, so each is stored in one. */
+export const normalizeLine = (line: string): string => (line.includes(":") ? line.trim() : fold(line.trim()));
+
+export const namesOnePerson = (line: string): boolean => !/^(anyone$|\*@|group(@[^:]+)?:|[^:]+:\*$)/.test(line);
