@@ -14,7 +14,7 @@ export function forgetUser(userId: string): void {
 /** Taken before a read, and given to `Recent.set` with its result. */
 export const beforeReading = (): number => clock;
 
-/** What this isolate has lately read from users' objects. It keeps the warm path free of any call to them. */
+/** What this isolate has lately read from users' objects. A repeated request then needs no call to them. */
 export class Recent<T> {
   readonly #entries = new LRUCache<string, { value: T; userId: string; until: number; readAt: number }>({ max: 5000 });
 

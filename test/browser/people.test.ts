@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { signIn } from "../../examples/inventory/sign-in.ts";
 import { auditRecords, newBrowser, signedIn } from "../support/people.ts";
 import { ADMIN_KEY } from "../support/project.ts";
@@ -14,7 +14,7 @@ const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
 const browser = executablePath && (await chromium.launch({ executablePath }));
 afterAll(() => browser?.close());
 
-const { gateway, provider, admin, writes } = await serveTeam();
+const { gateway, provider, admin, writes, notices } = await serveTeam({ notify: { url: { env: "NOTIFY_URL" } } });
 
 const newProfile = () =>
   browser.newContext({ baseURL: gateway.origin, viewport: { width: 375, height: 700 }, javaScriptEnabled: false });
@@ -65,6 +65,7 @@ describe.skipIf(!browser)("at 375 pixels", () => {
     expect(await textOf(ann)).toContain("You are admitted");
     expect(await textOf(await tabOf("ann", ann.context()))).toMatch(/Roles\s+clerk/);
     expect(await auditRecords(gateway, { event: "access_requested" })).toHaveLength(1);
+    await vi.waitFor(() => expect(notices).toEqual([expect.stringContaining(`${gateway.origin}/people`)]), 15_000);
   });
 
   test("the owner pauses and resumes writes, and finds, suspends and restores a person", async () => {

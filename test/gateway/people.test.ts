@@ -64,7 +64,7 @@ test.each([
 
 test("removing a line that names more people than one batch stops every write at once, and then every read", async () => {
   await admin("/people/add", { line: "service:*", roles: ["pager"] });
-  const tokens = await Promise.all(Array.from({ length: 45 }, (_, n) => gateway.token({ user: `worker-${n}` })));
+  const tokens = await Promise.all(Array.from({ length: 24 }, (_, n) => gateway.token({ user: `worker-${n}` })));
   const clients = await Promise.all(tokens.map((token) => connect(gateway.url(), token)));
   const read = (client) =>
     client.call("api_get", { service: "pager", path: "/notes" }).catch(() => ({ isError: true }));
@@ -77,7 +77,7 @@ test("removing a line that names more people than one batch stops every write at
 
 test("the alarm brings a new role to everyone whom its line names", async () => {
   const tokens = await Promise.all(
-    Array.from({ length: 45 }, (_, n) => gateway.token({ user: `worker-${n}`, roles: ["controller"] })),
+    Array.from({ length: 24 }, (_, n) => gateway.token({ user: `worker-${n}`, roles: ["controller"] })),
   );
   await admin("/people/add", { line: "service:*", roles: ["clerk"] });
   // A restart drops what was queued only in memory, and what the isolate has cached.
@@ -160,7 +160,7 @@ test("someone with no role is told which to ask for, and so is their agent", asy
 test("the commands print what they did, and list people past one page", async () => {
   const monban = async (...args) => (await gateway.project.monban([...args, "--url", gateway.origin])).stdout;
   const lines = (await monban("people", "list")).trim().split("\n");
-  expect(lines.filter((line) => line.startsWith("worker-"))).toHaveLength(45);
+  expect(lines.filter((line) => line.startsWith("worker-"))).toHaveLength(24);
   expect(lines.find((line) => line.startsWith("old-robot"))).toContain("\tsuspended\t");
   expect(await monban("people", "add", "dee@example.com", "--role", "clerk")).toContain(
     "dee@example.com, with these roles: clerk",

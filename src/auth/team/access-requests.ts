@@ -1,6 +1,7 @@
 import { recordEvent } from "../../state/audit-trail.ts";
 import { directory } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
+import { notify } from "../../state/notify.ts";
 import { enrol, OWNER } from "../identity/people.ts";
 import { recordChange } from "./change.ts";
 
@@ -14,6 +15,8 @@ export async function requestAccess(gateway: Gateway, { line, name }: { line: st
   // Someone who is not admitted has no object of their own, so the owner's keeps the record.
   const { userId } = await enrol(gateway, OWNER);
   await recordEvent(gateway, { event: "access_requested", userId, user: name, subject: line });
+  // The text names nobody, because a stranger chooses their own name and note.
+  await notify(gateway, "access requests", `Someone has asked for access to the gateway: ${gateway.origin}/people`);
   return result;
 }
 

@@ -12,7 +12,7 @@ const REVISION = "admissions:revision";
 
 /** The owner's changes to who is admitted and who holds a role, beside those of the configuration. */
 export class AdmissionStore extends Store {
-  // Every write asks for its author's admission, and each row that is read counts against the plan's daily limit.
+  // Every write asks for its author's admission, and each row that is read counts against the daily limit of the free plan.
   #cached: { lines: AddedLine[]; suspended: string[] } | undefined;
 
   constructor(state: DurableObjectState, env: Secrets) {

@@ -27,6 +27,9 @@ type Row = { id: string; name: string; service: number; profile: string | null; 
 
 /** Everyone who has an object, and which of those objects have yet to learn of a change by the owner. */
 export class PeopleStore extends Store {
+  // Listing everyone takes many pages, and each row that is read counts against the daily limit of the free plan.
+  #current: DirectoryEntry[] | undefined;
+
   constructor(state: DurableObjectState, env: Secrets) {
     super(state, env, "people", MIGRATIONS);
   }
@@ -43,6 +46,7 @@ export class PeopleStore extends Store {
   }
 
   save(userId: string, profile: Profile, signedInAt?: number): void {
+    this.#current = undefined;
     const upsert = `INSERT INTO people VALUES (?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET name = excluded.name,
       profile = excluded.profile, signed_in_at = coalesce(excluded.signed_in_at, signed_in_at), deleted = 0`;
     const service = Number(profile.sponsorId !== undefined);
@@ -58,6 +62,7 @@ export class PeopleStore extends Store {
 
   /** Only the id stays, because it is the way to the user's audit records. */
   forget(userId: string): void {
+    this.#current = undefined;
     const update = "UPDATE people SET name = ?, profile = NULL, signed_in_at = NULL, deleted = 1 WHERE id = ?";
     this.sql.exec(update, `deleted-${userId.slice(0, 8)}`, userId);
   }
@@ -68,7 +73,8 @@ export class PeopleStore extends Store {
   }
 
   current(): DirectoryEntry[] {
-    return this.#select("NOT deleted");
+    this.#current ??= this.#select("NOT deleted");
+    return this.#current;
   }
 
   get(userId: string): DirectoryEntry | undefined {
