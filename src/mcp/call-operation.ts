@@ -5,6 +5,7 @@ import type { AdmittedCall, CallRequest } from "../policy/call.ts";
 import { approvalRequired } from "./result/approval.ts";
 import { type Bookmark, type Continuation, openCursor } from "./result/cursor.ts";
 import type { Result } from "./result/envelope.ts";
+import { keptPieceResult } from "./result/pieces.ts";
 import { rangeOf, readResult } from "./result/read.ts";
 import { writeResult } from "./result/write.ts";
 
@@ -17,6 +18,9 @@ export function resultOfWrite(context: RequestContext, outcome: WriteDone | Need
 
 /** Runs a tool's request through the pipeline, and shapes the outcome into a result that fits the agent's context. */
 export async function callOperation(step: Step, request: CallRequest, continuation: Continuation): Promise<Result> {
+  const kept = request.cursor && (await keptPieceResult(step, request, continuation));
+  if (kept) return kept;
+
   let bookmark: Bookmark = {};
   async function range(call: AdmittedCall) {
     bookmark = await openCursor(step, call);

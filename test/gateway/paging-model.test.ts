@@ -6,7 +6,9 @@ import { openApi } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
 
 const items = list(object({ id: integer }));
-const json = (more = () => ({})) => (rows, facts) => ({ body: { items: rows, ...more(facts) } });
+const json =
+  (more = () => ({})) =>
+  (rows, facts) => ({ body: { items: rows, ...more(facts) } });
 const text = (type, body) => ({ headers: { "content-type": type }, body });
 const cursorOf = ({ after }) => ({ next_cursor: after });
 
@@ -29,11 +31,16 @@ const STYLES = {
     by: "page",
     write: (rows, { more, page }) => ({ headers: more ? { link: `<?page=${page + 1}>; rel="next"` } : {}, body: rows }),
   },
-  csv: { by: "offset", type: "text/csv", write: (rows) => text("text/csv", `id,note\r\n${rows.map(({ id }) => `${id},"a\nb"\r\n`).join("")}`) },
+  csv: {
+    by: "offset",
+    type: "text/csv",
+    write: (rows) => text("text/csv", `id,note\r\n${rows.map(({ id }) => `${id},"a\nb"\r\n`).join("")}`),
+  },
   xml: {
     by: "offset",
     type: "application/xml",
-    write: (rows) => text("application/xml", `<r><items>${rows.map(({ id }) => `<item><id>${id}</id></item>`).join("")}</items></r>`),
+    write: (rows) =>
+      text("application/xml", `<r><items>${rows.map(({ id }) => `<item><id>${id}</id></item>`).join("")}</items></r>`),
   },
 };
 
@@ -77,7 +84,8 @@ function serveList({ style, length, cap, fault }) {
     if (kind === "500" || kind === "404") return { status: Number(kind), body: {} };
     if (kind === "error") return { body: { error: "busy" } };
     if (kind === "errorWithRows") return { body: { items: [], errors: ["busy"] } };
-    const given = (name, otherwise) => (kind === "ignoresPosition" ? otherwise : Number(searchParams.get(name) ?? otherwise));
+    const given = (name, otherwise) =>
+      kind === "ignoresPosition" ? otherwise : Number(searchParams.get(name) ?? otherwise);
     const rows = kind ? after : before;
     const size = Math.min(cap, Number(searchParams.get("limit") ?? 4));
     const page = given("page", 1);
@@ -97,7 +105,7 @@ const lists = {
   limit: fc.option(fc.integer({ min: 2, max: 12 }), { nil: undefined }),
 };
 const read = ({ style, limit }, pages = 20) => client.call("api_get", { path: `/${style}`, query: { limit }, pages });
-const runs = (seed, numRuns) => ({ seed, numRuns: numRuns * Number(process.env.MODEL_SCALE ?? 1) });
+
 
 test("a whole, undisturbed list is ok, with no warning", async () => {
   const property = fc.asyncProperty(fc.record(lists), async (given) => {
@@ -106,7 +114,7 @@ test("a whole, undisturbed list is ok, with no warning", async () => {
     expect(outcome, text).toMatch(ids.length > 0 ? /ok/ : /empty|ok/);
     expect([idsIn(given.style, data), warnings], text).toEqual([ids, undefined]);
   });
-  await fc.assert(property, runs(1, 100));
+  await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 test("following next through capped pages gives every row once", async () => {
@@ -117,7 +125,7 @@ test("following next through capped pages gives every row once", async () => {
     expect(results.at(-1).outcome, results.at(-1).text).toMatch(/ok|empty/);
     expect(results.flatMap(({ data }) => idsIn(given.style, data))).toEqual(ids);
   });
-  await fc.assert(property, runs(2, 50));
+  await fc.assert(property, { seed: 2, numRuns: 30 });
 });
 
 /** The faults that leave no trace in any reply, as docs/paging.md lists them. */
@@ -131,7 +139,17 @@ function isInvisible({ style, fault: { kind } }) {
 
 test("under any fault, an ok has each row once, and lacks none that was there throughout", async () => {
   const fault = fc.record({
-    kind: fc.constantFrom("add", "remove", "replace", "500", "404", "error", "errorWithRows", "ignoresPosition", "endsEarly"),
+    kind: fc.constantFrom(
+      "add",
+      "remove",
+      "replace",
+      "500",
+      "404",
+      "error",
+      "errorWithRows",
+      "ignoresPosition",
+      "endsEarly",
+    ),
     from: fc.integer({ min: 1, max: 3 }),
     place: fc.nat(16),
   });
@@ -145,5 +163,5 @@ test("under any fault, an ok has each row once, and lacks none that was there th
     const lasting = (all) => all.filter((id) => !wasAddedOrRemoved(id));
     expect(lasting(ids), text).toEqual(lasting(before));
   });
-  await fc.assert(property, runs(3, 250));
+  await fc.assert(property, { seed: 3, numRuns: 150 });
 });

@@ -2,9 +2,9 @@ import { evaluateOrNull, isBlank } from "../../base/expression.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
-import { countFrom, type Position, pagingSettings, withParameter } from "./position.ts";
+import { countFrom, type Position, pagingSettings, sizeAt, withParameter } from "./position.ts";
 import { listsIn, type Rows, reportsError, rowsOf } from "./rows.ts";
-import { nextLink, signsOf } from "./signs.ts";
+import { nextLink, type Signs, signsOf } from "./signs.ts";
 
 /** What one reply says about its list. Whether the list has ended is judged over all pages, in progress.ts. */
 export interface PageFacts {
@@ -38,8 +38,18 @@ function linkedPosition(target: string, { reply, secrets }: Answer): Position | 
   return changed.length > 0 ? Object.fromEntries(changed) : undefined;
 }
 
-function lengthWithoutRows({ data }: Answer): number {
+function lengthWithoutRows(call: Call, position: Position, { data, file }: Answer): number {
+  const { style, size } = pagingSettings(call);
+  // The rows in a file cannot be counted, so a page of them is taken to be full.
+  if (file && data === undefined) return style && size ? (sizeAt(call, position) ?? Number.MAX_SAFE_INTEGER) : 0;
+  if (typeof data === "string") return data.trim().split("\n").length;
   return Math.max(0, ...listsIn(data).map(({ items }) => items.length));
+}
+
+/** `count` is the total only where it is neither this page's length nor the echo of a size parameter. */
+function totalFrom(call: Call, { total, count }: Signs, length: number): number | undefined {
+  const isEcho = /count$/i.test(pagingSettings(call).size ?? "");
+  return total ?? (count !== undefined && count > length && !isEcho ? count : undefined);
 }
 
 /** Reads the reply to the request at `position`. `rowKeys` is where an earlier page had its rows. */
@@ -50,20 +60,20 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const paged = !isAlwaysWhole && Boolean(call.settings.paging || nextLink(answer.reply.headers));
   const hasNoRows = answer.outcome === "empty" || (rowKeys && isBlank(data) && !answer.file);
   const rows = hasNoRows ? { keys: rowKeys ?? [], items: [] } : rowsOf(call, answer, paged, rowKeys);
-  const length = rows?.items.length ?? lengthWithoutRows(answer);
+  const length = rows?.items.length ?? lengthWithoutRows(call, position, answer);
   const plain = { rows, length, isError: false, hintsAtMore: false, incomplete: false };
   if (isAlwaysWhole) return { ...plain, more: false };
   if (answer.outcome === "empty") return plain;
 
   const signs = signsOf(answer, rows, paged);
   const configured = (expression?: string) => (expression ? evaluateOrNull(expression, data) : null);
-  const total = countFrom(configured(paging.total)) ?? (paging.total ? undefined : signs.total);
+  const total = countFrom(configured(paging.total)) ?? (paging.total ? undefined : totalFrom(call, signs, length));
   const flag = configured(paging.more);
   const stated = typeof flag === "boolean" ? flag : signs.more;
   const facts = {
     ...plain,
     isError: paged && length === 0 && reportsError(data),
-    hintsAtMore: signs.namesNextPage,
+    hintsAtMore: signs.namesNextPage && stated !== false,
     incomplete: signs.incomplete,
     // Some APIs count only on request, and otherwise say 0.
     total: total === 0 && length > 0 ? undefined : total,
@@ -76,13 +86,13 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
     return { ...facts, next, more: stated ?? (hasCursor || signs.nextUrl !== undefined) };
   }
   if (paging.style === "offset" || paging.style === "page")
-    return { ...facts, more: stated, hintsAtMore: facts.hintsAtMore || signs.nextUrl !== undefined };
+    return { ...facts, more: stated ?? (signs.lacksNextPage ? false : undefined) };
   const url = typeof value === "string" && value !== "" ? value : signs.nextUrl;
   if (url) {
     const linked = linkedPosition(url, answer);
     return { ...facts, more: stated ?? true, next: linked && { ...position, ...linked } };
   }
   // A page that was reached through a link, and has none itself, is the last.
-  const endsWithoutLink = paging.style === "link" || signs.linksOnlyBack || rowKeys !== undefined;
+  const endsWithoutLink = paging.style === "link" || signs.lacksNextPage || rowKeys !== undefined;
   return { ...facts, more: stated ?? (endsWithoutLink ? false : undefined) };
 }

@@ -148,9 +148,9 @@ function judge(call: Call, state: ListState, request: PageRequest, page: PageFac
   if (total !== undefined && skipped !== undefined && skipped + rowCount < total) return "yes";
   if (total !== undefined && style === "page" && (pageNumber - 1) * state.longestPage + page.length === total)
     return "total";
-  if (page.hintsAtMore) return style ? "likely" : "yes";
+  if (page.hintsAtMore && !style) return "yes";
   if (!style && !size && !pagingSettings(call).defaultSize) return "not_paged";
-  if (isProvablyShort(call, state, position, page)) return "short_page";
+  if (!page.hintsAtMore && isProvablyShort(call, state, position, page)) return "short_page";
   return page.length >= (sizeAt(call, position) ?? Number.POSITIVE_INFINITY) ? "likely" : "unknown";
 }
 

@@ -1,5 +1,6 @@
 import { requestsLeft, type Step, timeLeftMs } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
+import { logError } from "../../base/log.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { forgetReplies } from "../../upstream/cache.ts";
@@ -131,7 +132,7 @@ export async function readPages(
       if (!page.rows) break;
     }
     // Cached pages of different ages would contradict each other again.
-    if (batch.state.end?.doubt === "changed") await forgetReplies(step, call);
+    if (batch.state.end?.doubt === "changed") await forgetReplies(step, call).catch(logError);
     return batch;
   } finally {
     // Each request must be over before the invocation writes its audit record.

@@ -79,6 +79,16 @@ function guessRows(data: unknown, paged: boolean): Rows | undefined {
   return onlyOne?.[0] ?? (filled.length === 0 ? lists[0] : undefined);
 }
 
+/** XML with at most one row has no array, so the row is found as the innermost element that is alone in its parent. */
+function loneXmlRow(element: Record<string, unknown>, keys: string[] = []): Rows | undefined {
+  const children = Object.keys(element).filter((name) => !name.startsWith("@") && !describesList(name));
+  const [name = ""] = children;
+  const child = children.length === 1 ? element[name] : undefined;
+  if (isRecord(child)) return loneXmlRow(child, [...keys, name]);
+  if (child === "") return { keys: [...keys, name], items: [] };
+  return keys.length > 1 ? { keys, items: [element] } : undefined;
+}
+
 /** Finds a reply's rows. `knownKeys` is where an earlier page had them. */
 export function rowsOf(call: Call, { data, reply }: Answer, paged: boolean, knownKeys?: string[]): Rows | undefined {
   if (Array.isArray(data)) return { keys: [], items: data };
@@ -86,7 +96,8 @@ export function rowsOf(call: Call, { data, reply }: Answer, paged: boolean, know
   if (!isRecord(data)) return undefined;
   if (knownKeys) return rowsAt(call, data, knownKeys);
   const configured = call.settings.rows ? rowsAt(call, data, keysOf(call.settings.rows)) : undefined;
-  return configured ?? guessRows(data, paged);
+  const mayHideRow = paged && /xml$/.test(mediaTypeOf(reply.headers)) && listsIn(data).length === 0;
+  return configured ?? (mayHideRow ? loneXmlRow(data) : guessRows(data, paged));
 }
 
 /** The last page's own fields around every page's rows. Lists beside the rows, such as included records, add up too. */

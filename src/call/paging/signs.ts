@@ -13,8 +13,10 @@ export interface Signs {
   /** The reply holds a cursor or number for a next page. */
   namesNextPage: boolean;
   nextUrl?: string;
-  /** The `Link` header has earlier pages and no later one. */
-  linksOnlyBack: boolean;
+  /** The reply has a place for a next page, such as `next: null` or links to earlier pages, and leaves it empty. */
+  lacksNextPage: boolean;
+  /** A field that is the total in some APIs and the page's length in others. */
+  count?: number;
   total?: number;
   pageCount?: number;
   /** The upstream says that it left rows out, for example because its search timed out. */
@@ -78,19 +80,18 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean):
   const isPlainList = keys !== undefined && (paged || isBareList(data, keys));
   const totals = fields.filter(([name]) => isPlainList || (isList && name !== "total" && name !== "totalsize"));
   const total = firstOf(named(TOTAL, [...totals, ...headers]).map(countFrom));
-  // `count` is the total in some APIs and the page's length in others, so only a larger one says anything.
-  const count = isPlainList && rows ? firstOf(named(COUNT).map(countFrom)) : undefined;
   const nextValues = isList ? named(NEXT_URL) : [];
   const isLast = isList ? firstOf(named(LAST).map(asBoolean)) : undefined;
   const nextUrl = nextLink(reply.headers) ?? firstOf(nextValues.map(urlIn));
+  const nextPlaces = [...named(NEXT_TOKEN), ...(isPlainList ? nextValues : [])];
+  const namesNextPage = nextUrl !== undefined || nextPlaces.some(isSet);
+  const linksBack = linkTarget(reply.headers, "prev|first") !== undefined;
   return {
     more: firstOf([...named(MORE).map(asBoolean), isLast === undefined ? undefined : !isLast, rangeSaysMore(answer)]),
-    namesNextPage:
-      named(NEXT_TOKEN).some(isSet) ||
-      (isPlainList && nextValues.some(isSet)) ||
-      (count !== undefined && count > (rows?.items.length ?? 0)),
+    namesNextPage,
     nextUrl,
-    linksOnlyBack: !nextUrl && linkTarget(reply.headers, "prev|first") !== undefined,
+    lacksNextPage: !namesNextPage && (linksBack || nextPlaces.length > 0),
+    count: isPlainList ? firstOf(named(COUNT).map(countFrom)) : undefined,
     total,
     pageCount: isList ? firstOf(named(PAGE_COUNT).map(countFrom)) : undefined,
     incomplete: isList && named(/^(incompleteresults|incompletesearch|truncated|timedout)$/).some(asBoolean),

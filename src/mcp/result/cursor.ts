@@ -23,7 +23,10 @@ export interface Bookmark {
   cut?: [at: Mark, bytes: number, pages: number, hash: string];
 }
 
-const purposeOf = ({ caller }: Step, { service, route, input, request, tenant }: Call) =>
+export type CutBookmark = Bookmark & Required<Pick<Bookmark, "cut">>;
+
+/** What a cursor is bound to: it opens only for the same user, request and tenant. */
+export const cursorScope = ({ caller }: Step, { service, route, input, request, tenant }: Call) =>
   canonicalJson([
     "cursor",
     caller.userId,
@@ -39,7 +42,7 @@ const purposeOf = ({ caller }: Step, { service, route, input, request, tenant }:
 export async function openCursor(step: Step, call: Call): Promise<Bookmark> {
   const { cursor } = call.request;
   if (!cursor) return {};
-  const text = await unseal(step.gateway.env, purposeOf(step, call), cursor);
+  const text = await unseal(step.gateway.env, cursorScope(step, call), cursor);
   if (text !== undefined) return parseJson(text) as Bookmark;
   throw new Failure(
     "schema_validation",
@@ -108,7 +111,7 @@ export async function nextArguments(
   const namesTenant = !call.tenant || inPath || tenantArguments(call).length > 0;
   if ("toArguments" in continuation && !bookmark.cut && namesTenant && Object.keys(position).every(isArgument))
     return defined(continuation.toArguments(requestAt(call, position)));
-  const cursor = await seal(step.gateway.env, purposeOf(step, call), JSON.stringify(bookmark));
+  const cursor = await seal(step.gateway.env, cursorScope(step, call), JSON.stringify(bookmark));
   return defined({
     ...("toArguments" in continuation ? continuation.toArguments(requestAt(call, {})) : continuation.repeat),
     cursor,

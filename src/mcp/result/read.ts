@@ -1,9 +1,6 @@
 import type { Step } from "../../audit/invocation.ts";
-import { sha256 } from "../../base/bytes.ts";
 import { isBlank } from "../../base/expression.ts";
-import { Failure } from "../../base/failure.ts";
 import type { Pages } from "../../call/paging/fetch-pages.ts";
-import { bulkOf, cut, type Piece, sizeOf } from "../../call/shape/cut.ts";
 import { applySelect } from "../../call/shape/select.ts";
 import { visibleFailure } from "../../call/shape/visible.ts";
 import type { ReadDone, ReadRange } from "../../gateway/read.ts";
@@ -12,9 +9,7 @@ import type { Continuation } from "./cursor.ts";
 import { type Bookmark, nextArguments } from "./cursor.ts";
 import type { Envelope, Result } from "./envelope.ts";
 import { fits, serializeEnvelope } from "./envelope.ts";
-
-// For the warning that says where a cut fell, and for a cursor that grows by a few levels.
-const CUT_RESERVE = 330;
+import { cutResult } from "./pieces.ts";
 
 /** Says what part of the list a result covers, unless it is the whole list or plainly the rows that were asked for. */
 function coverageWarning(
@@ -28,45 +23,6 @@ function coverageWarning(
   }
   const covers = request.select || request.narrow ? " This result covers only those fetched." : "";
   return `${shortfall}${covers}${next ? " Call again with `next`." : ""}`;
-}
-
-function extentText({ extent, next }: Piece): string {
-  const path = extent && (extent.path.length > 80 ? `…${extent.path.slice(-80)}` : extent.path);
-  const held = extent
-    ? `${path} holds ${extent.unit} ${extent.from + 1}-${extent.to} of ${extent.of}`
-    : "it holds some of the fields";
-  return next
-    ? `Cut to fit: ${held}. Call again with \`next\` for the rest.`
-    : `The last piece of a cut reply: ${held}.`;
-}
-
-async function inPieces(
-  step: Step,
-  call: Call,
-  continuation: Continuation,
-  whole: Envelope,
-  bookmark: Bookmark,
-  pages: number,
-): Promise<Result> {
-  const { data, ...frame } = whole;
-  const limit = step.gateway.manifest.config.limits.resultBytes;
-  const goOn = (mark: Bookmark["cut"]) =>
-    nextArguments(step, call, continuation, { position: bookmark.position, cut: mark });
-  const roomLeft = async () =>
-    limit - CUT_RESERVE - sizeOf(frame) - sizeOf(await goOn([[0], limit, pages, "0".repeat(16)])) + sizeOf(frame.next);
-  const [at = [], bytes = await roomLeft(), , known] = bookmark.cut ?? [];
-  const hash = (await sha256(JSON.stringify(bulkOf(data, bytes)) ?? "")).slice(0, 16);
-  if (known && known !== hash)
-    throw new Failure(
-      "conflict",
-      "The data has changed since the earlier piece, so the cursor no longer fits. Start again without it.",
-    );
-  const piece = cut(data, at, bytes);
-  if (!piece)
-    throw new Failure("too_large", `This reply cannot be cut to ${limit} bytes. Use \`select\` to ask for less.`);
-  const warnings = [extentText(piece), ...(frame.warnings ?? [])];
-  const rest = piece.next && { outcome: "partial" as const, next: await goOn([piece.next, bytes, pages, hash]) };
-  return { envelope: { ...whole, data: piece.value, warnings, ...rest } };
 }
 
 /** The pages that a read should fetch. Each piece of a cut reply needs the same pages as the first. */
@@ -110,5 +66,5 @@ export async function readResult(
   };
   const text = serializeEnvelope(envelope, data === read.data ? read.json : undefined);
   if (!bookmark.cut && fits(text, limits.resultBytes)) return { envelope, text, blocks };
-  return inPieces(step, call, continuation, envelope, { ...bookmark, position: pages.start }, pages.pageCount);
+  return cutResult(step, call, continuation, { envelope, bytes: text.length, pages }, bookmark);
 }

@@ -14,6 +14,12 @@ export interface StoredReply {
   bytes: Uint8Array;
 }
 
+type Chunk = { head: string; bytes: ArrayBuffer };
+
+async function joined(chunks: Chunk[]): Promise<StoredReply> {
+  return { head: chunks[0]?.head ?? "", bytes: await new Blob(chunks.map(({ bytes }) => bytes)).bytes() };
+}
+
 interface Fetching {
   ticket: string;
   service: string;
@@ -31,13 +37,11 @@ export class ReplyStore extends Store {
 
   /** The reply, or a ticket to fetch it with. A ticket is handed back through `settle`, with or without a reply. */
   async claim(service: string, key: string, deadline: number): Promise<StoredReply | { ticket: string }> {
-    const query = "SELECT head, bytes FROM replies WHERE key = ? AND expires_at > ? ORDER BY number";
-    const read = () => this.sql.exec<{ head: string; bytes: ArrayBuffer }>(query, key, Date.now()).toArray();
     const other = this.#fetching.get(key);
     const patience = other ? Math.min(other.until, deadline) - Date.now() : 0;
     if (other && patience > 0) await this.#waitFor(other, patience);
-    const rows = read();
-    if (rows[0]) return { head: rows[0].head, bytes: await new Blob(rows.map(({ bytes }) => bytes)).bytes() };
+    const chunks = this.#chunksOf(key);
+    if (chunks.length > 0) return joined(chunks);
     const ticket = crypto.randomUUID();
     this.#fetching.get(key)?.done.resolve();
     this.#fetching.set(key, { ticket, service, until: deadline, done: Promise.withResolvers() });
@@ -58,6 +62,22 @@ export class ReplyStore extends Store {
     if (reply) this.#store(fetching.service, key, reply);
     fetching.done.resolve();
     if (reply) await this.sweepBy(reply.expiresAt + 3_600_000);
+  }
+
+  /** Stores small replies that need no ticket, such as the pieces of a cut reply. */
+  async putAll(service: string, replies: (StoredReply & { key: string })[], expiresAt: number): Promise<void> {
+    for (const { key, ...reply } of replies) this.#store(service, key, { ...reply, expiresAt });
+    await this.sweepBy(expiresAt + 3_600_000);
+  }
+
+  async get(key: string): Promise<StoredReply | undefined> {
+    const chunks = this.#chunksOf(key);
+    return chunks.length > 0 ? joined(chunks) : undefined;
+  }
+
+  #chunksOf(key: string): Chunk[] {
+    const query = "SELECT head, bytes FROM replies WHERE key = ? AND expires_at > ? ORDER BY number";
+    return this.sql.exec<Chunk>(query, key, Date.now()).toArray();
   }
 
   #store(service: string, key: string, { head, bytes, expiresAt }: StoredReply & { expiresAt: number }): void {
