@@ -10,6 +10,9 @@ export const CURSOR =
 export const SIZE = /^(page)?(limit|size)$|^(perpage|max(imum)?(results|items|records)|count|top|take)$/;
 
 export const NEXT = /^(next(page)?(cursor|token|marker)|continuationtoken|endcursor|continue|next|after|cursor)$/;
+/** Names that only ever point to a next page, unlike `next`, `after` and `cursor`. */
+export const NEXT_TOKEN =
+  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|offset|start)|continuation(token)?|lastevaluatedkey)$/;
 export const NEXT_URL = /^(next(page|records)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
 export const TOTAL = /^total(count|results|items|records|entries|elements|size|rows|hits)?$|^odatacount$/;
 export const PAGE_COUNT = /^(totalpages|pagecount|lastpage)$/;
@@ -27,3 +30,12 @@ const ABOUT_THE_LIST = [OFFSET, SIZE, NEXT, NEXT_URL, TOTAL, PAGE_COUNT, MORE, W
 
 /** Whether a field describes a list. A reply with any other field beside its list may be a record that has a list. */
 export const describesList = (name: string): boolean => ABOUT_THE_LIST.some((pattern) => pattern.test(foldName(name)));
+
+export const foldHeaderName = (name: string): string =>
+  foldName(name.replace(/^(x-)?(pagination-|paging-|wp-|ms-)?/, ""));
+
+/** Whether a reply's header, named in lower case, can say that more follows. */
+export const isPagingHeader = (name: string): boolean =>
+  name === "link" ||
+  name === "content-range" ||
+  [NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE].some((pattern) => pattern.test(foldHeaderName(name)));

@@ -3,6 +3,7 @@ import type { UpstreamAuth } from "../auth/credentials/upstream-auth.ts";
 import { sha256 } from "../base/bytes.ts";
 import { evaluateOrNull, isTruthy } from "../base/expression.ts";
 import { logError } from "../base/log.ts";
+import { isPagingHeader } from "../catalog/paging-names.ts";
 import type { Call } from "../policy/call.ts";
 import { userState } from "../state/env.ts";
 import type { Answer } from "./answer.ts";
@@ -11,7 +12,7 @@ import { shownHeaderNames } from "./decode/headers.ts";
 import { redact } from "./decode/secrets.ts";
 import type { Outgoing } from "./http/build.ts";
 
-const KEPT_HEADERS = ["content-type", "content-disposition", "link", "x-total-count"];
+const KEPT_HEADERS = ["content-type", "content-disposition"];
 
 /** How many seconds this read's reply may be kept. */
 export function lifetimeOf({ settings: { cache }, route, input }: Call): number {
@@ -27,7 +28,9 @@ export function lifetimeOf({ settings: { cache }, route, input }: Call): number 
 const repliesOf = ({ gateway, caller }: Step) => userState(gateway.env, caller.userId).replies;
 
 export async function forgetReplies(step: Step, { service }: Call): Promise<void> {
-  if (service.caches) await repliesOf(step).drop(service.name);
+  const drop = async () => repliesOf(step).drop(service.name);
+  // A service without a cache can still have the pieces of a cut reply there, but those must not hold up a write.
+  await (service.caches ? drop() : drop().catch(logError));
 }
 
 /** The cache is the user's own, so no reply crosses users. A cache that fails costs only a request. */
@@ -60,7 +63,8 @@ export async function throughCache(
     throw error;
   });
   const { status, url, retrievedAt, headers, bytes, incomplete } = answer.reply;
-  const kept = [...new Set([...KEPT_HEADERS, ...shownHeaderNames(call)])].flatMap((name) =>
+  const aboutPaging = [...headers.keys()].filter(isPagingHeader);
+  const kept = [...new Set([...KEPT_HEADERS, ...shownHeaderNames(call), ...aboutPaging])].flatMap((name) =>
     headers.has(name) ? [[name, redact(headers.get(name) ?? "", answer.secrets)]] : [],
   );
   const stored = {

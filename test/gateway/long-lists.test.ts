@@ -11,7 +11,6 @@ const paths = {
   "/rows": { get: operation({ parameters, reply: object({ items, total: integer }) }), post: operation() },
   "/pages": { get: operation({ parameters: [query("page", integer)], reply: object({ results: items }) }) },
   "/bare": { get: operation() },
-  "/cached": { get: operation({ operationId: "cached" }) },
   "/companies": { get: operation({ operationId: "companies", parameters, reply: object({ items, total: integer }) }) },
   "/books": { get: operation({ parameters: [query("company", string)] }) },
 };
@@ -25,9 +24,11 @@ const service = { spec: "api.json", retries: 0, writes: "allow" };
 const gateway = await serve({
   config: {
     limits: { resultBytes: 4000, callsPerMinute: 100_000 },
-    tenants: { company: { in: ["query.company"], list: [{ service: "books", operation: "companies", rows: "items" }] } },
-    services: { api: { ...service, operations: { cached: { cache: "1m" } } }, books: { ...service, tenancy: "company" } },
-    servers: { default: { services: ["api"] }, books: { services: ["books"] } },
+    tenants: {
+      company: { in: ["query.company"], list: [{ service: "books", operation: "companies", rows: "items" }] },
+    },
+    services: { api: service, cached: { ...service, cache: "1m" }, books: { ...service, tenancy: "company" } },
+    servers: { default: { services: ["api"] }, cached: { services: ["cached"] }, books: { services: ["books"] } },
   },
   files: { "api.json": openApi(upstream.origin, paths) },
 });
@@ -41,7 +42,14 @@ test("pages come six at a time at the largest size, and are merged in order", as
   upstream.answer = async (request) => {
     // Nothing is answered until six requests are open, and then the last is answered first.
     if (request.url.searchParams.has("offset"))
-      await new Promise((release) => waiting.push(release) === 6 && waiting.splice(0).reverse().map((each) => each()));
+      await new Promise(
+        (release) =>
+          waiting.push(release) === 6 &&
+          waiting
+            .splice(0)
+            .reverse()
+            .map((each) => each()),
+      );
     return pageOf(numbered(130), request);
   };
   const { outcome, data, warnings } = await get(ALL_IDS);
@@ -63,7 +71,8 @@ test("a throttle slows the reading down and does not fail it", async () => {
 
 test("the agent's page size stands, next keeps ours, and a total of the last pages says so", async () => {
   expect((await get({ ...ALL_IDS, pages: 2, query: { limit: 3 } })).data).toEqual(idsUpTo(6));
-  const { next } = await get({ ...ALL_IDS, pages: 15 });
+  const { next, warnings } = await get({ ...ALL_IDS, pages: 15 });
+  expect(warnings).toEqual([expect.stringMatching(/150 of 200.*`run`/)]);
   expect(next.query).toEqual({ limit: 10, offset: 150 });
   expect(await get(next)).toMatchObject({ outcome: "ok", warnings: [expect.stringContaining("the last 50 rows")] });
 });
@@ -87,7 +96,10 @@ test("a null link ends a list whose later pages would be errors", async () => {
     const body = { count: 2, next: page === 1 ? "/pages?page=2" : null, results: [{ id: page }] };
     return page > 2 ? { status: 404, body: {} } : { body };
   };
-  expect(await get({ path: "/pages", pages: 5, select: "results[].id" })).toMatchObject({ outcome: "ok", data: [1, 2] });
+  expect(await get({ path: "/pages", pages: 5, select: "results[].id" })).toMatchObject({
+    outcome: "ok",
+    data: [1, 2],
+  });
 });
 
 const two = numbered(2);
@@ -115,7 +127,9 @@ test.each([
 
 test("a cached page keeps the headers that say more follows", async () => {
   upstream.answer = () => ({ body: two, headers: { "x-next-page": "2" } });
-  const outcomes = [(await get({ path: "/cached" })).outcome, (await get({ path: "/cached" })).outcome];
+  const cached = await gateway.client({ server: "cached" });
+  const outcome = async () => (await cached.call("api_get", { path: "/bare" })).outcome;
+  const outcomes = [await outcome(), await outcome()];
   expect([outcomes, upstream.requests.length]).toEqual([["partial", "partial"], 1]);
 });
 
@@ -132,7 +146,11 @@ test("a large reply is read once for all its pieces, for its own user, until the
   upstream.answer = () => ({ body: rows });
   const pieces = [await get({ path: "/bare" })];
   while (pieces.at(-1).next) pieces.push(await get(pieces.at(-1).next));
-  expect([pieces.flatMap(({ data }) => data), pieces.at(-1).outcome, upstream.requests.length]).toEqual([rows, "ok", 1]);
+  expect([pieces.flatMap(({ data }) => data), pieces.at(-1).outcome, upstream.requests.length]).toEqual([
+    rows,
+    "ok",
+    1,
+  ]);
 
   const other = await gateway.client({ user: "other" });
   expect((await other.call("api_get", pieces[0].next)).error.type).toBe("schema_validation");

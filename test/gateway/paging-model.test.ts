@@ -83,7 +83,7 @@ function serveList({ style, length, cap, fault }) {
     const kind = fault && served++ >= fault.from ? fault.kind : undefined;
     if (kind === "500" || kind === "404") return { status: Number(kind), body: {} };
     if (kind === "error") return { body: { error: "busy" } };
-    if (kind === "errorWithRows") return { body: { items: [], errors: ["busy"] } };
+    if (kind === "errorBesideEmptyList") return { body: { items: [], errors: ["busy"] } };
     const given = (name, otherwise) =>
       kind === "ignoresPosition" ? otherwise : Number(searchParams.get(name) ?? otherwise);
     const rows = kind ? after : before;
@@ -105,7 +105,6 @@ const lists = {
   limit: fc.option(fc.integer({ min: 2, max: 12 }), { nil: undefined }),
 };
 const read = ({ style, limit }, pages = 20) => client.call("api_get", { path: `/${style}`, query: { limit }, pages });
-
 
 test("a whole, undisturbed list is ok, with no warning", async () => {
   const property = fc.asyncProperty(fc.record(lists), async (given) => {
@@ -146,7 +145,7 @@ test("under any fault, an ok has each row once, and lacks none that was there th
       "500",
       "404",
       "error",
-      "errorWithRows",
+      "errorBesideEmptyList",
       "ignoresPosition",
       "endsEarly",
     ),

@@ -12,7 +12,7 @@ const DOUBTS: Record<Doubt, { type: FailureType; text: string }> = {
   },
   miscounted: {
     type: "upstream_failure",
-    text: "The list ended, but its rows do not add up to the total that the upstream stated. Read it again, or narrow the request.",
+    text: "The rows do not add up to the total or the page count that the upstream stated. Read it again, or narrow the request.",
   },
   incomplete: { type: "upstream_failure", text: "The upstream says that it left rows out. Narrow the request." },
   error: {

@@ -215,7 +215,7 @@ export function advance(
     rowCount: before.rowCount + (page.rows ? added.length : page.length),
     skipped: isFirst ? skippedRows(call, before, position, page) : before.skipped,
     total: before.total ?? (page.length === 0 && !isFirst ? undefined : page.total),
-    pageCount: before.pageCount ?? page.pageCount,
+    pageCount: page.pageCount ?? before.pageCount,
     longestPage: Math.max(before.longestPage, page.length),
     rowKeys: before.rowKeys ?? page.rows?.keys,
     header: before.header ?? page.rows?.header,
@@ -235,6 +235,8 @@ export function advance(
   if (added.length > 0 && before.pages.some((earlier) => earlier.fingerprint === print)) return stop("repeated");
   if (totalChanged(before, page) || (overlaps && identities[0] !== before.seen.at(-1))) return stop("changed");
   if (hasRepeats && hasUniqueIds) return stop("changed");
+  const wasCounted = before.more === "yes" && before.pageCount !== undefined && before.total === undefined;
+  if (wasCounted && page.length === 0) return stop("miscounted");
 
   const { parameter = "" } = pagingSettings(call);
   // The second reading names the first page's number, which also exposes pages that count from another one.

@@ -80,7 +80,7 @@ function guessRows(data: unknown, paged: boolean): Rows | undefined {
 }
 
 /** XML with at most one row has no array, so the row is found as the innermost element that is alone in its parent. */
-function loneXmlRow(element: Record<string, unknown>, keys: string[] = []): Rows | undefined {
+export function loneXmlRow(element: Record<string, unknown>, keys: string[] = []): Rows | undefined {
   const children = Object.keys(element).filter((name) => !name.startsWith("@") && !describesList(name));
   const [name = ""] = children;
   const child = children.length === 1 ? element[name] : undefined;

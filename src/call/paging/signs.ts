@@ -2,10 +2,21 @@
 import { isBlank } from "../../base/expression.ts";
 import { isRecord } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
-import { foldName, MORE, NEXT_URL, PAGE_COUNT, TOTAL, WRAPPER } from "../../catalog/paging-names.ts";
+import {
+  foldHeaderName,
+  foldName,
+  isPagingHeader,
+  MORE,
+  NEXT_TOKEN,
+  NEXT_URL,
+  PAGE_COUNT,
+  TOTAL,
+  WRAPPER,
+} from "../../catalog/paging-names.ts";
 import type { Answer } from "../../upstream/answer.ts";
+import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 import { countFrom } from "./position.ts";
-import { isBareList, listsIn, type Rows } from "./rows.ts";
+import { isBareList, listsIn, loneXmlRow, type Rows } from "./rows.ts";
 
 export interface Signs {
   /** An explicit yes or no to "does more follow?". */
@@ -25,11 +36,8 @@ export interface Signs {
 
 type Field = [name: string, value: unknown];
 
-const NEXT_TOKEN =
-  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|offset|start)|continuation(token)?|lastevaluatedkey)$/;
 const LAST = /^(last|islast(page)?)$/;
 const COUNT = /^(count|numfound)$/;
-const HEADER_PREFIX = /^(x-)?(pagination-|paging-|wp-|ms-)?/;
 
 const asBoolean = (value: unknown) =>
   value === true || value === "true" ? true : value === false || value === "false" ? false : undefined;
@@ -66,9 +74,14 @@ function rangeSaysMore({ reply }: Answer): boolean | undefined {
 /** `paged` says that the operation is known to give a list in pages. */
 export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean): Signs {
   const { data, reply } = answer;
-  const keys = (rows ?? listsIn(data)[0])?.keys;
-  const parents = keys?.length ? keys.map((_, depth) => valueAt(data, keys.slice(0, depth))) : [data];
-  const headers = [...reply.headers].map(([name, value]): Field => [foldName(name.replace(HEADER_PREFIX, "")), value]);
+  const isXml = /xml$/.test(mediaTypeOf(reply.headers)) && isRecord(data);
+  const keys = (rows ?? listsIn(data)[0] ?? (isXml ? loneXmlRow(data) : undefined))?.keys;
+  const parents = keys?.length
+    ? keys.map((_, depth) => valueAt(data, keys.slice(0, depth)))
+    : [isXml ? Object.values(data)[0] : data];
+  const headers = [...reply.headers]
+    .filter(([name]) => isPagingHeader(name))
+    .map(([name, value]): Field => [foldHeaderName(name), value]);
   const fields = [...parents.flatMap((parent) => fieldsOf(parent)), ...headers];
   const named = (pattern: RegExp, among = fields) =>
     among.filter(([name]) => pattern.test(name)).map(([, value]) => value);

@@ -5,6 +5,7 @@ import { applySelect } from "../../call/shape/select.ts";
 import { visibleFailure } from "../../call/shape/visible.ts";
 import type { ReadDone, ReadRange } from "../../gateway/read.ts";
 import type { Call } from "../../policy/call.ts";
+import { scriptHint } from "../../policy/scripts.ts";
 import type { Continuation } from "./cursor.ts";
 import { type Bookmark, nextArguments } from "./cursor.ts";
 import type { Envelope, Result } from "./envelope.ts";
@@ -13,6 +14,7 @@ import { cutResult } from "./pieces.ts";
 
 /** Says what part of the list a result covers, unless it is the whole list or plainly the rows that were asked for. */
 function coverageWarning(
+  step: Step,
   { shortfall, next, startsAtFirstRow, rowCount }: Pages,
   { request }: Call,
 ): string | undefined {
@@ -22,7 +24,11 @@ function coverageWarning(
     return `\`select\` covers only ${rows} of the list, and none of the earlier pages.`;
   }
   const covers = request.select || request.narrow ? " This result covers only those fetched." : "";
-  return `${shortfall}${covers}${next ? " Call again with `next`." : ""}`;
+  if (!next) return `${shortfall}${covers}`;
+  // A script cannot call a narrow tool, and cannot list rows that were not found.
+  const isForScript = !request.narrow && rowCount !== undefined;
+  const hint = isForScript ? scriptHint(step, (tool) => `To work on every row, use \`api.all\` in \`${tool}\`.`) : "";
+  return `${shortfall}${covers} Call again with \`next\`.${hint}`;
 }
 
 /** The pages that a read should fetch. Each piece of a cut reply needs the same pages as the first. */
@@ -52,7 +58,7 @@ export async function readResult(
   const selected = select && first.outcome !== "empty" ? applySelect(select, read.data, { isXml }) : undefined;
   const data = selected ? selected.data : read.data;
   if (selected && !hasNoRows) warnings.push(...selected.warnings);
-  const coverage = coverageWarning(pages, call);
+  const coverage = coverageWarning(step, pages, call);
   if (coverage) warnings.push(coverage);
 
   const isEmpty = hasNoRows || selected?.empty || (narrow && isBlank(data));
