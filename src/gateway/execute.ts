@@ -8,7 +8,7 @@ import { asFailure } from "../audit/steps.ts";
 import { admit, authorizeOperation } from "../call/gate.ts";
 import { mergeWithRecord } from "../call/merge/merge.ts";
 import { resolve } from "../call/request/resolve.ts";
-import { checkShaping } from "../call/shape/select.ts";
+import { checkShaping, selectAdvice } from "../call/shape/select.ts";
 import { visibleFailure } from "../call/shape/visible.ts";
 import { bindCurrentTenant, bindNamedTenant, type NamedTenantChoice } from "../call/tenant/bind.ts";
 import type { AdmittedCall, CallRequest } from "../policy/call.ts";
@@ -44,7 +44,7 @@ export async function admitRequest(
 
   // 4. Complete the values, validate them, and decide again now that they are known.
   const call = admit(step, request.merge ? await mergeWithRecord(step, bound) : bound);
-  checkShaping(call);
+  checkShaping(call, () => selectAdvice(step));
   step.record.fields = auditedFields(call);
   return call;
 }

@@ -145,9 +145,9 @@ test("the budget admits ordinary work on many rows", () => {
 });
 
 test("advice is given only where select cannot do the job", () => {
-  const advice = "Use a script.";
+  const advice = () => "Use a script.";
   const check = (select) => () => checkShaping({ request: { select }, route: { effect: "read" } }, advice);
-  expect(check("round(@)")).toThrow(advice);
+  expect(check("round(@)")).toThrow(advice());
   expect(check("items[")).toThrow("An example");
-  expect(() => applySelect("`1e999999999` + `1`", {}, { advice })).toThrow(advice);
+  expect(() => applySelect("`1e999999999` + `1`", {}, { advice })).toThrow(advice());
 });

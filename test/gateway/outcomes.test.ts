@@ -205,6 +205,10 @@ test.each([
   expect((await call(ROWS, "plain", { select })).error.type).toBe("too_large");
 });
 
+test.each(["round(@)", "pad_left('a', `2000000000`)"])("the error for %s points to scripts", async (select) => {
+  expect((await call(ROWS, "plain", { select })).error.message).toContain("`run`");
+});
+
 test("a write's reply that select cannot shape is a warning", async () => {
   expect(await call(ROWS, "plain", { select: "sum(items)" }, "api_post")).toMatchObject({
     outcome: "ok",

@@ -1,15 +1,17 @@
+import type { RequestContext } from "../../audit/invocation.ts";
 import { type ExpressionError, TooCostlyError, UnsupportedError } from "../../base/expression/errors.ts";
 import { Mistakes } from "../../base/expression/mistakes.ts";
 import { evaluate, isBlank, validateExpression } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { isRecord } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
+import { scriptHint } from "../../policy/scripts.ts";
 
 const MAX_LISTED_PATHS = 60;
 
 export interface SelectOptions {
-  /** What to use instead, said only where `select` cannot do the job. */
-  advice?: string;
+  /** Says what to use instead. It is asked only where `select` cannot do the job. */
+  advice?: () => string;
   /** Whether the data came from XML. */
   isXml?: boolean;
 }
@@ -27,14 +29,18 @@ export interface Selection {
 const refusal = (path: string, expected: string, message: string) =>
   new Failure("schema_validation", message, { issues: [{ path, code: path, expected }] });
 
+/** Points to the script tool. It is empty for a caller who cannot use that tool. */
+export const selectAdvice = (context: RequestContext): string =>
+  scriptHint(context, (tool) => `For joins and other work beyond \`select\`, write JavaScript for \`${tool}\`.`).trim();
+
 const withAdvice = (message: string, advice: string | undefined) => (advice ? `${message} ${advice}` : message);
 
 /** Refuses a bad `select`, `pages` or `cursor` before anything is sent. `advice` is as in `SelectOptions`. */
-export function checkShaping({ request: { select, pages = 1, cursor }, route }: Call, advice?: string): void {
+export function checkShaping({ request: { select, pages = 1, cursor }, route }: Call, advice?: () => string): void {
   const error = select ? validateExpression(select) : undefined;
   if (error) {
     const message = `Nothing was sent: \`select\` is not valid JMESPath: ${error.message}.`;
-    const nextStep = (error instanceof UnsupportedError && advice) || "An example: items[].{id: id, name: name}";
+    const nextStep = (error instanceof UnsupportedError && advice?.()) || "An example: items[].{id: id, name: name}";
     throw refusal("select", "JMESPath", `${message} ${nextStep}`);
   }
   if (route.effect === "write" && (cursor || pages > 1))
@@ -92,7 +98,7 @@ export function applySelect(expression: string, data: unknown, { advice, isXml }
     if (error instanceof TooCostlyError || error instanceof RangeError)
       throw new Failure(
         "too_large",
-        withAdvice("`select` takes too much work on this reply. Simplify it, or fetch less.", advice),
+        withAdvice("`select` takes too much work on this reply. Simplify it, or fetch less.", advice?.()),
       );
     const [cause] = mistakes.list().filter(({ isVague }) => !isVague);
     const { message, got } = error as ExpressionError;

@@ -1,7 +1,7 @@
 import type { Step } from "../../audit/invocation.ts";
 import { isBlank } from "../../base/expression.ts";
 import type { Pages } from "../../call/paging/fetch-pages.ts";
-import { applySelect } from "../../call/shape/select.ts";
+import { applySelect, selectAdvice } from "../../call/shape/select.ts";
 import { visibleFailure } from "../../call/shape/visible.ts";
 import type { ReadDone, ReadRange } from "../../gateway/read.ts";
 import type { Call } from "../../policy/call.ts";
@@ -55,7 +55,10 @@ export async function readResult(
 
   const hasNoRows = first.outcome === "empty" || pages.rowCount === 0;
   const isXml = /[/+]xml\b/i.test(first.reply.headers.get("content-type") ?? "");
-  const selected = select && first.outcome !== "empty" ? applySelect(select, read.data, { isXml }) : undefined;
+  const selected =
+    select && first.outcome !== "empty"
+      ? applySelect(select, read.data, { isXml, advice: () => selectAdvice(step) })
+      : undefined;
   const data = selected ? selected.data : read.data;
   if (selected && !hasNoRows) warnings.push(...selected.warnings);
   const coverage = coverageWarning(step, pages, call);
