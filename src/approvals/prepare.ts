@@ -61,6 +61,7 @@ async function metadataOf(step: Step, call: AdmittedCall, watches: string[]): Pr
 /** Gathers all that the approver will be shown, and all that commit will compare. */
 export async function prepareWrite(step: Step, call: AdmittedCall): Promise<PreparedWrite> {
   if (sizeOf(call.request) > MAX_REQUEST_BYTES) throw tooLarge();
+  const { service, route, request } = call;
   const { approval = {} } = call.settings;
   const { files, fingerprint } = await fingerprintOf(step, call);
   const isApprovalFree = !needsApproval(step, call);
@@ -70,16 +71,22 @@ export async function prepareWrite(step: Step, call: AdmittedCall): Promise<Prep
   const shown = { ...call, input: { ...call.input, body: shownBody(call) } };
   const content = JSON.stringify({
     ...snapshot,
-    request: { ...call.request, service: call.service.name, duplicate: undefined },
+    // With `template`, a stand-in's real value cannot lead to another operation.
+    request: {
+      ...request,
+      service: service.name,
+      duplicate: undefined,
+      template: request.standIns ? route.path : request.template,
+    },
     fingerprint,
-    method: call.route.method,
+    method: route.method,
     path: call.path,
     values: valuesOf(shown, files),
     changes:
       snapshot.record === undefined
         ? undefined
         : changesOf(shown, snapshot.record, withFileHashes(shown.input.body, files)),
-    irreversible: approval.irreversible ?? call.route.method === "DELETE",
+    irreversible: approval.irreversible ?? route.method === "DELETE",
     warnings: call.warnings.length > 0 ? call.warnings : undefined,
   } satisfies DraftContent);
   if (content.length > MAX_CONTENT_LENGTH) throw tooLarge();

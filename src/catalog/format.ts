@@ -98,3 +98,7 @@ export const routeByKey = ({ routes }: RouteTable, key: string): Route | undefin
 /** Whether some write of the service waits for approval. */
 export const hasDrafts = (service?: ServiceEntry): boolean =>
   Object.keys(service?.kinds ?? {}).some((kind) => kind.endsWith(" approve"));
+
+/** Whether some write of the service is not denied. */
+export const hasWrites = (service?: ServiceEntry): boolean =>
+  Object.keys(service?.kinds ?? {}).some((kind) => kind.endsWith(" approve") || kind.endsWith(" allow"));

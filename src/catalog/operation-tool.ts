@@ -1,3 +1,4 @@
+import type { Route } from "./format.ts";
 import type { Operation, Parameter, Schema } from "./operation.ts";
 
 export interface OperationTool {
@@ -35,4 +36,17 @@ export function toolArguments(operation: Operation): Map<string, Parameter> {
   }
   argumentCache.set(operation, names);
   return names;
+}
+
+/**
+ * The gateway's switches for this operation's tool. They came after the first release, so a parameter that already has
+ * such a name keeps it: `taken` lists those.
+ */
+export function writeSwitches({ method, writes }: Route, operation: Operation) {
+  const wanted = [
+    ...(writes === "approve" ? (["duplicate"] as const) : []),
+    ...(method === "PUT" && operation.settings?.approval?.record ? (["merge"] as const) : []),
+  ];
+  const isTaken = (name: string) => toolArguments(operation).has(name);
+  return { offered: wanted.filter((name) => !isTaken(name)), taken: wanted.filter(isTaken) };
 }

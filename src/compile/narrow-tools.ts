@@ -42,6 +42,8 @@ function compileTool(stage: Stage, name: string, tool: NarrowToolConfig): Narrow
     );
   const reserved = ["cursor", "tenant"].find((key) => key in tool.arguments);
   if (reserved) throw stage.mistake([...path, "arguments", reserved], "monban uses this name. Choose another.");
+  if (route.writes === "approve" && "duplicate" in tool.arguments)
+    stage.warn(`narrowTools.${name} has its own argument duplicate, so it lacks the gateway's \`duplicate\`.`);
 
   const compiler = new SchemaCompiler(new Bundle("about:blank", {}));
   const properties = mapValues(tool.arguments, ({ optional: _, ...schema }) => compiler.convert(schema));

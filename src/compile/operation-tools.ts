@@ -2,7 +2,7 @@ import { defined, isRecord, mapValues } from "../base/json.ts";
 import { routeKey } from "../catalog/format.ts";
 import type { Manifest } from "../catalog/manifest.ts";
 import type { Operation, Schema, Shape } from "../catalog/operation.ts";
-import { type OperationTool, toolArguments } from "../catalog/operation-tool.ts";
+import { type OperationTool, toolArguments, writeSwitches } from "../catalog/operation-tool.ts";
 import { placeOf } from "../catalog/places.ts";
 import { clip } from "../catalog/prose.ts";
 import { clientSchema } from "./client-schema.ts";
@@ -10,6 +10,11 @@ import type { Compilation, CompiledOperation, CompiledService } from "./compilat
 
 // Three bytes a character at most, under a limit of 2 KB.
 const MAX_DESCRIPTION_LENGTH = 480;
+
+const SWITCHES: Record<string, Schema> = {
+  duplicate: { type: "boolean", description: "Draft it again, though an identical draft waits." },
+  merge: { type: "boolean", description: "`body` holds only what changes." },
+};
 
 const isPaged = ({ settings }: Operation) =>
   typeof settings?.paging === "object" && settings.paging.style !== undefined;
@@ -27,6 +32,7 @@ function inputOf({ route, operation }: CompiledOperation): Schema {
     cursor: reads && { type: "string", description: "Only from `next`." },
     tenant: operation.takesTenant && { type: "string", description: "The current tenant's id." },
   };
+  for (const name of writeSwitches(route, operation).offered) ours[name] = SWITCHES[name];
   const filledIn = (place: string) => reads && tenantPlaces.includes(place);
   const required = parameters.filter(([, each]) => each.required && !filledIn(placeOf(each))).map(([key]) => key);
   const properties = Object.fromEntries([...own, ...Object.entries(ours).filter(([, schema]) => schema)]);
@@ -59,11 +65,16 @@ function toolFor(compiled: CompiledOperation, { schemas }: CompiledService, stru
   return { description: description.filter(Boolean).join("\n").toWellFormed(), inputSchema: schema, data };
 }
 
-export function compileOperationTools({ services, servers, store }: Compilation): Manifest["operationTools"] {
+export function compileOperationTools({ services, servers, store, warn }: Compilation): Manifest["operationTools"] {
   const entries = Object.entries(services).flatMap(([name, service]) => {
     const offering = Object.values(servers).filter(
       (server) => server.tools === "operations" && server.services.includes(name),
     );
+    for (const { route, operation } of offering.length > 0 ? service.operations : [])
+      for (const taken of writeSwitches(route, operation).taken)
+        warn(
+          `${name}: ${routeKey(route)} has its own parameter ${taken}, so its tool lacks the gateway's \`${taken}\`.`,
+        );
     const structured = offering.some((server) => server.outputSchema);
     return offering.length > 0
       ? [[name, store(service.operations.map((each) => toolFor(each, service, structured)))]]

@@ -2,7 +2,7 @@ import type { Failure } from "../base/failure.ts";
 import type { Block } from "../call/files/deliver.ts";
 import type { Source } from "../call/shape/source.ts";
 import type { Tenant } from "../policy/call.ts";
-import type { Draft } from "../state/stores/drafts/types.ts";
+import type { DraftSummary } from "../state/stores/drafts/types.ts";
 
 /**
  * The upstream's answer, whole. Fields that configuration withholds are gone, but nothing is selected or cut: that is
@@ -27,7 +27,7 @@ export interface WriteDone extends Done {
 /** The write is stored as a draft, and nothing was sent. */
 export interface NeedsApproval {
   status: "needs_approval";
-  draft: Draft;
+  draft: DraftSummary;
   warnings: string[];
 }
 

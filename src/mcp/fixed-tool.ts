@@ -107,3 +107,17 @@ export function fixedToolset(tools: FixedTool[]): Toolset {
     },
   };
 }
+
+/** Some clients send every argument as text. */
+export const flag = z.preprocess(
+  (value) => (value === "true" || value === "false" ? value === "true" : value),
+  z.boolean(),
+);
+
+/** Takes the gateway's own true-or-false arguments out of a tool's other arguments. */
+export function takeSwitches(args: Record<string, unknown>, names: ("duplicate" | "merge")[]) {
+  if (names.length === 0) return { switches: {}, rest: args };
+  const schema = z.object(Object.fromEntries(names.map((name) => [name, flag.optional()])));
+  const rest = Object.entries(args).filter(([key]) => !Object.hasOwn(schema.shape, key));
+  return { switches: parseArguments(schema, args), rest: Object.fromEntries(rest) };
+}

@@ -1,12 +1,15 @@
 // Checks the arguments of `api`'s functions. The gate checks the request itself, as it does for every tool.
+
 import { Failure } from "../base/failure.ts";
 import { isNumeric, isRecord, textOf } from "../base/json.ts";
 import { nearest } from "../base/nearest.ts";
 import type { CallRequest } from "../policy/call.ts";
+import { refuseStandIns, withStandIns } from "./stand-ins.ts";
 import type { ApiCall } from "./task.ts";
 import { fromGuest } from "./values.ts";
 
 const REQUEST_OPTIONS = ["service", "query", "headers", "body", "tenant"];
+const WRITE_OPTIONS = [...REQUEST_OPTIONS, "merge"];
 const LIST_OPTIONS = [...REQUEST_OPTIONS, "method"];
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
@@ -32,7 +35,9 @@ function parseOptions(given: unknown, allowed: string[], marker: string) {
     if (name !== "body" && (value === null || value === ""))
       throw scriptError(`\`${name}\` is ${JSON.stringify(value)}. Give it a value, or leave the key out.`);
   }
-  const { service, tenant } = options;
+  const { service, tenant, merge = false } = options;
+  refuseStandIns([service, tenant], marker, "to choose a service or a tenant");
+  if (typeof merge !== "boolean") throw scriptError("`merge` must be true or false.");
   if (service !== undefined && typeof service !== "string") throw scriptError("`service` must be a service's name.");
   if (tenant !== undefined && typeof tenant !== "string" && !isNumeric(tenant))
     throw scriptError("`tenant` must be the `id` of one of `await api.tenants()`.");
@@ -57,14 +62,20 @@ function parseMethod(given: unknown): string {
 
 /** The arguments of `api.get`, `api.post` and so on, after their method. */
 export function parseRequest([method, path, options]: unknown[], marker: string): ApiCall {
-  const { tenant, ...rest } = parseOptions(options, REQUEST_OPTIONS, marker);
-  return { request: { ...rest, method: parseMethod(method), path: parsePath(path, marker) }, tenant };
+  const { tenant, ...rest } = parseOptions(options, method === "GET" ? REQUEST_OPTIONS : WRITE_OPTIONS, marker);
+  return {
+    request: withStandIns({ ...rest, method: parseMethod(method), path: parsePath(path, marker) }, marker),
+    tenant,
+  };
 }
 
 /** The arguments of `api.all` and `api.rows`. */
 export function parseList([path, options]: unknown[], marker: string): ApiCall {
   const { tenant, method = "GET", ...rest } = parseOptions(options, LIST_OPTIONS, marker);
-  return { request: { ...rest, method: parseMethod(method), path: parsePath(path, marker) }, tenant };
+  return {
+    request: withStandIns({ ...rest, method: parseMethod(method), path: parsePath(path, marker) }, marker),
+    tenant,
+  };
 }
 
 /** The one option of `api.tenants`. */

@@ -1,4 +1,5 @@
 // The host's side of `api` and `csv`: it turns each call of the script into a task, and notes what came of it.
+
 import type { RequestContext } from "../audit/invocation.ts";
 import { parseList, parseRequest, parseService, scriptError } from "./arguments.ts";
 import { storeCsv } from "./csv.ts";
@@ -7,6 +8,8 @@ import type { Layout } from "./fields.ts";
 import type { Findings } from "./findings.ts";
 import { LIMITS } from "./limits.ts";
 import { type GuestCall, valueIn } from "./messages.ts";
+import { PlanBuilder } from "./plan.ts";
+import { refuseStandIns, standInPrefix } from "./stand-ins.ts";
 import { type ApiCall, FatalFailure, type Task, type TaskReply } from "./task.ts";
 import { fromGuest, type GuestValue, toGuest } from "./values.ts";
 
@@ -17,11 +20,14 @@ export interface CallAnswer {
   /** The id with which to ask for this list's next page. */
   list?: number;
   done?: boolean;
+  /** Set for a write. The guest makes the stand-in for its reply from this. */
+  standInPrefix?: string;
 }
 
 export interface PreparedCall {
   /** How a warning names this call. */
   description: string;
+  mayWrite?: boolean;
   perform(): Promise<CallAnswer>;
 }
 
@@ -52,6 +58,7 @@ export class Calls {
   readonly #target: CallTarget;
   readonly #findings: Findings;
   readonly #lists = new Map<number, OpenList>();
+  readonly plan = new PlanBuilder();
   #files = 0;
 
   constructor(target: CallTarget, findings: Findings) {
@@ -69,7 +76,11 @@ export class Calls {
       case "request": {
         const call = parseRequest(args, marker);
         const description = describe(call, line);
-        return { description, perform: () => this.#request(id, call, description) };
+        return {
+          description,
+          mayWrite: call.request.method !== "GET",
+          perform: () => this.#request(id, call, description),
+        };
       }
       case "openList": {
         const call = parseList(args, marker);
@@ -95,7 +106,13 @@ export class Calls {
   }
 
   async #request(id: number, call: ApiCall, description: string): Promise<CallAnswer> {
-    const reply = await this.#target.send({ kind: "request", ...call });
+    const sending = this.#target.send({ kind: "request", ...call });
+    const reply = await (call.request.method === "GET" ? sending : this.plan.inOrder(sending));
+    if (reply.write) {
+      const { number, warnings } = this.plan.add(reply.write, Object.values(call.request.standIns ?? {}));
+      const answer = this.#answer({ ...reply, warnings: [...reply.warnings, ...warnings] });
+      return { ...answer, standInPrefix: standInPrefix(this.#target.marker, number) };
+    }
     if (reply.incomplete) this.#findings.unfinished.set(id, `${description}: ${reply.incomplete}`);
     return this.#answer(reply);
   }
@@ -125,6 +142,7 @@ export class Calls {
     const { context, marker } = this.#target;
     if (++this.#files > LIMITS.files) throw new FatalFailure("too_large", `A script may make ${LIMITS.files} files.`);
     const decoded = fromGuest(rows, { marker, subject: "the CSV", undefinedValues: "omit" });
+    refuseStandIns([name, decoded], marker, "in a CSV file");
     const { url } = await storeCsv(context, name, decoded);
     return { value: toGuest({ url }, marker) };
   }

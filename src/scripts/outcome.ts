@@ -1,5 +1,6 @@
 import type { Source } from "../call/shape/source.ts";
 import type { Tenant } from "../policy/call.ts";
+import type { DraftSummary } from "../state/stores/drafts/types.ts";
 import type { PlainFailure } from "./task.ts";
 
 /** How a script ended. It is plain JSON, because it may be stored until the agent's next call. */
@@ -15,6 +16,8 @@ export interface ScriptReturned extends Report {
   data?: unknown;
   /** False where a list or a call was left unfinished; `warnings` says which. */
   complete: boolean;
+  /** Set where the script made writes. The plan's warnings include the script's own. */
+  plan?: { draft: DraftSummary; warnings: string[] };
   tenant?: Tenant;
   source?: Source;
 }

@@ -1,4 +1,5 @@
 // What each of a script's tasks does, inside the invocation that sends its requests.
+
 import { requestsLeft, type Step } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { valueAt } from "../base/paths.ts";
@@ -15,9 +16,10 @@ import { visibleServices } from "../policy/listing.ts";
 import { admitScriptCall } from "./admit.ts";
 import { scriptError } from "./arguments.ts";
 import { collectFields } from "./fields.ts";
+import { misusedStandIn } from "./stand-ins.ts";
 import { type PageTask, type ScriptContext, type Task, type TaskReply, toPlainFailure } from "./task.ts";
 import { toGuest } from "./values.ts";
-import { handleWrite } from "./writes.ts";
+import { prepareStep, refuseMergeOfUnmadeRecord } from "./writes.ts";
 
 // A script holds one task's rows at a time, as text and as objects.
 const MAX_LIST_BYTES = 1_000_000;
@@ -79,7 +81,9 @@ async function listTenants(step: Step, serviceName: string | undefined, script: 
 
 export async function performTask(step: Step, task: Task, script: ScriptContext): Promise<TaskReply> {
   if (task.kind === "tenants") return listTenants(step, task.service, script);
+  refuseMergeOfUnmadeRecord(task.request);
   const call = await admitScriptCall(step, task, script);
+  if (call.route.effect === "read" && task.request.standIns) throw misusedStandIn("in a read");
   if (task.kind === "page") return readPages(step, call, task, script);
-  return call.route.effect === "read" ? readOne(step, call, script) : handleWrite(step, call);
+  return call.route.effect === "read" ? readOne(step, call, script) : prepareStep(step, call, script);
 }

@@ -1,12 +1,15 @@
+import type { PreparedWrite } from "../approvals/prepare.ts";
 import { utf8 } from "../base/bytes.ts";
 import { Failure } from "../base/failure.ts";
 import { parseJson } from "../base/json.ts";
+import { scriptError } from "./arguments.ts";
 import { type CallAnswer, Calls, type CallTarget } from "./calls.ts";
 import { Findings } from "./findings.ts";
 import { LIMITS } from "./limits.ts";
 import { type GuestCall, type GuestMessage, parseMessage, valueIn } from "./messages.ts";
-import type { ScriptOutcome } from "./outcome.ts";
+import type { ScriptOutcome, ScriptReturned } from "./outcome.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
+import { describeStandIns } from "./stand-ins.ts";
 import { FatalFailure, type Script, toPlainFailure } from "./task.ts";
 import { fromGuest, toGuest, toLogText } from "./values.ts";
 
@@ -15,6 +18,7 @@ const MAX_ERROR_LENGTH = 1000;
 interface RunOptions extends CallTarget {
   sandbox: Sandbox;
   maxResultBytes: number;
+  savePlan(writes: PreparedWrite[], warnings: string[]): Promise<ScriptReturned["plan"]>;
 }
 
 /** One script, from its first line to its outcome. It passes messages between the sandbox and the calls under way. */
@@ -27,7 +31,7 @@ export class ScriptRun {
   #lineCount = 1;
   #callCount = 0;
   /** The calls under way, by id, with the length of each one's message. */
-  readonly #pending = new Map<number, { description: string; length: number }>();
+  readonly #pending = new Map<number, { description: string; length: number; mayWrite?: boolean }>();
 
   constructor(options: RunOptions) {
     this.#options = options;
@@ -49,7 +53,17 @@ export class ScriptRun {
         findings.unfinished.set(id, `The script returned before ${description} had answered. Await every call.`);
       const report = { warnings: findings.warnings(true), logs: findings.logs };
       const complete = findings.unfinished.size === 0;
-      return { state: "returned", data, complete, tenant: findings.tenant(), source: findings.source(), ...report };
+      const { writes } = this.#calls.plan;
+      const plan = writes.length > 0 ? await this.#options.savePlan(writes, report.warnings) : undefined;
+      return {
+        state: "returned",
+        data,
+        complete,
+        plan,
+        tenant: findings.tenant(),
+        source: findings.source(),
+        ...report,
+      };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       return {
@@ -100,6 +114,7 @@ export class ScriptRun {
         this.#findings.fields.noteMiss(message.place, message.name, message.line);
         break;
       case "return":
+        this.#refusePendingWrites();
         this.#result.resolve(this.#returnValue(message));
         this.#ended = true;
         break;
@@ -108,10 +123,17 @@ export class ScriptRun {
     }
   }
 
+  /** A plan that silently lacked a write would be approved as if it were whole. */
+  #refusePendingWrites(): void {
+    const write = this.#pending.values().find(({ mayWrite }) => mayWrite);
+    if (write) throw scriptError(`it returned before ${write.description} had answered. Await every call.`);
+  }
+
   #returnValue(message: GuestMessage): unknown {
     const { marker, maxResultBytes } = this.#options;
     const subject = "the return value";
-    const data = fromGuest(valueIn(message, subject), { marker, subject, undefinedValues: "omit" });
+    const value = fromGuest(valueIn(message, subject), { marker, subject, undefinedValues: "omit" });
+    const data = describeStandIns(value, marker);
     const bytes = utf8(JSON.stringify(data) ?? "").length;
     if (bytes <= maxResultBytes) return data;
     throw new Failure(
@@ -140,7 +162,7 @@ export class ScriptRun {
       throw new Failure("too_large", "The script's calls under way are too large together. Await each one.");
     const perform = async () => {
       const prepared = this.#calls.prepare(message);
-      pending.description = prepared.description;
+      Object.assign(pending, { description: prepared.description, mayWrite: prepared.mayWrite });
       return prepared.perform();
     };
     perform().then(

@@ -1,5 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
+import { savePlan } from "../approvals/plan.ts";
 import type { RequestContext } from "../audit/invocation.ts";
+import { beginInvocation } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import type { ServerEntry } from "../catalog/format.ts";
@@ -126,6 +128,12 @@ export abstract class ScriptRunner extends DurableObject<Env> {
       marker: context.id,
       send: dispatcher.send.bind(dispatcher),
       maxResultBytes: this.manifest.config.limits.resultBytes,
+      savePlan: (writes, warnings) => {
+        const step = beginInvocation(this.#requestContext(context), { traceparent: context.traceparent });
+        step.invocation.correlationId = context.correlationId;
+        Object.assign(step.record, { tool: context.tool, toolUseId: context.toolUseId });
+        return savePlan(step, writes, { warnings, duplicate: script.duplicate });
+      },
     });
     return run.run(script).finally(() => dispatcher.close());
   }

@@ -40,7 +40,7 @@ async function stateFrom(step: Step, answer: Promise<string | undefined>): Promi
   if (json) return parseJson(json) as ScriptState;
   throw new Failure(
     "conflict",
-    "This script is lost: the gateway restarted, its result expired, or your rights have changed. It wrote nothing, so you can run it again.",
+    "This script is lost: the gateway restarted, its result expired, or your rights have changed. It sent no write, so you can run it again.",
   );
 }
 

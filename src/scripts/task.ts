@@ -1,8 +1,10 @@
 // What a running script and the invocation that sends its requests say to each other. All of it is plain data.
+import type { PreparedWrite } from "../approvals/prepare.ts";
 import type { Caller } from "../auth/identity/caller.ts";
 import { Failure, type FailureDetails, type FailureType } from "../base/failure.ts";
 import type { ListState } from "../call/paging/list.ts";
 import type { Source } from "../call/shape/source.ts";
+import type { Shape } from "../catalog/operation.ts";
 import type { CallRequest, Tenant } from "../policy/call.ts";
 import type { FieldTree } from "./fields.ts";
 import type { GuestValue } from "./values.ts";
@@ -28,6 +30,8 @@ export interface Script {
   code: string;
   /** JSON text that the script sees as `input`. */
   inputJson?: string;
+  /** Make a new plan even if an identical one is open. */
+  duplicate?: boolean;
 }
 
 export interface ApiCall {
@@ -45,6 +49,17 @@ export interface PageTask extends ApiCall {
 
 export type Task = ({ kind: "request" } & ApiCall) | PageTask | { kind: "tenants"; service?: string };
 
+/** A write that has passed the gate, with what the plan needs to check it against the other steps. */
+export interface PlannedWrite {
+  prepared: PreparedWrite;
+  /** Its tenancy and its tenant's id. */
+  tenantKey?: string;
+  /** Identifies the record, where the write is a merge. */
+  mergedRecord?: string;
+  /** What the document and the configuration say of its reply. */
+  reply: { shape?: Shape; keep?: string[]; drop?: string[] };
+}
+
 export interface TaskReply {
   value: GuestValue;
   /** How a warning names the data, such as "the rows of GET /orders". */
@@ -59,6 +74,8 @@ export interface TaskReply {
   listState?: ListState;
   /** The rate limit that ended these pages early, and must be waited out before the next. */
   throttled?: PlainFailure;
+  /** Set in place of a value where the call is a write. */
+  write?: PlannedWrite;
 }
 
 /** A `Failure` loses its class and fields on its way through RPC or storage. */

@@ -146,7 +146,9 @@ export async function resolveIn(context: RequestContext, service: ServiceEntry, 
     headers: objectFrom(given.headers, "headers"),
     body: bodyFrom(given.body, target),
   };
-  const { input, issues } = normalize(target, inputOf(target, request, match.values), !given.exact);
+  // In a merge, a blank that was left out would silently keep the value that it was meant to clear.
+  const omitBlanks = !given.exact && !given.merge;
+  const { input, issues } = normalize(target, inputOf(target, request, match.values), omitBlanks);
   if (issues.length > 0) throw invalid(issues);
   return { ...target, request, path, input, warnings: [] };
 }

@@ -145,7 +145,8 @@ function pathWith({ route, operation }: Call, values: Input["path"]): string {
 /** Applies the configured rules and the document's schemas. Throws `schema_validation` with every problem at once. */
 export function validate({ server }: RequestContext, call: Call): Call {
   const [issues, warnings]: [Issue[], string[]] = [[], [...call.warnings]];
-  const validation = { call, checker: new Checker(call.schemas, call.settings.relax), issues, warnings };
+  const { standIns } = call.request;
+  const validation = { call, checker: new Checker(call.schemas, call.settings.relax, { standIns }), issues, warnings };
   const ruled = applyRules(call, issues, warnings);
   const input: Input = {
     path: checkPart(validation, "path", ruled.path),
@@ -157,7 +158,7 @@ export function validate({ server }: RequestContext, call: Call): Call {
   checkEmptyValues(call, input, issues, warnings);
   const known = new Set(issues.map(({ path }) => path));
   issues.push(
-    ...[...aliasIssues(call, input), ...ruleIssues(call, input)].filter(
+    ...[...aliasIssues(call, input), ...(standIns ? [] : ruleIssues(call, input))].filter(
       ({ path, code }) => !known.has(path) && (code !== "check" || known.size === 0),
     ),
   );

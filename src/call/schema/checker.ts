@@ -39,15 +39,20 @@ export class Checker {
   readonly #schemas: SchemaTable;
   readonly #relaxed: readonly Relaxable[];
   readonly #omitsBlanks: boolean;
+  readonly #standIns: object;
   #steps = 0;
   #level = 0;
   #kind: Body["kind"] | undefined;
   /** Set while a condition such as `if` or `not` is tried, where only plain JSON Schema rules count. */
   #literal = false;
 
-  /** With `omitBlanks`, a declared field that holds a `null` or `""` which its schema does not admit is removed. */
-  constructor(schemas: SchemaTable, relaxed: readonly Relaxable[] = [], { omitBlanks = false } = {}) {
+  /**
+   * With `omitBlanks`, a declared field that holds a `null` or `""` which its schema does not admit is removed. A text
+   * that is a key of `standIns` fits any schema, because its real value is checked later.
+   */
+  constructor(schemas: SchemaTable, relaxed: readonly Relaxable[] = [], { omitBlanks = false, standIns = {} } = {}) {
     this.#omitsBlanks = omitBlanks;
+    this.#standIns = standIns;
     this.#schemas = schemas;
     this.#relaxed = relaxed;
   }
@@ -90,6 +95,7 @@ export class Checker {
   }
 
   #visit(schemas: Schema[], value: unknown, path: string, given = NONE_APPLIED): Checked {
+    if (typeof value === "string" && Object.hasOwn(this.#standIns, value)) return { value, issues: [], coercions: 0 };
     if (++this.#steps > MAX_STEPS || ++this.#level > MAX_LEVELS)
       throw new Failure(
         "too_large",

@@ -1,6 +1,8 @@
+import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
 import type { ScriptReturned, ScriptRunning } from "../../scripts/outcome.ts";
 import type { ScriptState } from "../../scripts/start.ts";
+import { approvalRequired } from "./approval.ts";
 import type { Envelope, Result } from "./envelope.ts";
 
 function stillRunning({ id, requests }: ScriptRunning): Envelope {
@@ -18,12 +20,16 @@ function returned({ data, complete, warnings, logs, tenant, source }: ScriptRetu
 }
 
 /** The answer of a tool that runs a script. Throws the script's failure. */
-export function scriptResult(script: ScriptState): Result {
+export function scriptResult(step: Step, script: ScriptState): Result {
   switch (script.state) {
     case "running":
       return { envelope: stillRunning(script) };
-    case "returned":
-      return { envelope: returned(script) };
+    case "returned": {
+      const { plan, data, logs } = script;
+      if (!plan) return { envelope: returned(script) };
+      Object.assign(step.record, { decision: "drafted", approvalId: plan.draft.id });
+      throw approvalRequired(step, { status: "needs_approval", ...plan }, { data, logs });
+    }
     case "failed": {
       const { failure, warnings, logs } = script;
       throw new Failure(failure.type, failure.message, { ...failure.details, warnings, logs });

@@ -4,27 +4,30 @@ import type { RequestContext, Step } from "../../audit/invocation.ts";
 import { expressionProblem } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { sizeOf } from "../../call/shape/cut.ts";
-import { hasDrafts } from "../../catalog/format.ts";
+import { hasDrafts, hasWrites } from "../../catalog/format.ts";
 import { decideDraft } from "../../gateway/commit/stored.ts";
 import { requireAllowed } from "../../policy/decide.ts";
 import { visibleServices } from "../../policy/listing.ts";
+import { mayRunScripts, serverHasScripts } from "../../policy/scripts.ts";
 import type { DraftSummary } from "../../state/stores/drafts/types.ts";
 import { shownTenant } from "../../state/stores/drafts/types.ts";
-import { fixedTool, fixedToolset } from "../fixed-tool.ts";
+import { fixedTool, fixedToolset, flag } from "../fixed-tool.ts";
 import type { Result } from "../result/envelope.ts";
 import { LOCAL_READ } from "../toolset.ts";
 import { commitAllApproved } from "./commit-approved.ts";
 import { commitByIds, commitOne } from "./commit-many.ts";
-import { flag } from "./generic.ts";
 import { usableNarrowTools } from "./usable.ts";
 
 const MAX_IDS = 200;
 const PAGE = 100;
 
-const exists = ({ gateway, server }: RequestContext) =>
-  server.reach.some((name) => hasDrafts(gateway.manifest.services[name]));
+// A script's writes wait for `commit` even where they need no approval.
+const exists = (context: RequestContext) =>
+  context.server.reach.some((name) =>
+    (serverHasScripts(context) ? hasWrites : hasDrafts)(context.gateway.manifest.services[name]),
+  );
 const listed = (context: RequestContext) =>
-  visibleServices(context, "write").some(hasDrafts) ||
+  visibleServices(context, "write").some(mayRunScripts(context) ? hasWrites : hasDrafts) ||
   usableNarrowTools(context).some(([, { route }]) => route.writes === "approve");
 
 const maySee = async (step: Step, draft: DraftSummary) =>

@@ -4,18 +4,13 @@ import { hasDrafts, toolName } from "../../catalog/format.ts";
 import type { CallRequest } from "../../policy/call.ts";
 import { effectsOfMethod, visibleServices } from "../../policy/listing.ts";
 import { callOperation } from "../call-operation.ts";
-import { type FixedTool, fixedTool, fixedToolset } from "../fixed-tool.ts";
+import { type FixedTool, fixedTool, fixedToolset, flag } from "../fixed-tool.ts";
 import { UPSTREAM_READ, upstreamWrite } from "../toolset.ts";
 
 /** Some clients send every argument as text. */
 export const count = z.preprocess(
   (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
   z.int().min(1),
-);
-
-export const flag = z.preprocess(
-  (value) => (value === "true" || value === "false" ? value === "true" : value),
-  z.boolean(),
 );
 
 const OBJECT = { type: "object" };

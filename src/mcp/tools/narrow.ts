@@ -3,9 +3,14 @@ import { own } from "../../base/json.ts";
 import { narrowRequest } from "../../call/request/narrow.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
 import { callOperation } from "../call-operation.ts";
+import { takeSwitches } from "../fixed-tool.ts";
 import { annotationsOf, type ToolDefinition, type Toolset } from "../toolset.ts";
 import { choosesTenant } from "./tenants.ts";
 import { usableNarrowTools } from "./usable.ts";
+
+/** A tool with its own argument of this name keeps it. */
+const offersDuplicate = ({ route, input }: NarrowTool) =>
+  route.writes === "approve" && !own(input.properties, "duplicate");
 
 function definition(context: RequestContext, name: string, tool: NarrowTool): ToolDefinition {
   const { title = name, description, route, inputSchema, takesTenant } = tool;
@@ -13,6 +18,7 @@ function definition(context: RequestContext, name: string, tool: NarrowTool): To
   const properties = {
     ...inputSchema.properties,
     ...(route.effect === "read" && { cursor: { type: "string", description: "Only from `next`." } }),
+    ...(offersDuplicate(tool) && { duplicate: { type: "boolean" } }),
     ...(takesTenant &&
       tenancy &&
       choosesTenant(context, tenancy) && { tenant: { type: "string", description: "The current tenant's id." } }),
@@ -38,7 +44,8 @@ export const narrowTools: Toolset = {
         const omitted = (argument: string, value: unknown) =>
           value === null && ![own(tool.input.properties, argument)?.type].flat().includes("null");
         const args = Object.fromEntries(Object.entries(given).filter(([argument, value]) => !omitted(argument, value)));
-        return callOperation(step, await narrowRequest(step, key, tool, args), { repeat: args });
+        const { switches, rest } = takeSwitches(args, offersDuplicate(tool) ? ["duplicate"] : []);
+        return callOperation(step, { ...(await narrowRequest(step, key, tool, rest)), ...switches }, { repeat: args });
       },
     };
   },

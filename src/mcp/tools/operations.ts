@@ -6,13 +6,14 @@ import { requestFor } from "../../call/request/from-values.ts";
 import { inToolTerms, operationArguments, operationInput } from "../../call/request/tool-arguments.ts";
 import type { Route, RouteTable, ServiceEntry } from "../../catalog/format.ts";
 import type { OperationTool } from "../../catalog/operation-tool.ts";
+import { writeSwitches } from "../../catalog/operation-tool.ts";
 import { clip } from "../../catalog/prose.ts";
 import { covers } from "../../catalog/selector.ts";
 import type { CallRequest, Input } from "../../policy/call.ts";
 import { operationAction } from "../../policy/decide.ts";
 import { mayCall, visibleServices } from "../../policy/listing.ts";
 import { callOperation } from "../call-operation.ts";
-import { parseArguments } from "../fixed-tool.ts";
+import { parseArguments, takeSwitches } from "../fixed-tool.ts";
 import { annotationsOf, type ToolDefinition, type Toolset } from "../toolset.ts";
 import { count } from "./generic.ts";
 
@@ -43,14 +44,15 @@ async function run(step: Step, service: ServiceEntry, route: Route, args: Record
   const target = await step.gateway.catalog.target(service, route);
   const { operation } = target;
   const shaping = parseArguments(SHAPING, args);
-  const input = operationInput(operation, args);
+  const { switches, rest } = takeSwitches(args, writeSwitches(route, operation).offered);
+  const input = operationInput(operation, rest);
   const toArguments = ({ query, headers, cookies, body }: CallRequest) => ({
     ...operationArguments(operation, { path: input.path, query, headers, cookies, body } as Input),
     ...shaping,
     cursor: undefined,
   });
   try {
-    return await callOperation(step, { ...requestFor(target, input), ...shaping }, { toArguments });
+    return await callOperation(step, { ...requestFor(target, input), ...shaping, ...switches }, { toArguments });
   } catch (error) {
     throw error instanceof Failure ? inToolTerms(operation, error) : error;
   }

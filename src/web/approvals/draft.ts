@@ -1,6 +1,7 @@
 import { html } from "hono/html";
 import type { Change, DraftContent, ShownValue } from "../../approvals/content.ts";
-import { parseJson, textOf } from "../../base/json.ts";
+import { contentOf } from "../../approvals/content.ts";
+import { textOf } from "../../base/json.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
 import type { Draft, DraftSummary } from "../../state/stores/drafts/types.ts";
 import { isOpen } from "../../state/stores/drafts/types.ts";
@@ -97,7 +98,7 @@ ${precondition && !precondition.hidden && html`<p class="notice">${t.preconditio
 /** All of one draft. `heading` wraps its summary, as the inbox does with a tick box. */
 export function draftCard(c: PageContext, draft: Draft, heading = (summary: Html) => summary): Html {
   const t = words(c);
-  const content = draft.content === undefined ? undefined : (parseJson(draft.content) as DraftContent);
+  const content = draft.plan ? undefined : contentOf(draft);
   const { decision, service } = draft;
   const tenant = tenantName(draft);
   const request = content ? `${content.method} ${decodeEscapes(content.path)}` : draft.operation;

@@ -57,7 +57,12 @@ async function draftPage(c: PageContext): Promise<Response> {
   const reason = formOf(c).get("reason")?.trim().slice(0, MAX_REASON_LENGTH) || undefined;
   const done =
     verdict !== undefined &&
-    (await recordVerdict(gateway, viewerOf(c), found, verdict, { reason: verdict === "reject" ? reason : undefined }));
+    (await recordVerdict(gateway, viewerOf(c), found, verdict, {
+      reason: verdict === "reject" ? reason : undefined,
+      steps: formOf(c).has("step")
+        ? formOf(c).getAll("step").map(Number)
+        : Array.from({ length: found.draft.plan?.steps ?? 0 }, (_, i) => i + 1),
+    }));
   return renderDraft(c, (await open()) ?? found, !done);
 }
 

@@ -1,13 +1,14 @@
 // Runs inside QuickJS before the script, and gives it `api`, `csv`, `console` and `input`.
 import { watchFields } from "./fields.js";
 import { callHost, failedCalls, scriptLine, send } from "./host.js";
+import { standIn } from "./stand-ins.js";
 import { decode, setMarker } from "./values.js";
 
 export { deliver } from "./host.js";
 
 async function ask(name, args) {
-  const { data, layout } = await callHost(name, args);
-  return watchFields(data, layout);
+  const { data, layout, standInPrefix } = await callHost(name, args);
+  return standInPrefix ? standIn(standInPrefix) : watchFields(data, layout);
 }
 
 /** The pages of a list. The host counts the list as finished only once it has been asked for more than the last one. */

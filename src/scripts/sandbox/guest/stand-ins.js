@@ -1,0 +1,27 @@
+// A stand-in is what a write gives in place of its reply, which does not exist until the plan is sent.
+// Wherever one is turned into text or JSON it becomes a marker. src/scripts/stand-ins.ts reads those.
+
+function refuse() {
+  throw new TypeError(
+    "A write's reply does not exist yet. Use one of its fields, such as `order.id`, as a whole value or in the path of a later write.",
+  );
+}
+
+const toHex = (text) =>
+  text
+    .split("")
+    .map((unit) => unit.charCodeAt(0).toString(16).padStart(4, "0"))
+    .join("");
+
+/** `prefix` comes from the host, and names the script and the step. `keys` lead to a field of that step's reply. */
+export function standIn(prefix, keys = []) {
+  const marker = () => `~${prefix}-${keys.map(toHex).join("_")}~`;
+  const get = (_target, key) => {
+    if (key === Symbol.toPrimitive) return (hint) => (hint === "number" ? refuse() : marker());
+    if (key === "toJSON" || key === "toString") return marker;
+    // `await` asks every value for its `then`.
+    if (key === "then" || typeof key === "symbol") return undefined;
+    return standIn(prefix, [...keys, key]);
+  };
+  return new Proxy({}, { get, has: refuse, ownKeys: refuse, set: refuse });
+}
