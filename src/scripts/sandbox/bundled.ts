@@ -2,10 +2,17 @@
 import fields from "./guest/fields.js" with { type: "text" };
 import host from "./guest/host.js" with { type: "text" };
 import prelude from "./guest/prelude.js" with { type: "text" };
+import standIns from "./guest/stand-ins.js" with { type: "text" };
 import values from "./guest/values.js" with { type: "text" };
 import { Sandbox, type SandboxLimits } from "./sandbox.ts";
 
-const guestModules = { "fields.js": fields, "host.js": host, "prelude.js": prelude, "values.js": values };
+const guestModules = {
+  "fields.js": fields,
+  "host.js": host,
+  "prelude.js": prelude,
+  "stand-ins.js": standIns,
+  "values.js": values,
+};
 
 export async function createSandbox(limits: SandboxLimits): Promise<Sandbox> {
   // The build puts this file beside the bundle, where wrangler uploads it as a compiled module.
