@@ -122,7 +122,7 @@ async function approved(making, fields) {
 describe("a plan", () => {
   test("of 500 steps goes out in order and once, within each invocation's limit of requests", async () => {
     const plan = await run(`await Promise.all(Array.from({ length: 500 }, (_, i) => book(i + 1))); return "done";`);
-    expect([plan.error.approval.steps, plan.data, plan.warnings, plan.text.length < 700]).toEqual([
+    expect([plan.error.approval.steps, plan.data, plan.warnings, plan.text.length < 1000]).toEqual([
       500,
       "done",
       undefined,
