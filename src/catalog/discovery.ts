@@ -1,4 +1,5 @@
 import type { BlobKey } from "./format.ts";
+import type { Shape } from "./operation.ts";
 import type { SearchIndex } from "./search-index.ts";
 
 /** An operation by its service and its index in that service's route table. */
@@ -16,11 +17,18 @@ export interface Recipe {
   textTerms: string[];
 }
 
+export const REPLIES_PER_FILE = 24;
+
 export interface DiscoveryIndex {
   /** By server. One index spans a server's services, so a search costs the same however many there are. */
   search: Record<string, BlobKey<SearchIndex>>;
   /** By service: one line of arguments for each route, so that generating a skill loads no shards. */
   signatures: Record<string, BlobKey<string[]>>;
+  /**
+   * By service: the outline of each route's reply, `REPLIES_PER_FILE` to a file. A key ends in `?` where the field may
+   * be absent, and a value without fields is its type, then ` // ` and its description.
+   */
+  replies: Record<string, BlobKey<(Shape | null)[]>[]>;
   recipes?: { list: BlobKey<Recipe[]>; texts: BlobKey<Record<string, string>> };
 }
 

@@ -14,6 +14,8 @@ export const FIELD = {
   argument: 64,
   reply: 128,
   keyword: 256,
+  /** A value of an enum in the request. */
+  value: 512,
 } as const;
 export type Field = keyof typeof FIELD;
 

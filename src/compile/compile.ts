@@ -127,7 +127,7 @@ export async function compile(
     servers: compilation.servers,
     narrowTools,
     operationTools: compileOperationTools(compilation),
-    discovery: compileDiscovery(compilation),
+    discovery: compileDiscovery(compilation, bundles),
   };
   return { compilation, manifest, blobs, services: reports, warnings, sources: [...sources], downloads };
 }

@@ -10,6 +10,7 @@ import { type Curation, checkSelectors, curate, isIncluded, linkLookUps } from "
 import { listOf, recordOf } from "./document/parse.ts";
 import { type Bundle, Flaw } from "./document/references.ts";
 import { documentServers, serverUrl } from "./document/servers.ts";
+import { markDeprecated } from "./operation/deprecation.ts";
 import { type Entry, entriesOf, inboundOf, locationOf, readOperation, type Skipped } from "./operation/read.ts";
 import { SchemaCompiler, shortText } from "./operation/schemas.ts";
 import { packShards } from "./shards.ts";
@@ -136,6 +137,7 @@ export function compileService(
   checkSelectors(curation, entries);
   const baseUrl = baseUrlOf(curation, bundle);
   const { operations, skipped } = compileOperations(curation, included, baseUrl);
+  markDeprecated(operations, settings);
   linkLookUps(curation, operations);
   nameTools(loaded, name, operations);
   warnOfGaps(curation, included);

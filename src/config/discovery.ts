@@ -5,6 +5,10 @@ const word = z.string().trim().min(1);
 
 export const discoverySettings = {
   notes: z.string().optional().describe("Advice that `describe` shows. An operation's follow its service's."),
+  deprecated: z
+    .boolean()
+    .optional()
+    .describe("Marks an operation as deprecated, so that `search` prefers others. By default the document decides."),
   keywords: z.array(word).optional().describe("More words by which `search` finds the operation."),
 };
 

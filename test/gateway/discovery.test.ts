@@ -11,7 +11,26 @@ const line = object({ code: { ...string, pattern: "^[A-Z]{2}-\\d{3}$" }, amount:
   "code",
   "amount",
 ]);
+const numbered = (prefix) => Array.from({ length: 60 }, (_, index) => `${prefix}${index}`);
+const entry = object(
+  {
+    side: { enum: ["debit", "credit"] },
+    booked: { ...string, format: "date", nullable: true },
+    secret: string,
+    lines: list(object({ amount: { ...integer, description: "In yen." } }, ["amount"])),
+    ...Object.fromEntries(numbered("f").map((name) => [name, string])),
+  },
+  ["side"],
+);
 const paths = {
+  "/old/ledger": { get: operation({ summary: "List ledger (deprecated)" }) },
+  "/ledger": {
+    get: operation({
+      summary: "List the entries of the general ledger",
+      parameters: [query("kind", { enum: [...numbered("k"), "accrual", "prepaid"] }, { description: "前払: prepaid" })],
+      reply: object({ entries: list(entry) }),
+    }),
+  },
   "/v1/invoices": { get: invoice("List invoices", { deprecated: true }) },
   "/invoices": {
     get: invoice("List invoices", {
@@ -30,6 +49,7 @@ const services = {
   books: {
     spec: "api.json",
     writes: "allow",
+    drop: ["entries.secret"],
     synonyms: { invoice: ["dunning"] },
     operations: { "POST /invoices": { notes: "Amounts are in yen." } },
   },
@@ -54,6 +74,9 @@ test.each([
   ["time card", "GET /staff/tc"],
   ["社員を登録したい", "POST /staff"],
   ["list employees", "GET /staff"],
+  ["accruals", "GET /ledger"],
+  ["前払", "GET /ledger"],
+  ["list ledger", "GET /ledger"],
   ["DELETE /invoices/7", "DELETE /invoices/{id}"],
 ])("%s finds %s first", async (text, first) => {
   expect((await search(text))[0]).toBe(first);
@@ -71,7 +94,7 @@ test("recipes follow the operations, and no hit says what to try", async () => {
 test("describe gives what a call needs", async () => {
   expect((await client.call("describe", { method: "get", path: "/invoices" })).data).toMatchObject({
     query: { "state*": "'open'|'paid'" },
-    reply: "{items[{id}] total}",
+    reply: "{items?:[{id?:integer}] total?:integer}",
     paging: expect.stringContaining("offset"),
     recipes: { billing: "Monthly billing of invoices" },
   });
@@ -80,13 +103,22 @@ test("describe gives what a call needs", async () => {
   expect((await client.call("describe", { recipe: "billing" })).data.text).toMatch(/^# Monthly.*\nCheck.*\.$/);
 });
 
+test("describe gives a reply's types, values and rows, without the fields that are dropped", async () => {
+  const describe = async (part) => (await client.call("describe", { method: "GET", path: "/ledger", part })).data;
+  const { reply, rows } = await describe();
+  expect(rows).toBe("entries");
+  expect(reply).toContain("side:'debit'|'credit' booked?:string(date)|null lines?:[{amount:integer}] f0?:string");
+  expect(reply).toContain("f59?:string}");
+  expect((await describe("reply.entries.lines")).value).toEqual([{ amount: "integer // In yen." }]);
+});
+
 test("every example is a call that goes through", async () => {
   for (const [path, item] of Object.entries(paths))
     for (const method of Object.keys(item).filter((key) => key !== "parameters")) {
       const { example } = (await client.call("describe", { method, path })).data;
       expect((await client.call(`api_${method}`, example)).error).toBeUndefined();
     }
-  expect(upstream.requests).toHaveLength(7);
+  expect(upstream.requests).toHaveLength(9);
 });
 
 test("the contents give tags with counts, then a tag's operations", async () => {

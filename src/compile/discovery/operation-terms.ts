@@ -1,5 +1,6 @@
 import { own } from "../../base/json.ts";
-import type { Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
+import type { Operation, Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
+import { branchesOf } from "../../catalog/schema-view.ts";
 import { FIELD, pairTerm } from "../../catalog/search-index.ts";
 import { termsOf } from "../../discovery/search/words.ts";
 import { namedSegments } from "../../discovery/tag-groups.ts";
@@ -7,6 +8,10 @@ import type { CompiledOperation, CompiledService } from "../compilation.ts";
 
 const DESCRIPTION_LENGTH = 400;
 const MAX_FIELD_WORDS = 40;
+const MAX_SCHEMAS_SEARCHED = 300;
+const MAX_VALUES_PER_ENUM = 300;
+const MAX_ENUM_WORDS = 400;
+const VALUE_LABEL = /([^\p{ASCII}、。（）：]{2,16}) ?[:：] ?[a-z]|[a-z\d] ?[:：(（] ?([^\p{ASCII}、。（）：]{2,16})/gu;
 
 const prose = (text = "") => text.replace(/<h\d.*?<\/h\d>|<[^>]*>|\]\([^)]*\)|https?:\/\/\S+/g, " ").trim();
 const firstSentence = (text: string) => (text.split(/\.\s|。|\n\n/, 1)[0] ?? "").slice(0, 160);
@@ -23,13 +28,37 @@ function fieldWords(schema: Schema | undefined, schemas: SchemaTable, depth: num
   ];
   const properties = depth > 0 ? Object.entries(schema.properties ?? {}) : [];
   return [
-    ...(schema.enum ?? []).slice(0, 12).filter((value) => typeof value === "string"),
     ...properties.map(([name, { description }]) => `${name} ${labelOf(description)}`),
     ...parts.slice(0, 8).flatMap((part) => fieldWords(part, schemas, depth, hops - 1)),
     ...properties
       .slice(0, MAX_FIELD_WORDS)
       .flatMap(([, property]) => fieldWords(property, schemas, depth - 1, hops - 1)),
   ].slice(0, MAX_FIELD_WORDS);
+}
+
+/** The schemas of a request that have an enum, nearest the top first. */
+function enumsIn({ parameters, body }: Operation, schemas: SchemaTable): Schema[] {
+  const roots = parameters
+    .filter(({ supplied }) => !supplied)
+    .map(({ schema, description }) => ({ ...schema, description }));
+  const reached = new Set<Schema | undefined>([...roots, body?.schema]);
+  for (const schema of reached) {
+    if (reached.size > MAX_SCHEMAS_SEARCHED) break;
+    if (!schema || schema.supplied) continue;
+    const { $ref, items, allOf = [], properties = {} } = schema;
+    for (const part of [own(schemas, $ref ?? ""), items, ...allOf, ...branchesOf(schema), ...Object.values(properties)])
+      reached.add(part);
+  }
+  return [...reached].filter((schema): schema is Schema => !schema?.supplied && Boolean(schema?.enum ?? schema?.const));
+}
+
+/** The values of a request's enums, and the labels that a description gives them, as in `収入: income`. */
+function enumWords(operation: Operation, schemas: SchemaTable): string[] {
+  const words = enumsIn(operation, schemas).flatMap(({ enum: values, const: only, description = "" }) => [
+    ...(values ?? [only]).filter((value) => typeof value === "string").slice(0, MAX_VALUES_PER_ENUM),
+    ...Array.from(description.matchAll(VALUE_LABEL), ([, before, after]) => before ?? after ?? ""),
+  ]);
+  return [...new Set(words)].slice(0, MAX_ENUM_WORDS);
 }
 
 function replyWords(shape: Shape | undefined, depth: number): string[] {
@@ -60,6 +89,7 @@ function fieldsOf({ route, operation, keywords = [] }: CompiledOperation, { sche
       ]),
       ...fieldWords(operation.body?.schema, schemas, 2),
     ],
+    value: enumWords(operation, schemas),
     reply: route.effect === "read" ? replyWords(operation.reply, 2) : [],
   };
   return Object.entries(texts) as [keyof typeof FIELD, string[]][];

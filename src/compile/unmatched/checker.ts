@@ -7,8 +7,9 @@ import { selects } from "../../catalog/selector.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Compilation, CompiledOperation } from "../compilation.ts";
 import type { KeyPath } from "../config/layer.ts";
+import type { DocumentSchema } from "../operation/reply-schemas.ts";
 import { pathsIn, plainPathOf } from "./expression-names.ts";
-import { type DocumentSchema, findFields, findUnknownName, type Mismatch } from "./reply-fields.ts";
+import { findFields, findUnknownName, type Mismatch } from "./reply-fields.ts";
 
 /** An operation with what is needed to look names up in its request and its reply. */
 export interface CheckedOperation extends CompiledOperation {

@@ -3,14 +3,7 @@ import { isRecord } from "../../base/json.ts";
 import { nearest } from "../../base/nearest.ts";
 import { asList } from "../document/keywords.ts";
 import { type Json, recordOf } from "../document/parse.ts";
-import type { Bundle } from "../document/references.ts";
-import { isJsonType } from "../operation/reply.ts";
-
-/** A schema as its document has it. The catalog's outline of a reply is cut short, so it cannot show an absence. */
-export interface DocumentSchema {
-  bundle: Bundle;
-  schema: unknown;
-}
+import type { DocumentSchema } from "../operation/reply-schemas.ts";
 
 /** The fields that some schemas declare at one level. Lists count as their items. */
 interface Level {
@@ -27,20 +20,6 @@ export interface Mismatch {
 
 const COMBINATORS = ["allOf", "oneOf", "anyOf", "then", "else", "items", "prefixItems"];
 const SCALAR_TYPES = /^(string|number|integer|boolean|null)$/;
-
-/** The schemas of an operation's successful JSON replies. One that may hold anything is `{}`. */
-export function replySchemas(bundle: Bundle, operation: unknown): DocumentSchema[] {
-  const responses = Object.entries(recordOf(bundle.tryFollow(operation).responses));
-  const successes = responses.filter(([status]) => status.startsWith("2"));
-  if (successes.length === 0) return [{ bundle, schema: {} }];
-  return successes
-    .filter(([status]) => status !== "204")
-    .map(([, given]) => {
-      const response = bundle.tryFollow(given);
-      const json = Object.entries(recordOf(response.content)).filter(([type]) => isJsonType(type) || type === "*/*");
-      return { bundle, schema: response.schema ?? { anyOf: json.map(([, media]) => recordOf(media).schema) } };
-    });
-}
 
 /** A schema with all the schemas that it refers to or combines. */
 function partsOf({ bundle, schema }: DocumentSchema): Json[] {

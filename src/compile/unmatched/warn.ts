@@ -6,19 +6,19 @@ import type { Compilation, CompiledService } from "../compilation.ts";
 import { listOf, recordOf } from "../document/parse.ts";
 import type { Bundle } from "../document/references.ts";
 import { entriesOf } from "../operation/read.ts";
+import { replySchemaFinder } from "../operation/reply-schemas.ts";
 import { type CheckedOperation, didYouMean, type OperationsByService, warnAt } from "./checker.ts";
 import { checkNarrowTools } from "./narrow-tools.ts";
-import { replySchemas } from "./reply-fields.ts";
 import { checkServiceSettings } from "./service-settings.ts";
 import { checkTenancies } from "./tenancies.ts";
 
 function checkedOperations({ entry, operations, schemas }: CompiledService, bundle: Bundle): CheckedOperation[] {
-  const sources = new Map(entriesOf(bundle).entries.map(({ method, path, source }) => [`${method} ${path}`, source]));
+  const repliesOf = replySchemaFinder(bundle);
   return operations.map((compiled) => ({
     ...compiled,
     schemas,
     settings: operationSettings(entry.settings, compiled.operation.settings),
-    replies: replySchemas(bundle, sources.get(`${compiled.route.method} ${compiled.documentPath}`)),
+    replies: repliesOf(compiled),
   }));
 }
 

@@ -8,14 +8,15 @@ import { operationArguments } from "../../call/request/tool-arguments.ts";
 import type { Target } from "../../catalog/catalog.ts";
 import { toolName, toolOf } from "../../catalog/format.ts";
 import { fillPath, matchRoute } from "../../catalog/match.ts";
-import type { Parameter, Schema } from "../../catalog/operation.ts";
+import type { Parameter, Schema, Shape } from "../../catalog/operation.ts";
 import { PART_OF } from "../../catalog/places.ts";
 import { clip } from "../../catalog/prose.ts";
 import { branchesOf, fieldOf, itemOf, view } from "../../catalog/schema-view.ts";
 import { mayCall } from "../../policy/listing.ts";
 import { recipeText, visibleRecipes } from "../visible.ts";
 import { exampleInput } from "./example.ts";
-import { outline, replyOutline } from "./outline.ts";
+import { outline } from "./outline.ts";
+import { loadReplyOutline, replyFieldAt, replyLine } from "./reply.ts";
 
 interface Request {
   service?: string;
@@ -25,13 +26,13 @@ interface Request {
   recipe?: string;
 }
 
-const TOKENS = { arguments: 900, reply: 130, part: 5000 };
+const TOKENS = { arguments: 900, reply: { read: 900, write: 130 }, part: 5000 };
 const SHORT_DESCRIPTION = 240;
 
 function partsOf({ operation: { parameters, body } }: Target): Record<string, Schema> {
-  const open = parameters.filter((each) => !each.supplied || each.in === "path");
+  const settable = parameters.filter((each) => !each.supplied || each.in === "path");
   // Cookies are given among the headers.
-  const groups = Map.groupBy(open, (each) => (each.in === "cookie" ? "headers" : PART_OF[each.in]));
+  const groups = Map.groupBy(settable, (each) => (each.in === "cookie" ? "headers" : PART_OF[each.in]));
   const objectOf = (members: Parameter[]): Schema => ({
     properties: Object.fromEntries(
       members.map(({ name, schema, description, deprecated }) => [
@@ -47,15 +48,22 @@ function partsOf({ operation: { parameters, body } }: Target): Record<string, Sc
   };
 }
 
-function openPart(target: Target, part: string): unknown {
+function openPart(target: Target, reply: Shape | undefined, part: string): unknown {
   const { operation, schemas } = target;
   if (part === "description") return operation.description ?? target.route.summary;
-  if (part === "reply") return operation.reply ?? "The document does not describe the reply.";
+  if (part === "reply") return reply ?? "The document does not describe the reply.";
   const parts: Schema = { properties: partsOf(target) };
   const step = (schema: Schema | undefined, key: string) =>
     (/^\d+$/.test(key) && schema ? branchesOf(view(schema, schemas))[Number(key)] : undefined) ??
     fieldOf(itemOf(schema, schemas) ?? schema, key, schemas);
   const [first = "", ...rest] = part.replace(/\[\d*\]|\*/g, "").split(".");
+  const replyField =
+    first === "reply" &&
+    replyFieldAt(
+      reply,
+      rest.map((key) => key.replace(/\?$/, "")),
+    );
+  if (replyField) return replyField;
   const whole = fieldOf(fieldOf(parts, first, schemas), part.slice(first.length + 1), schemas);
   const schema = whole ?? [first, ...rest].reduce(step, parts) ?? [first, ...rest].reduce(step, operation.body?.schema);
   if (schema) return outline(schema, schemas, TOKENS.part).value;
@@ -81,7 +89,7 @@ function exampleOf({ server }: RequestContext, target: Target): Record<string, u
   };
 }
 
-function conduct({ server }: RequestContext, { route, operation, settings }: Target) {
+function usageNotes({ server }: RequestContext, { route, operation, settings }: Target) {
   const { style, parameter } = settings.paging || {};
   return {
     accept: operation.produces.length > 1 ? operation.produces : undefined,
@@ -131,11 +139,14 @@ export async function describe(context: RequestContext, request: Request): Promi
   const target = await gateway.catalog.target(service, route);
   const { operation, schemas } = target;
   const heading = { service: service.name, method, path: route.path };
-  if (request.part) return { ...heading, part: request.part, value: openPart(target, request.part) };
+  const routeIndex = table.routes.indexOf(route);
+  const reply = await loadReplyOutline(context, target, routeIndex);
+  if (request.part) return { ...heading, part: request.part, value: openPart(target, reply, request.part) };
 
-  const place = table.routes.indexOf(route);
   const recipes = await visibleRecipes(context, (all) =>
-    all.filter(({ mentions }) => mentions.flat().some(([name, at]) => name === service.name && at === place)),
+    all.filter(({ mentions }) =>
+      mentions.flat().some(([name, index]) => name === service.name && index === routeIndex),
+    ),
   );
   const parts = Object.entries(partsOf(target));
   const share = (part: string) =>
@@ -144,8 +155,11 @@ export async function describe(context: RequestContext, request: Request): Promi
     ([part, schema]) =>
       [part === "path" ? "pathValues" : part, outline(schema, schemas, TOKENS.arguments * share(part))] as const,
   );
+  const replyText = reply && replyLine(reply, TOKENS.reply[route.effect]);
   const reduced =
-    outlines.some(([, { reduced }]) => reduced) || (operation.description?.length ?? 0) > SHORT_DESCRIPTION;
+    replyText?.includes("…") ||
+    outlines.some(([, { reduced }]) => reduced) ||
+    (operation.description?.length ?? 0) > SHORT_DESCRIPTION;
   return {
     ...heading,
     tool: toolOf(server, route),
@@ -154,9 +168,10 @@ export async function describe(context: RequestContext, request: Request): Promi
     description: operation.description && clip(operation.description, SHORT_DESCRIPTION),
     ...Object.fromEntries(outlines.map(([part, { value }]) => [part, value])),
     example: exampleOf(context, target),
-    reply: operation.reply && replyOutline(operation.reply, TOKENS.reply),
-    ...conduct(context, target),
+    reply: replyText,
+    rows: target.settings.rows || undefined,
+    ...usageNotes(context, target),
     recipes: recipes.length > 0 ? Object.fromEntries(recipes.map(({ name, title }) => [name, title])) : undefined,
-    hint: `* is required.${reduced ? " `part` opens more: body.FIELD, query, reply, description." : ""}`,
+    hint: `* is required.${replyText?.includes("?:") ? " ? may be absent or null." : ""}${reduced ? " `part` opens more: body.FIELD, query, reply, description." : ""}`,
   };
 }

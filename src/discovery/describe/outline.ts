@@ -1,6 +1,6 @@
-import { isRecord, mapValues, textOf, toDouble } from "../../base/json.ts";
+import { textOf, toDouble } from "../../base/json.ts";
 import { FILE_REFERENCE_HINT, isFileSchema } from "../../catalog/file-schema.ts";
-import type { Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
+import type { Schema, SchemaTable } from "../../catalog/operation.ts";
 import { clip, estimateTokens } from "../../catalog/prose.ts";
 import { branchesOf, typesOf, view } from "../../catalog/schema-view.ts";
 
@@ -116,29 +116,4 @@ export function outline(schema: Schema, schemas: SchemaTable, tokens: number): {
     if (estimateTokens(text) <= tokens) return { value, reduced: at > 0 || text.includes("{…}") };
   }
   return { value, reduced: true };
-}
-
-function shapeText(shape: Shape, levels: number, most: number): string {
-  if (Array.isArray(shape)) return `[${shapeText(shape[0] ?? "", levels, most)}]`;
-  if (!isRecord(shape)) return "";
-  if (levels === 0) return "{…}";
-  const fields = Object.entries(mapValues(shape, (field) => shapeText(field, levels - 1, most))).map((pair) =>
-    pair.join(""),
-  );
-  return `{${[...fields.slice(0, most), ...(fields.length > most ? ["…"] : [])].join(" ")}}`;
-}
-
-/** A reply's field names, for writing `select`. */
-export function replyOutline(shape: Shape, tokens: number): string {
-  const tries = [
-    [5, 99],
-    [3, 40],
-    [2, 40],
-    [2, 20],
-    [1, 40],
-    [2, 12],
-    [1, 20],
-  ] as const;
-  const texts = tries.map(([levels, most]) => shapeText(shape, levels, most) || String(shape));
-  return texts.find((text) => estimateTokens(text) <= tokens) ?? (texts.at(-1) as string);
 }

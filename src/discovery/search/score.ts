@@ -10,13 +10,14 @@ const FIELD_WEIGHTS: Record<Field, number> = {
   path: 0.6,
   label: 0.55,
   lead: 0.5,
+  value: 0.45,
   description: 0.25,
   argument: 0.25,
   reply: 0.2,
 };
 const FURTHER_FIELDS = 0.15;
 const WORD_PAIR = 0.1;
-const DEPRECATED = 0.6;
+const DEPRECATED = 0.5;
 
 interface Weights {
   /** Below 1, it matters less in which field a word stands. */
