@@ -118,8 +118,10 @@ services:
       GET /api/1/manual_journals: *twenty
       GET /api/1/transfers: *twenty
       GET /api/1/wallet_txns: *twenty
-      /api/1/invoices*: { deprecated: true, notes: 旧形式の請求書です。作成と現在の請求書の参照には service invoice を使います。 }
-      /api/1/quotations*: { deprecated: true, notes: 旧形式の見積書です。作成と現在の見積書の参照には service invoice を使います。 }
+      /api/1/invoices*:
+        { deprecated: true, notes: 旧形式の請求書です。作成と現在の請求書の参照には service invoice を使います。 }
+      /api/1/quotations*:
+        { deprecated: true, notes: 旧形式の見積書です。作成と現在の見積書の参照には service invoice を使います。 }
       /api/1/reports/*:
         pace: { quotas: { reports: 10/s } }
         notes: 承認待ちの仕訳は、approval_flow_status を all にしない限り含まれません。

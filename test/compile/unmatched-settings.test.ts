@@ -162,3 +162,15 @@ test("a narrow tool's argument that is never sent gets a warning", async () => {
     expect.stringContaining("never sent"),
   ]);
 });
+
+test("a rule reaches a field that only a branch of the body declares", async () => {
+  const body = { oneOf: [object({ card: string }), object({ bank: string })] };
+  const files = {
+    "api.json": openApi("https://api.example.com", { "/payments": { post: operation({ body }) } }),
+    "monban.yaml": { services: { shop: { spec: "api.json", parameters: { "body.bank": { enum: ["ours"] } } } } },
+  };
+  const { compilation } = await compile(project(files).configFile);
+  expect(compilation.services.shop.operations[0].operation.body.schema).toEqual({
+    oneOf: [object({ card: string }), object({ bank: { ...string, enum: ["ours"] } })],
+  });
+});

@@ -18,7 +18,16 @@ function editField(
   const flat = view(schema, schemas);
   if (flat.items) return { ...flat, items: editField(flat.items, [key, ...rest], schemas, change) };
   const field = own(flat.properties, key);
-  if (!field) return schema;
+  if (!field) {
+    // The field may be declared in the branches of a union.
+    const keyword = flat.oneOf ? "oneOf" : "anyOf";
+    const editBranch = (branch: Schema) =>
+      own(view(branch, schemas).properties, key) ? editField(branch, [key, ...rest], schemas, change) : branch;
+    const branches = flat[keyword]?.map(editBranch);
+    if (!branches?.some((branch, index) => branch !== flat[keyword]?.[index])) return schema;
+    // A discriminator chooses among the original schemas, so the edited branches have to be checked as well.
+    return flat.discriminator ? { allOf: [flat, { anyOf: branches }] } : { ...flat, [keyword]: branches };
+  }
   const edited = rest.length > 0 ? editField(field, rest, schemas, change) : change(view(field, schemas));
   return { ...flat, properties: { ...flat.properties, [key]: edited } };
 }
@@ -31,7 +40,7 @@ function editPlace(operation: Operation, schemas: SchemaTable, place: string, ch
     operation.body.schema = keys.length > 0 ? editField(operation.body.schema, keys, schemas, change) : change({});
 }
 
-function supply(operation: Operation, schemas: SchemaTable, place: string): void {
+function markSupplied(operation: Operation, schemas: SchemaTable, place: string): void {
   const parameter = parameterAt(operation, place);
   if (parameter) parameter.supplied = true;
   else editPlace(operation, schemas, place, (field) => ({ ...field, supplied: true }));
@@ -53,7 +62,7 @@ export function applyRules(operation: Operation, schemas: SchemaTable, settings:
       used.add(name);
       operation.rules = { ...operation.rules, [place]: { ...operation.rules?.[place], ...rule } };
       editPlace(operation, schemas, place, (schema) => withRule(schema, rule));
-      if (rule.hidden || rule.pin !== undefined) supply(operation, schemas, place);
+      if (rule.hidden || rule.pin !== undefined) markSupplied(operation, schemas, place);
     }
     for (const parameter of parameters) {
       parameter.description = rule.description ?? parameter.description;
@@ -66,7 +75,7 @@ export function applyRules(operation: Operation, schemas: SchemaTable, settings:
   return used;
 }
 
-/** A place whose rule would have to change a value in each item of a list. */
+/** Finds a rule that would have to change a value in each item of a list, which is not supported. */
 export function ruleInList(operation: Operation, schemas: SchemaTable): string | undefined {
   const isList = (keys: string[]) => schemaOfPlace(operation, schemas, keys.join("."))?.items !== undefined;
   return Object.entries(operation.rules ?? {}).find(([place, { pattern: _, enum: __, ...rest }]) => {
@@ -75,7 +84,7 @@ export function ruleInList(operation: Operation, schemas: SchemaTable): string |
   })?.[0];
 }
 
-/** Whatever a credential or a constant header fills is no argument. */
+/** Removes the parameters that a credential or a constant header fills, so that an agent cannot set them. */
 export function withholdOwnValues(operation: Operation, settings: Settings, credential: Credential | undefined): void {
   const headers = Object.keys({ ...settings.headers, ...credential?.headers }).map((name) => `headers.${name}`);
   const key = credential?.type === "apiKey" ? [placeOf({ ...credential, schema: {} })] : [];
@@ -98,11 +107,11 @@ export function markTenant(
   });
   operation.tenantPlaces = [...new Set(places)];
   const fromIdentity = tenancy.list.length === 0;
-  if (fromIdentity) for (const place of places) supply(operation, schemas, place);
+  if (fromIdentity) for (const place of places) markSupplied(operation, schemas, place);
   if (writes && (fromIdentity || places.length === 0)) operation.takesTenant = true;
 }
 
-/** Under approval the draft's id is the key, so the agent has none to give. */
+/** Returns the idempotency header, and hides it from the agent: an approved write sends its draft's id there. */
 export function claimIdempotencyKey(operation: Operation, settings: Settings): string | undefined {
   const declared = operation.parameters.find(
     (each) => each.in === "header" && /^(x-)?idempotency-key$/i.test(each.name),
@@ -113,7 +122,7 @@ export function claimIdempotencyKey(operation: Operation, settings: Settings): s
   return header;
 }
 
-/** The document's `x-monban-examples`, by place. An overlay cannot reach a parameter or field that is shared. */
+/** Applies `x-monban-examples`. It names places because an overlay cannot edit a shared schema for one operation. */
 export function addExamples(operation: Operation, schemas: SchemaTable, examples: Record<string, unknown>): void {
   for (const [place, example] of Object.entries(examples))
     editPlace(operation, schemas, place, (field) => ({ ...field, example }));
