@@ -43,7 +43,7 @@ export interface SearchIndex {
   summaryMass: number[];
   pathMass: number[];
   /** For each operation, the operations that return the ids it needs. */
-  suppliers: number[][];
+  idLookUps: number[][];
 }
 
 /** The fields that hold a term, by operation. */

@@ -6,7 +6,16 @@ import { branchesOf, typesOf, view } from "../catalog/schema-view.ts";
 
 const MAX_BYTES = 3900;
 const ANY: SchemaType[] = ["string", "number", "boolean", "object", "null"];
-const KEPT = ["default", "pattern", "minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems"] as const;
+const COPIED_KEYWORDS = [
+  "default",
+  "pattern",
+  "minLength",
+  "maxLength",
+  "minimum",
+  "maximum",
+  "minItems",
+  "maxItems",
+] as const;
 const FOLDED = "Folded: describe opens it.";
 
 /** Levels of nesting, the length of a description and of an enum: each tried in turn until the schema fits. */
@@ -39,9 +48,9 @@ function render(
   schemas: SchemaTable,
   [levels, descriptionLength, enumLength]: readonly number[],
 ): Schema {
-  let left = 600;
+  let remaining = 600;
   function convert(schema: Schema, depth: number): Schema {
-    if (--left < 0 && levels) throw new TooLarge();
+    if (--remaining < 0 && levels) throw new TooLarge();
     const flat = view(schema, schemas);
     const description =
       (descriptionLength && flat.description && clip(flat.description, descriptionLength)) || undefined;
@@ -52,15 +61,15 @@ function render(
     const values = flat.enum ?? ("const" in flat ? [flat.const] : undefined);
     const result: Schema = { type: kinds.length === 1 ? kinds[0] : kinds, description };
     if (values && values.length <= (enumLength ?? 0)) result.enum = values;
-    if (descriptionLength) for (const key of KEPT) Object.assign(result, { [key]: flat[key] });
+    if (descriptionLength) for (const key of COPIED_KEYWORDS) Object.assign(result, { [key]: flat[key] });
     const nested = flat.properties || branches.length > 0;
     if (kinds.includes("array"))
       result.items = flat.items && depth >= 0 ? convert(flat.items, depth - 0.5) : { type: ANY };
     if (nested && depth <= 0) result.description = [description, levels ? FOLDED : ""].join(" ").trim() || undefined;
     else if (branches.length > 0) result.anyOf = branches.map((branch) => convert(branch, depth - 0.5));
     else if (flat.properties) {
-      const open = Object.entries(flat.properties).filter(([, field]) => !field.readOnly && !field.supplied);
-      result.properties = mapValues(Object.fromEntries(open), (field) => convert(field, depth - 1));
+      const writable = Object.entries(flat.properties).filter(([, field]) => !field.readOnly && !field.supplied);
+      result.properties = mapValues(Object.fromEntries(writable), (field) => convert(field, depth - 1));
       const required = flat.required?.filter((name) => Object.hasOwn(result.properties ?? {}, name));
       if (required?.length) result.required = required;
     }

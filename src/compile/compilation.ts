@@ -16,7 +16,7 @@ export interface CompiledOperation {
   documentPath: string;
 }
 
-/** A service before it is sharded. `operations` is in the order of its route table. */
+/** A compiled service. `operations` is in the order of its route table. */
 export interface CompiledService {
   entry: ServiceEntry;
   operations: CompiledOperation[];
@@ -24,7 +24,7 @@ export interface CompiledService {
   tags: Record<string, string>;
 }
 
-/** What the stages after the documents work from. They report a mistake by throwing a `UserError`. */
+/** The state that the build stages after the documents share. A stage reports a mistake by throwing a `UserError`. */
 export interface Compilation extends LoadedConfig {
   services: Record<string, CompiledService>;
   /** Optional services whose documents could not be read, and services that configuration dropped. */
@@ -44,7 +44,7 @@ export function matchesNothing(selector: string, routes: Pick<Route, "method" | 
   return `"${selector}" matches no operation${near ? `. The nearest is "${near}"` : ""}.`;
 }
 
-/** The one operation that a setting names. A preset's may have been left out, which is no mistake of the user's. */
+/** The one operation that a setting names. Undefined if a preset names one that the user's configuration left out. */
 export function operationNamed(
   loaded: LoadedConfig,
   path: KeyPath,

@@ -37,16 +37,16 @@ export interface CompileOptions {
   skipsOverlay?(file: string): boolean;
 }
 
-interface Reading extends Pick<CompileOptions, "skipsOverlay"> {
+interface DocumentContext extends Pick<CompileOptions, "skipsOverlay"> {
   loaded: LoadedConfig;
   downloads: Downloads;
   sources: Set<string>;
   warn(message: string): void;
 }
 
-/** Nothing, with a warning, for an optional service whose document cannot be read. */
+/** Loads a service's document. If that fails for an optional service, it warns and returns undefined. */
 async function readDocument(
-  { loaded, downloads, sources, warn, skipsOverlay }: Reading,
+  { loaded, downloads, sources, warn, skipsOverlay }: DocumentContext,
   name: string,
   service: Service,
 ): Promise<Bundle | undefined> {

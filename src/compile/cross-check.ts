@@ -52,8 +52,8 @@ function checkNarrowing(
     ? [[names, operations]]
     : Object.entries(operations ?? {}).map(([name, selectors]) => [names.filter((each) => each === name), selectors]);
   for (const [among, selectors] of [...lists, [names, tags.map((tag) => `tag:${tag}`)] as [string[], string[]]]) {
-    const idle = selectors.find((selector) => !routesOf(among).some((route) => selects(selector, route)));
-    if (idle) throw mistake(path, matchesNothing(idle, routesOf(among)));
+    const unmatched = selectors.find((selector) => !routesOf(among).some((route) => selects(selector, route)));
+    if (unmatched) throw mistake(path, matchesNothing(unmatched, routesOf(among)));
   }
 }
 
@@ -85,16 +85,16 @@ function checkRoles(compilation: Compilation): void {
           schemaOfPlace(operation, service.schemas, part + argument),
         ),
       );
-    const idle = Object.keys(role.arguments).find((argument) => !exists(argument));
-    if (idle)
+    const unmatched = Object.keys(role.arguments).find((argument) => !exists(argument));
+    if (unmatched)
       throw mistake(
-        ["roles", name, "arguments", idle],
+        ["roles", name, "arguments", unmatched],
         "no operation or narrow tool has this argument. Correct its name.",
       );
   }
 }
 
-/** Also turns each membership read's selector into its route key. */
+/** Checks each tenancy, and replaces the selectors of its `list` reads by route keys. */
 function checkTenants(compilation: Compilation): void {
   const { config, services, mistake } = compilation;
   for (const [name, tenancy] of Object.entries(config.tenants)) {

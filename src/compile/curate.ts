@@ -27,15 +27,15 @@ export interface Curation {
   usedRules: Set<string>;
 }
 
-const names = (selector: string, entry: Entry) =>
+const matchesEntry = (selector: string, entry: Entry) =>
   selector === "x-mcp" ? entry.marked === true : selects(selector, entry);
 
 export function isIncluded({ include, exclude }: Service, entry: Entry): boolean {
-  const wanted = include?.some((selector) => names(selector, entry)) ?? true;
-  return wanted && entry.marked !== false && !exclude.some((selector) => names(selector, entry));
+  const wanted = include?.some((selector) => matchesEntry(selector, entry)) ?? true;
+  return wanted && entry.marked !== false && !exclude.some((selector) => matchesEntry(selector, entry));
 }
 
-/** A slip in a selector would leave an operation open or unguarded, so only a preset's, or an include, is excused. */
+/** Reports selectors that match nothing. An exact key of `operations` fails the build, as its guards would be lost. */
 export function checkSelectors({ loaded, name, service }: Curation, entries: Entry[]): void {
   const written = [
     ...(service.include ?? []).map((selector, at) => ({ selector, key: ["include", at] })),
@@ -44,18 +44,18 @@ export function checkSelectors({ loaded, name, service }: Curation, entries: Ent
   ];
   for (const { selector, key } of written) {
     const path = ["services", name, ...key];
-    if (loaded.locate(path).preset || entries.some((entry) => names(selector, entry))) continue;
+    if (loaded.locate(path).preset || entries.some((entry) => matchesEntry(selector, entry))) continue;
     const mistake = loaded.mistake(path, matchesNothing(selector, entries));
     if (key[0] === "operations" && !selector.includes("*")) throw mistake;
     loaded.warn(mistake.message);
   }
 }
 
-/** Lays the configuration over one operation of the document. */
+/** Applies the configuration to one operation of the document. */
 export function curate(curation: Curation, entry: Entry, read: ReadOperation): CompiledOperation {
   const { loaded, service, compiler, usedRules } = curation;
   const { route, operation, keywords } = read;
-  const matching = Object.entries(service.operations).filter(([selector]) => names(selector, entry));
+  const matching = Object.entries(service.operations).filter(([selector]) => matchesEntry(selector, entry));
   const { name, summary, description, effect, ...own } = matching
     .map(([, each]) => each)
     .reduce<OperationConfig>(mergeSettings, {});

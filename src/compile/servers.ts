@@ -64,17 +64,14 @@ function checkToolNames(stage: Stage, server: ServerEntry): void {
     ...Object.entries(server.narrowTools).map(([tool, key]) => [tool, `narrowTools.${key}`]),
     ...perOperation.map(({ service, route }) => [route.tool, `${routeKey(route)} of ${service}`]),
   ];
-  const holders = new Map<string, string>();
-  for (const [tool = "", holder = ""] of named) {
+  const owners = new Map<string, string>();
+  for (const [tool = "", owner = ""] of named) {
     const path = ["servers", server.name];
-    if (holders.has(tool))
-      throw stage.mistake(
-        path,
-        `the tool name ${tool} belongs to both ${holders.get(tool)} and ${holder}. Rename one.`,
-      );
+    if (owners.has(tool))
+      throw stage.mistake(path, `the tool name ${tool} belongs to both ${owners.get(tool)} and ${owner}. Rename one.`);
     if (toolName(server, tool).length > 64)
       throw stage.mistake(path, `${toolName(server, tool)} is over 64 characters. Shorten it or the prefix.`);
-    holders.set(tool, holder);
+    owners.set(tool, owner);
   }
   if (perOperation.length > MAX_TOOLS)
     stage.warn(

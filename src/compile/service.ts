@@ -8,7 +8,7 @@ import { type Settings, settings as settingsSchema } from "../config/settings.ts
 import type { CompiledOperation, CompiledService } from "./compilation.ts";
 import { type Curation, checkSelectors, curate, isIncluded, linkLookUps } from "./curate.ts";
 import { listOf, recordOf } from "./document/parse.ts";
-import { type Bundle, Flaw } from "./document/references.ts";
+import { type Bundle, UnusableOperationError } from "./document/references.ts";
 import { documentServers, serverUrl } from "./document/servers.ts";
 import { markDeprecated } from "./operation/deprecation.ts";
 import { type Entry, entriesOf, inboundOf, locationOf, readOperation, type Skipped } from "./operation/read.ts";
@@ -46,21 +46,22 @@ function baseUrlOf(curation: Curation, bundle: Bundle): string {
 }
 
 const callPath = ({ path }: Entry) => path.replace(/#.*/, "");
-const wireShape = (entry: Entry) => `${entry.method} ${fillPath(callPath(entry), () => "{}")}`;
+const requestKey = (entry: Entry) => `${entry.method} ${fillPath(callPath(entry), () => "{}")}`;
 
 function compileOperations(curation: Curation, entries: Entry[], baseUrl: string) {
   const { service, compiler } = curation;
-  // Of operations that are one on the wire, the first without a fragment is the one that is called.
+  // Operations that differ only in a fragment or in the names of path values send the same request. The first wins.
   const owners = new Map<string, Entry>();
   for (const entry of entries.toSorted((a, b) => Number(a.path.includes("#")) - Number(b.path.includes("#"))))
-    if (!owners.has(wireShape(entry))) owners.set(wireShape(entry), entry);
+    if (!owners.has(requestKey(entry))) owners.set(requestKey(entry), entry);
   const skipped: Skipped[] = [];
   const operations = entries.flatMap((entry) => {
     try {
-      const owner = owners.get(wireShape(entry));
-      if (owner !== entry) throw new Flaw(`on the wire it is the same as ${entry.method} ${owner?.path}`);
+      const owner = owners.get(requestKey(entry));
+      if (owner !== entry)
+        throw new UnusableOperationError(`on the wire it is the same as ${entry.method} ${owner?.path}`);
       if (callPath(entry).includes("?"))
-        throw new Flaw("its path holds a query; an overlay can turn that into parameters");
+        throw new UnusableOperationError("its path holds a query; an overlay can turn that into parameters");
       const read = readOperation(compiler, entry, callPath(entry));
       if (read.servers.length > 0 && !service.baseUrl) {
         const own = serverUrl(compiler.bundle, read.servers, service.serverVariables);
@@ -69,12 +70,12 @@ function compileOperations(curation: Curation, entries: Entry[], baseUrl: string
           curation,
           own ?? (/^\/[^{}]*$/.test(relative) ? new URL(relative, baseUrl).href : undefined),
         );
-        if (!url) throw new Flaw("its own server is not an https URL");
+        if (!url) throw new UnusableOperationError("its own server is not an https URL");
         if (url !== baseUrl) read.operation.baseUrl = url;
       }
       return [curate(curation, entry, read)];
     } catch (error) {
-      if (!(error instanceof Flaw)) throw error;
+      if (!(error instanceof UnusableOperationError)) throw error;
       skipped.push({ method: entry.method, path: entry.path, reason: error.message, location: locationOf(entry) });
       return [];
     }
@@ -103,7 +104,7 @@ function featuresOf(operations: CompiledOperation[], { compiler, settings }: Cur
   });
 }
 
-function warnOfGaps({ loaded, name, service, compiler, usedRules }: Curation, entries: Entry[]): void {
+function checkCredentialAndRules({ loaded, name, service, compiler, usedRules }: Curation, entries: Entry[]): void {
   const secured = entries.some(
     ({ source }) => listOf(recordOf(source).security ?? compiler.bundle.root.security).length > 0,
   );
@@ -111,11 +112,11 @@ function warnOfGaps({ loaded, name, service, compiler, usedRules }: Curation, en
     loaded.warn(
       `${name}: the document wants a credential, and calls will carry none. Set services.${name}.credential.`,
     );
-  const holders = [
+  const blocks = [
     [[], service],
     ...Object.entries(service.operations).map(([key, each]) => [["operations", key], each]),
   ];
-  for (const [keys, { parameters = {} }] of holders as [string[], Settings][])
+  for (const [keys, { parameters = {} }] of blocks as [string[], Settings][])
     for (const rule of Object.keys(parameters).filter((each) => !usedRules.has(each))) {
       const path = ["services", name, ...keys, "parameters", rule];
       if (!loaded.locate(path).preset)
@@ -140,7 +141,7 @@ export function compileService(
   markDeprecated(operations, settings);
   linkLookUps(curation, operations);
   nameTools(loaded, name, operations);
-  warnOfGaps(curation, included);
+  checkCredentialAndRules(curation, included);
 
   const offered = new Set(operations.map(({ route, documentPath }) => `${route.method} ${documentPath}`));
   const closed = entries.filter((entry) => !offered.has(`${entry.method} ${entry.path}`) && !/[#?]/.test(entry.path));
@@ -157,7 +158,7 @@ export function compileService(
     baseUrl,
     credential: service.credential,
     tenancy: service.tenancy,
-    // Both were fitted to each operation.
+    // Each operation carries its own resolved `parameters` and `paging`.
     settings: { ...settings, parameters: undefined, paging: undefined },
     table: loaded.store<RouteTable>({
       routes,

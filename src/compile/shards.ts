@@ -4,7 +4,7 @@ import type { Operation } from "../catalog/operation.ts";
 import type { Compilation, CompiledOperation } from "./compilation.ts";
 import type { SchemaCompiler } from "./operation/schemas.ts";
 
-// Parsed in well under a millisecond.
+// A shard of this length parses in well under a millisecond.
 const SHARD_LENGTH = 48_000;
 const GROWTH = 1.5;
 const NEIGHBOURS = 4;
@@ -21,18 +21,18 @@ const lengthOf = (parts: Set<string>) => parts.values().reduce((sum, { length })
 
 function shardOf({ operations, keys }: Pack, { table }: SchemaCompiler): Shard {
   const common: unknown[] = [];
-  const places = new Map<string, number>();
-  function placeOf(value: unknown): number {
+  const indexes = new Map<string, number>();
+  function indexOf(value: unknown): number {
     const text = JSON.stringify(value);
-    const place = places.get(text) ?? common.push(value) - 1;
-    places.set(text, place);
-    return place;
+    const index = indexes.get(text) ?? common.push(value) - 1;
+    indexes.set(text, index);
+    return index;
   }
   return {
     operations: mapValues(operations, ({ parameters, reply, ...rest }) => ({
       ...rest,
-      parameters: parameters.map(placeOf),
-      reply: reply === undefined ? undefined : placeOf(reply),
+      parameters: parameters.map(indexOf),
+      reply: reply === undefined ? undefined : indexOf(reply),
     })),
     common,
     schemas: Object.fromEntries([...keys].map((key) => [key, table[key] ?? {}])),
@@ -47,7 +47,7 @@ export function packShards(
 ): RouteTable["shards"] {
   const texts = mapValues(compiler.table, (schema) => JSON.stringify(schema));
   const packs: Pack[] = [];
-  const holders = new Map<string | undefined, Pack>();
+  const packByRootSchema = new Map<string | undefined, Pack>();
   for (const { route, operation } of operations) {
     const { parameters, reply, ...rest } = operation;
     const keys = compiler.closure([operation.body?.schema, ...parameters.map(({ schema }) => schema)]);
@@ -56,17 +56,19 @@ export function packShards(
       ...[...parameters, reply ?? ""].map((part) => JSON.stringify(part)),
     ]);
     const own = JSON.stringify(rest).length;
-    const room = Math.max(SHARD_LENGTH, GROWTH * (own + lengthOf(parts)));
+    const maxLength = Math.max(SHARD_LENGTH, GROWTH * (own + lengthOf(parts)));
     const lengthWith = (pack: Pack) => pack.length + own + lengthOf(parts.difference(pack.parts));
     const [root] = keys;
-    let pack = [...packs.slice(-NEIGHBOURS), holders.get(root)].findLast((each) => each && lengthWith(each) <= room);
+    let pack = [...packs.slice(-NEIGHBOURS), packByRootSchema.get(root)].findLast(
+      (each) => each && lengthWith(each) <= maxLength,
+    );
     if (!pack) {
       pack = { operations: {}, keys: new Set(), parts: new Set(), length: 0 };
       packs.push(pack);
     }
     Object.assign(pack, { length: lengthWith(pack), keys: pack.keys.union(keys), parts: pack.parts.union(parts) });
     pack.operations[routeKey(route)] = operation;
-    holders.set(root, pack);
+    packByRootSchema.set(root, pack);
     route.shard = packs.lastIndexOf(pack);
   }
   return packs.map((pack) => store(shardOf(pack, compiler)));

@@ -19,10 +19,10 @@ const snakeCase = (text: string) =>
     .replace(/[^a-z\d]+/g, "_")
     .replace(/^_|_$/g, "");
 
-/** Marked by the operation's own method and path, so that no other operation can change it. */
-function marked(name: string, route: Route, length: number): string {
-  const mark = createHash("sha256").update(routeKey(route)).digest("hex").slice(0, 6);
-  return `${name.slice(0, length - mark.length - 1).replace(/_$/, "")}_${mark}`;
+/** Appends a hash of the operation's method and path, so that the name does not depend on other operations. */
+function withHashSuffix(name: string, route: Route, length: number): string {
+  const hash = createHash("sha256").update(routeKey(route)).digest("hex").slice(0, 6);
+  return `${name.slice(0, length - hash.length - 1).replace(/_$/, "")}_${hash}`;
 }
 
 function wantedName(route: Route, length: number): string {
@@ -31,7 +31,7 @@ function wantedName(route: Route, length: number): string {
     : `${route.method} ${fillPath(route.path, (name) => `by_${name}`)}`;
   const name = snakeCase(source);
   const lossy = /[^ -~]/.test(source) || name.length > length || FIXED_TOOLS.includes(name);
-  return lossy ? marked(name, route, length) : name;
+  return lossy ? withHashSuffix(name, route, length) : name;
 }
 
 /** Sets `route.tool`, where a server offers this service as one tool for each operation. */
@@ -45,17 +45,17 @@ export function nameTools(
   );
   if (servers.length === 0) return;
   const length = MAX_NAME_LENGTH - Math.max(...servers.map(({ prefix }) => (prefix ? prefix.length + 1 : 0)));
-  // Of several that want one name, only a configured one keeps it: otherwise a new operation could take over an old name.
-  for (const [wanted, rivals] of Map.groupBy(
+  // In a clash, only a configured name stays as it is. Otherwise a new operation could take over an old name.
+  for (const [wanted, clashing] of Map.groupBy(
     operations,
     ({ route, operation }) => operation.name ?? wantedName(route, length),
   )) {
-    for (const { route, operation } of rivals)
-      route.tool = rivals.length === 1 || operation.name ? wanted : marked(wanted, route, length);
-    if (rivals.length === 1) continue;
-    const all = `${rivals.map(({ route }) => routeKey(route)).join(" and ")} want the same tool name, ${wanted}`;
-    if (rivals.filter(({ operation }) => operation.name).length > 1)
+    for (const { route, operation } of clashing)
+      route.tool = clashing.length === 1 || operation.name ? wanted : withHashSuffix(wanted, route, length);
+    if (clashing.length === 1) continue;
+    const all = `${clashing.map(({ route }) => routeKey(route)).join(" and ")} want the same tool name, ${wanted}`;
+    if (clashing.filter(({ operation }) => operation.name).length > 1)
       throw mistake(["services", service, "operations"], `${all}. Give each its own.`);
-    warn(`${service}: ${all}, and are ${rivals.map(({ route }) => route.tool).join(" and ")}. Set \`name\` on each.`);
+    warn(`${service}: ${all}, and are ${clashing.map(({ route }) => route.tool).join(" and ")}. Set \`name\` on each.`);
   }
 }

@@ -8,7 +8,7 @@ import { routeKey, toolName } from "../catalog/format.ts";
 import { clip, estimateTokens, plainText } from "../catalog/prose.ts";
 import type { Listing } from "./listing.ts";
 import { groupByTag } from "./tag-groups.ts";
-import { servicesMeant, type VisibleService, visibleOperations, visibleRecipes } from "./visible.ts";
+import { requestedServices, type VisibleService, visibleOperations, visibleRecipes } from "./visible.ts";
 
 interface Request {
   service?: string;
@@ -19,23 +19,23 @@ interface Request {
 const MAX_OVERVIEW_TOKENS = 2000;
 const ENVELOPE_BYTES = 1000;
 
-/** As many rows from the cursor on as one result holds. `present` makes its data of them. */
+/** One page of a listing: the rows from the cursor on that fit one result. `present` turns rows into its data. */
 function page<Row>(context: RequestContext, request: Request, rows: Row[], present: (rows: Row[]) => unknown): Listing {
   const start = Number(request.cursor ?? 0);
   if (!Number.isInteger(start) || start < 0 || (start > 0 && start >= rows.length)) {
     throw new Failure("schema_validation", "This cursor does not belong to this list. Call again without it.");
   }
-  const room = context.gateway.manifest.config.limits.resultBytes - ENVELOPE_BYTES;
+  const maxBytes = context.gateway.manifest.config.limits.resultBytes - ENVELOPE_BYTES;
   let count = rows.length - start;
   const data = () => present(rows.slice(start, start + count));
-  while (count > 1 && utf8(JSON.stringify(data())).length > room) count = Math.ceil(count / 2);
-  const left = rows.length - start - count;
-  if (left === 0) return { data: data() };
+  while (count > 1 && utf8(JSON.stringify(data())).length > maxBytes) count = Math.ceil(count / 2);
+  const remaining = rows.length - start - count;
+  if (remaining === 0) return { data: data() };
   const next = { ...request, cursor: String(start + count) };
   return {
     data: data(),
     next,
-    warnings: [`${left} more follow: call again with \`next\`.`],
+    warnings: [`${remaining} more follow: call again with \`next\`.`],
   };
 }
 
@@ -51,8 +51,8 @@ function tagOperations(context: RequestContext, request: Request, services: Visi
     const suggestions = closest(wanted, new Set(groups.map(({ tag }) => tag)), 3);
     throw new Failure("unknown_operation", "There is no such tag. Leave out `tag` to see them all.", { suggestions });
   }
-  return page(context, request, rows, (held) =>
-    [...Map.groupBy(held, ({ group }) => group)].map(([{ service, tag }, members]) => ({
+  return page(context, request, rows, (pageRows) =>
+    [...Map.groupBy(pageRows, ({ group }) => group)].map(([{ service, tag }, members]) => ({
       service: service.entry.name,
       tag,
       description: clip(plainText(own(service.tags, tag)), 200) || undefined,
@@ -66,7 +66,7 @@ function tagOperations(context: RequestContext, request: Request, services: Visi
   );
 }
 
-const heading = ({ entry, operations }: VisibleService) => ({
+const serviceSummary = ({ entry, operations }: VisibleService) => ({
   service: entry.name,
   title: entry.title,
   operations: operations.length,
@@ -81,11 +81,13 @@ async function overview(context: RequestContext, request: Request, services: Vis
   );
   const tool = toolName(context.server, "api_list_paths");
   if (services.length > 1 && estimateTokens(rows.map(({ tag }) => tag).join('":10,"')) > MAX_OVERVIEW_TOKENS) {
-    return { data: { services: services.map(heading), recipes, hint: `${tool} with \`service\` lists its tags.` } };
+    return {
+      data: { services: services.map(serviceSummary), recipes, hint: `${tool} with \`service\` lists its tags.` },
+    };
   }
-  return page(context, request, rows, (held) => ({
-    services: [...Map.groupBy(held, ({ service }) => service)].map(([service, tags]) => ({
-      ...heading(service),
+  return page(context, request, rows, (pageRows) => ({
+    services: [...Map.groupBy(pageRows, ({ service }) => service)].map(([service, tags]) => ({
+      ...serviceSummary(service),
       tags: Object.fromEntries(tags.map(({ tag, length }) => [tag, length])),
     })),
     recipes,
@@ -94,6 +96,6 @@ async function overview(context: RequestContext, request: Request, services: Vis
 }
 
 export async function listPaths(context: RequestContext, request: Request): Promise<Listing> {
-  const services = await visibleOperations(context, servicesMeant(context, request.service));
+  const services = await visibleOperations(context, requestedServices(context, request.service));
   return request.tag ? tagOperations(context, request, services, request.tag) : overview(context, request, services);
 }

@@ -1,13 +1,13 @@
 import type { Route } from "../catalog/format.ts";
 
-/** The fixed segments of a path that say something: not `api` or a version. */
+/** The literal segments of a path, without generic ones such as `api` or a version. */
 export const namedSegments = ({ path }: Pick<Route, "path">): string[] =>
   path
     .split("/")
     .map((segment) => segment.replace(/\{[^}]*\}|\.json$/g, " ").trim())
     .filter((segment) => !/^(api|apis|rest|v?[\d.-]*|v\d\w*)$/i.test(segment));
 
-/** In the document's order. An operation without a tag goes under the first word of its path. */
+/** Groups operations by tag, in the document's order. One without a tag goes under the first word of its path. */
 export function groupByTag<T extends { route: Route }>(operations: T[]): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const operation of operations) {

@@ -12,7 +12,7 @@ export interface VisibleService {
 }
 
 /** The one service that was named, or all that the caller may use. */
-export function servicesMeant(context: RequestContext, name?: string): ServiceEntry[] {
+export function requestedServices(context: RequestContext, name?: string): ServiceEntry[] {
   const visible = visibleServices(context);
   if (name === undefined) return visible;
   const chosen = chooseService(context, name);

@@ -3,7 +3,7 @@ import { isRecord, mapValues } from "../../base/json.ts";
 import { configSchema } from "../../config/schema.ts";
 import { DROPPABLE } from "./load.ts";
 
-/** An editor sees one file, which may leave to a preset whatever is required, and may drop its entries. */
+/** The JSON Schema for editors. No key is required, since a preset may supply it, and an entry may be `false`. */
 export function editorSchema(): object {
   const schema = z.toJSONSchema(configSchema, {
     io: "input",

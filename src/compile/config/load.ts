@@ -43,7 +43,7 @@ function layersOf(file: string, preset: string | undefined, seen: Set<string>): 
   return [...under, layer];
 }
 
-/** Objects merge and lists replace, but for the lists that guard: a user's rules add to a preset's. */
+/** Merges objects and replaces lists, except `outcomes`, `exclude` and `drop`: there a user's entries add to a preset's. */
 function merge(under: unknown, over: unknown, key = ""): unknown {
   if (over === undefined || (over === null && key !== "const")) return under;
   if (Array.isArray(under) && Array.isArray(over) && ["outcomes", "exclude", "drop"].includes(key))
@@ -81,7 +81,7 @@ function emptyEntry(values: Record<string, unknown>): KeyPath | undefined {
   return paths.find((path) => valueAt(values, path) === null);
 }
 
-/** Left out, these keys allow everything, and a list whose items are all commented out must not. */
+/** Finds a restriction without a value, such as a list whose items are commented out. It must not mean "allow all". */
 function emptyRestriction(value: unknown, path: string[] = []): KeyPath | undefined {
   const [section = "", key = ""] = [path[0], path.at(-1)];
   const restricts = ["roles", "servers", "tenants"].includes(section)
@@ -97,12 +97,12 @@ export function loadConfig(path: string): LoadedConfig {
   const file = resolve(path);
   const layers = layersOf(file, undefined, new Set());
   const own = layers.filter(({ preset }) => !preset);
-  const holder = (keys: KeyPath) =>
+  const layerOf = (keys: KeyPath) =>
     layers
       .map((layer) => ({ ...layer, ...layer.find(keys) }))
       .reduce((best, next) => (next.depth >= best.depth ? next : best));
   function locate(keys: KeyPath) {
-    const { file, line, preset } = holder(keys);
+    const { file, line, preset } = layerOf(keys);
     return { where: `${file}:${line}`, preset };
   }
   const describe = (keys: KeyPath, message: string) =>
@@ -144,6 +144,6 @@ export function loadConfig(path: string): LoadedConfig {
     unmatchedDrops: unmatchedDrops(layers),
     locate,
     mistake,
-    resolvePath: (keys, value) => (isUrl(value) ? value : resolve(dirname(holder(keys).file), value)),
+    resolvePath: (keys, value) => (isUrl(value) ? value : resolve(dirname(layerOf(keys).file), value)),
   };
 }

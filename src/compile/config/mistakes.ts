@@ -39,7 +39,7 @@ export function mistakesIn(issues: readonly z.core.$ZodIssue[], within: KeyPath 
       });
     }
     if (issue.code === "invalid_key") return mistakesIn(issue.issues, path);
-    // Of a union's branches, one that takes this type of value has the useful complaint.
+    // For a union, report the errors of the branch that accepts this type of value.
     const wrongKind = ({ code, path }: z.core.$ZodIssue) => path.length === 0 && /^invalid_(type|value)$/.test(code);
     const fitting = issue.code === "invalid_union" && issue.errors.find((branch) => !branch.some(wrongKind));
     if (fitting) return mistakesIn(fitting, path);

@@ -15,7 +15,7 @@ const VALUE_LABEL = /([^\p{ASCII}、。（）：]{2,16}) ?[:：] ?[a-z]|[a-z\d] 
 
 const prose = (text = "") => text.replace(/<h\d.*?<\/h\d>|<[^>]*>|\]\([^)]*\)|https?:\/\/\S+/g, " ").trim();
 const firstSentence = (text: string) => (text.split(/\.\s|。|\n\n/, 1)[0] ?? "").slice(0, 160);
-/** A field's description is indexed only as far as it is a label, which in a Japanese document is its real name. */
+/** The short non-ASCII label that starts a description. In a Japanese document it is the name that people use. */
 const labelOf = (description?: string) => /^[^\p{ASCII}、。（]{2,16}/u.exec(prose(description))?.[0] ?? "";
 
 function fieldWords(schema: Schema | undefined, schemas: SchemaTable, depth: number, hops = 6): string[] {

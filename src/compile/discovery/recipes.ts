@@ -20,8 +20,8 @@ interface Source {
   services: string[];
 }
 
-/** The recipe is sound, but this build lacks what it is about. */
-class Inapplicable extends Error {}
+/** Thrown for a valid recipe that names a service or an operation which this build lacks. */
+class MissingSubjectError extends Error {}
 
 function readRecipe(file: string): string {
   let bytes: Buffer;
@@ -50,7 +50,7 @@ function mentionsIn(text: string, tables: [string, RouteTable][]): OperationRef[
       tables.flatMap(([, { routes }]) => routes.map(routeKey)),
       1,
     );
-    throw new Inapplicable(
+    throw new MissingSubjectError(
       `names ${mention}, which is no operation here${nearest ? `. The nearest is ${nearest}` : ""}`,
     );
   });
@@ -58,7 +58,7 @@ function mentionsIn(text: string, tables: [string, RouteTable][]): OperationRef[
 
 function compileRecipe({ name, text, services }: Source, tables: Record<string, RouteTable>): Recipe {
   const unknown = services.find((service) => !own(tables, service));
-  if (unknown) throw new Inapplicable(`is about ${unknown}, which is no service here`);
+  if (unknown) throw new MissingSubjectError(`is about ${unknown}, which is no service here`);
   const searched = Object.entries(tables).filter(([service]) => services.length === 0 || services.includes(service));
   const title = clip(plainText(/^#+ +(.+)/m.exec(text)?.[1] ?? name), 100);
   return {
@@ -91,9 +91,9 @@ export function compileRecipes(compilation: Compilation): DiscoveryIndex["recipe
       list.push(compileRecipe({ name, text, services }, tables));
       texts[name] = text;
     } catch (error) {
-      if (!(error instanceof Inapplicable || error instanceof UserError)) throw error;
-      const excused = preset !== undefined || services.some((service) => leftOut.has(service));
-      if (error instanceof UserError || !excused)
+      if (!(error instanceof MissingSubjectError || error instanceof UserError)) throw error;
+      const mayBeDropped = preset !== undefined || services.some((service) => leftOut.has(service));
+      if (error instanceof UserError || !mayBeDropped)
         throw new UserError(`${where}: the recipe ${name} ${error.message.replace(/\.$/, "")}.`);
       warn(`The recipe ${name} is dropped: it ${error.message}. \`recipes: { ${name}: false }\` drops it quietly.`);
     }

@@ -2,7 +2,7 @@ import { ACTIONS, FIELD, type Postings, postingsLine, rarity, type SearchIndex }
 import { SHARD_LENGTH } from "../../discovery/search/terms.ts";
 import type { Compilation, CompiledService } from "../compilation.ts";
 import { termsOfService } from "./operation-terms.ts";
-import { actionOf, prominenceOf, suppliersOf } from "./structure.ts";
+import { actionOf, idLookUpsOf, prominenceOf } from "./structure.ts";
 import { compileSynonyms } from "./synonyms.ts";
 
 function invert(operations: Map<string, number>[]): Map<string, Postings> {
@@ -17,7 +17,7 @@ function shardTerms(byTerm: Map<string, Postings>, store: Compilation["store"]):
   for (const [term, postings] of [...byTerm].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const line = postingsLine(term, postings);
     const last = shards.at(-1);
-    // A pair stays with its first word, which is loaded anyway.
+    // A word pair goes in the shard of its first word, which a query loads anyway.
     if (last && (last.lines.length < SHARD_LENGTH || term.includes("+"))) last.lines += line;
     else shards.push({ from: term, lines: line });
   }
@@ -56,8 +56,8 @@ export function buildSearchIndex(services: CompiledService[], { config, store }:
     deprecated: operations.flatMap(({ route }, at) => (route.deprecated ? [at] : [])),
     summaryMass: massOf(byTerm, total, FIELD.summary),
     pathMass: massOf(byTerm, total, FIELD.resource | FIELD.path),
-    suppliers: ranges.flatMap(({ first, count }) =>
-      suppliersOf(operations.slice(first, first + count)).map((places) => places.map((place) => first + place)),
+    idLookUps: ranges.flatMap(({ first, count }) =>
+      idLookUpsOf(operations.slice(first, first + count)).map((indexes) => indexes.map((index) => first + index)),
     ),
   };
 }

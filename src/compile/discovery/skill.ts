@@ -15,8 +15,8 @@ export async function skillFiles({ compilation, manifest, blobs }: Compiled, ser
     throw new UserError(`There is no server named ${serverName}. Give --server one of: ${known}.`);
   }
   const load = <T>(key?: BlobKey<T>) => (key ? (parseJson(blobs.get(key) ?? "") as T) : undefined);
-  function allows([service, place]: OperationRef): boolean {
-    const route = compilation.services[service]?.operations[place]?.route;
+  function allows([service, routeIndex]: OperationRef): boolean {
+    const route = compilation.services[service]?.operations[routeIndex]?.route;
     return (
       route !== undefined &&
       !!server?.services.includes(service) &&
@@ -29,12 +29,12 @@ export async function skillFiles({ compilation, manifest, blobs }: Compiled, ser
     .flatMap((name) => compilation.services[name] ?? [])
     .map(({ entry, tags, operations }) => {
       const signatures = load(manifest.discovery.signatures[entry.name]) ?? [];
-      const all = operations.map(({ route }, place) => ({
+      const all = operations.map(({ route }, routeIndex) => ({
         route,
-        signature: signatures[place] ?? "",
+        signature: signatures[routeIndex] ?? "",
         tool: toolOf(server, route),
       }));
-      return { entry, tags, operations: all.filter((_, place) => allows([entry.name, place])) };
+      return { entry, tags, operations: all.filter((_, routeIndex) => allows([entry.name, routeIndex])) };
     })
     .filter(({ operations }) => operations.length > 0);
   const names = services.map(({ entry }) => entry.name);

@@ -24,19 +24,20 @@ export function actionOf({ route, operation }: CompiledOperation): Action {
   return route.method === "PUT" ? "put" : "create";
 }
 
-/** What much of an API hangs from is what people most often mean, and a short path is the plain case of a long one. */
+/** Rates each route from 0 to 9. People most often mean a resource with many paths under it, and a short path. */
 export function prominenceOf(routes: Route[]): number[] {
-  const under = new Map<string, number>();
+  const pathsUnder = new Map<string, number>();
   const paths = routes.map(segmentsOf);
   for (const segments of paths)
     for (let length = 1; length <= segments.length; length++) {
       const prefix = shapeOf(segments.slice(0, length));
-      under.set(prefix, (under.get(prefix) ?? 0) + 1);
+      pathsUnder.set(prefix, (pathsUnder.get(prefix) ?? 0) + 1);
     }
   const scores = paths.map((segments, at) => {
     const firstValue = segments.findIndex(isValue);
-    const family = under.get(shapeOf(segments.slice(0, firstValue < 0 ? 1 : firstValue))) ?? 1;
-    const own = under.get(shapeOf(segments.slice(0, segments.findLastIndex((segment) => !isValue(segment)) + 1))) ?? 1;
+    const family = pathsUnder.get(shapeOf(segments.slice(0, firstValue < 0 ? 1 : firstValue))) ?? 1;
+    const own =
+      pathsUnder.get(shapeOf(segments.slice(0, segments.findLastIndex((segment) => !isValue(segment)) + 1))) ?? 1;
     return Math.log(family) * 0.5 + Math.log(own) * 0.5 - namedSegments(routes[at] as Route).length * 0.7;
   });
   const lowest = Math.min(...scores);
@@ -44,8 +45,8 @@ export function prominenceOf(routes: Route[]): number[] {
   return scores.map((score) => Math.round((9 * (score - lowest)) / range));
 }
 
-/** For each operation, those that turn a name into an id of its path: a search for that thing, and the list above it. */
-export function suppliersOf(operations: CompiledOperation[]): number[][] {
+/** For each operation, the reads that find the ids in its path: a search for the resource, and its list. */
+export function idLookUpsOf(operations: CompiledOperation[]): number[][] {
   const actions = operations.map(actionOf);
   const reads = new Map<string, number>();
   const searches: { at: number; finds: Set<string> }[] = [];
@@ -66,18 +67,18 @@ export function suppliersOf(operations: CompiledOperation[]): number[][] {
     const segments = segmentsOf(route);
     const found = segments.flatMap((segment, position) => {
       if (!isValue(segment) || isValue(segments[position - 1] ?? "{")) return [];
-      const thing = termsOf(segments[position - 1] ?? "").at(-1) ?? "";
+      const resource = termsOf(segments[position - 1] ?? "").at(-1) ?? "";
       const lists = [segments.slice(0, position), ["me", segments[position - 1] ?? ""]].map((path) =>
         reads.get(shapeOf(path)),
       );
       // The user that people mean is most often themselves.
-      const self = thing === "user" ? (reads.get("me") ?? reads.get("users/me") ?? reads.get("user")) : undefined;
-      return [searches.find(({ finds }) => finds.has(thing))?.at, lists[0] ?? lists[1], self];
+      const self = resource === "user" ? (reads.get("me") ?? reads.get("users/me") ?? reads.get("user")) : undefined;
+      return [searches.find(({ finds }) => finds.has(resource))?.at, lists[0] ?? lists[1], self];
     });
     const takesIds = operation.parameters.some(
       (each) => each.required && each.in === "query" && /^(id|uri)s?$/.test(each.name),
     );
     if (takesIds) found.push(searches.find(({ finds }) => finds.size > 1)?.at);
-    return [...new Set(found)].filter((supplier) => supplier !== undefined && supplier !== at) as number[];
+    return [...new Set(found)].filter((lookUp) => lookUp !== undefined && lookUp !== at) as number[];
   });
 }

@@ -7,7 +7,7 @@ import { VERSION } from "../../base/version.ts";
 import { mayContact, swapOrigin } from "../../config/origins.ts";
 
 export const MAX_DOCUMENT_BYTES = 64_000_000;
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const MAX_REDIRECTS = 5;
 
 const lockFormat = z.object({
@@ -16,7 +16,7 @@ const lockFormat = z.object({
 });
 const hashOf = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
 
-/** Fails even an optional service: a changed document must be looked at, not silently left out. */
+/** Thrown when a download differs from its pin. It fails even an optional service, so that someone reviews the change. */
 export class DocumentChanged extends UserError {}
 
 async function readCapped(response: Response, url: string): Promise<Uint8Array> {
@@ -31,7 +31,7 @@ async function readCapped(response: Response, url: string): Promise<Uint8Array> 
 }
 
 export async function download(url: string, origins: Record<string, string>, secretHeaders: Record<string, string>) {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   let at = new URL(url);
   try {
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
@@ -49,7 +49,7 @@ export async function download(url: string, origins: Record<string, string>, sec
     }
   } catch (error) {
     if (error instanceof UserError) throw error;
-    // An invalid header is quoted in fetch's own message, and may be a secret.
+    // Do not pass on fetch's own message: it quotes an invalid header, which may be a secret.
     const { name, cause } = error as Error & { cause?: { code?: string } };
     throw new UserError(`${url} could not be downloaded (${cause?.code ?? name}). Check the URL and your connection.`);
   }
@@ -108,7 +108,7 @@ export class Downloads {
     writeFileSync(join(this.#cache, hash), bytes);
   }
 
-  /** A pin outlives a download that failed, so that a document cannot come back changed and unseen. */
+  /** Writes the lock file. The pin of a failed download is kept, so that a later change is still noticed. */
   saveLock(): void {
     const kept = Object.entries(this.#pinned).filter(([url]) => this.#fetched.has(url));
     const entries = Object.entries({ ...Object.fromEntries(kept), ...this.#used }).sort(([a], [b]) => (a < b ? -1 : 1));

@@ -4,7 +4,7 @@ import { type Json, recordOf } from "./parse.ts";
 import { DocumentProblems } from "./problems.ts";
 
 /** Thrown for an operation that cannot work. The build skips that operation and goes on. */
-export class Flaw extends Error {}
+export class UnusableOperationError extends Error {}
 
 // The keys under these are names that the author chose, so `x-id` or `example` there is not a keyword.
 const NAMED = new Set(["properties", "schemas", "parameters", "headers", "definitions", "responses", "$defs"]);
@@ -57,14 +57,15 @@ export class Bundle {
   target(reference: string): unknown {
     const [url, pointer = ""] = reference.split("#");
     const file = this.files.get(url || this.url) ?? { problem: "it stands in an extension, so it is not followed" };
-    if ("problem" in file) throw new Flaw(`the reference ${reference} cannot be followed: ${file.problem}`);
+    if ("problem" in file)
+      throw new UnusableOperationError(`the reference ${reference} cannot be followed: ${file.problem}`);
     const keys = pointer
       .split("/")
       .slice(1)
       .map((key) => decodeEscapes(key).replaceAll("~1", "/").replaceAll("~0", "~"));
     const found = keys.reduce((parent, key) => own(Object(parent) as Json, key), file.data);
     if (found === undefined || found === null || !/^(\/|$)/.test(pointer))
-      throw new Flaw(`the reference ${reference} points at nothing`);
+      throw new UnusableOperationError(`the reference ${reference} points at nothing`);
     return found;
   }
 
@@ -74,7 +75,7 @@ export class Bundle {
     let current = recordOf(value);
     while (typeof current.$ref === "string") {
       const { $ref, ...siblings } = current;
-      if (seen.has($ref)) throw new Flaw(`the reference ${$ref} is a loop that leads only to itself`);
+      if (seen.has($ref)) throw new UnusableOperationError(`the reference ${$ref} is a loop that leads only to itself`);
       seen.add($ref);
       // Only the siblings' string keys are copied, so that the result keeps the source line of the target.
       current = { ...recordOf(this.target($ref)), ...Object.fromEntries(Object.entries(siblings)) };
@@ -87,7 +88,7 @@ export class Bundle {
     try {
       return this.follow(value);
     } catch (error) {
-      if (error instanceof Flaw) return {};
+      if (error instanceof UnusableOperationError) return {};
       throw error;
     }
   }

@@ -5,7 +5,7 @@ import { clip } from "../../catalog/prose.ts";
 import { asList, booleanOf } from "../document/keywords.ts";
 import { METHOD_KEYS, normalizeOperation, normalizePathItem } from "../document/normalize-operation.ts";
 import { type Json, listOf, recordOf, stringOf } from "../document/parse.ts";
-import { type Bundle, Flaw } from "../document/references.ts";
+import { type Bundle, UnusableOperationError } from "../document/references.ts";
 import { upgradeOperation } from "../document/swagger.ts";
 import { UNREADABLE } from "../document/yaml-repairs.ts";
 import { markMultiSegmentValues } from "./path-values.ts";
@@ -51,9 +51,10 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
   const paths = Object.entries(recordOf(bundle.root.paths)).filter(([path]) => !path.startsWith("x-"));
   const entries = paths.flatMap(([path, given]) => {
     try {
-      if (METHOD_KEYS.includes(path)) throw new Flaw("it stands among the paths. Indent it under its own");
+      if (METHOD_KEYS.includes(path))
+        throw new UnusableOperationError("it stands among the paths. Indent it under its own");
       const item = normalizePathItem(bundle.follow(given), bundle);
-      if (item[UNREADABLE]) throw new Flaw(`its YAML is broken at ${item[UNREADABLE]}`);
+      if (item[UNREADABLE]) throw new UnusableOperationError(`its YAML is broken at ${item[UNREADABLE]}`);
       return methodsOf(item).map(([verb, source]): Entry => {
         const { operationId, tags, "x-mcp": mark } = recordOf(source);
         const marked = markOf(mark ?? item["x-mcp"]);
@@ -68,7 +69,7 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
         };
       });
     } catch (error) {
-      if (!(error instanceof Flaw)) throw error;
+      if (!(error instanceof UnusableOperationError)) throw error;
       broken.push({ method: "*", path, reason: error.message });
       return [];
     }
@@ -123,22 +124,23 @@ export interface ReadOperation {
   hasSummary: boolean;
 }
 
-/** Throws a `Flaw` for an operation that cannot work. `path` is the one to call, which has no fragment. */
+/** Throws an `UnusableOperationError` for an operation that cannot work. `path` is the one to call, which has no fragment. */
 export function readOperation(compiler: SchemaCompiler, entry: Entry, path: string): ReadOperation {
   const { bundle } = compiler;
   const { method, item, id, tags } = entry;
-  if (!CALLABLE.includes(method)) throw new Flaw(`${method} is not among the methods that tools send`);
-  if (!isRecord(entry.source)) throw new Flaw("it is not an operation object");
+  if (!CALLABLE.includes(method))
+    throw new UnusableOperationError(`${method} is not among the methods that tools send`);
+  if (!isRecord(entry.source)) throw new UnusableOperationError("it is not an operation object");
   if (!/^\/(?:[^{}\\]|\{[^{}/]+\})*$/.test(path) || /\/\.\.?(\/|$)|^\/\//.test(path))
-    throw new Flaw("its path is not a valid template");
+    throw new UnusableOperationError("its path is not a valid template");
   const given = normalizeOperation(bundle.follow(entry.source), bundle);
-  if (given[UNREADABLE]) throw new Flaw(`its YAML is broken at ${given[UNREADABLE]}`);
+  if (given[UNREADABLE]) throw new UnusableOperationError(`its YAML is broken at ${given[UNREADABLE]}`);
   const declared = declaredParameters(bundle, item, given);
   const source = bundle.root.swagger ? upgradeOperation(bundle, given, declared) : { ...given, parameters: declared };
   const reads = method === "GET" || method === "HEAD";
   const { requestBody, summary: ownSummary, description: ownDescription, security, servers } = source as Json;
   if (reads && booleanOf(bundle.tryFollow(requestBody).required))
-    throw new Flaw(`it requires a body, which a ${method} cannot carry`);
+    throw new UnusableOperationError(`it requires a body, which a ${method} cannot carry`);
   if (reads && carriesData(bundle, requestBody))
     bundle.problems.add("body", given, "requestBody", `${method} ${path}, because a ${method} cannot carry one`);
   const reply = replyOf(bundle, source);

@@ -1,6 +1,6 @@
 import type { Shape } from "../../catalog/operation.ts";
 import { type Json, listOf, recordOf } from "../document/parse.ts";
-import { type Bundle, Flaw } from "../document/references.ts";
+import { type Bundle, UnusableOperationError } from "../document/references.ts";
 
 export interface Reply {
   produces: string[];
@@ -25,11 +25,11 @@ function flattened(bundle: Bundle, given: unknown, hops = 5): Json {
   });
 }
 
-/** Breadth first, so that the fields nearest the top are the ones that fit. */
+/** A short outline of a reply. It is built breadth first, so that the fields nearest the top are the ones that fit. */
 function shapeOf(bundle: Bundle, root: unknown): Shape {
   const holder: Shape[] = [];
   const queue = [{ schema: root, level: 0, put: (shape: Shape): unknown => holder.push(shape) }];
-  let left = MAX_FIELDS;
+  let remaining = MAX_FIELDS;
   for (const { schema: given, level, put } of queue) {
     const schema = flattened(bundle, given);
     const fields = Object.entries(recordOf(schema.properties));
@@ -38,12 +38,12 @@ function shapeOf(bundle: Bundle, root: unknown): Shape {
       const list: Shape[] = [];
       put(list);
       queue.push({ schema: schema.items, level: level + 0.5, put: (shape) => list.push(shape) });
-    } else if (fields.length > 0 && level < MAX_LEVELS && (level < 2 || fields.length <= left)) {
-      const shown = fields.slice(0, level === 0 ? MAX_FIELDS : Math.max(left, 8));
+    } else if (fields.length > 0 && level < MAX_LEVELS && (level < 2 || fields.length <= remaining)) {
+      const shown = fields.slice(0, level === 0 ? MAX_FIELDS : Math.max(remaining, 8));
       const object: Record<string, Shape> = Object.fromEntries(shown.map(([name]) => [name, "any"]));
       if (shown.length < fields.length) object["…"] = `${fields.length - shown.length} more`;
-      left -= shown.length;
-      put(left < -MAX_FIELDS / 2 ? "object" : object);
+      remaining -= shown.length;
+      put(remaining < -MAX_FIELDS / 2 ? "object" : object);
       for (const [name, field] of shown)
         queue.push({ schema: field, level: level + 1, put: (shape) => Object.assign(object, { [name]: shape }) });
     } else put(type);
@@ -51,7 +51,7 @@ function shapeOf(bundle: Bundle, root: unknown): Shape {
   return holder[0] ?? "any";
 }
 
-/** Throws a `Flaw` for an operation that can only stream. */
+/** Throws an `UnusableOperationError` for an operation that can only stream. */
 export function replyOf(bundle: Bundle, operation: Json): Reply {
   const responses = recordOf(operation.responses);
   const successes = Object.keys(responses).filter((status) => status.startsWith("2"));
@@ -59,13 +59,14 @@ export function replyOf(bundle: Bundle, operation: Json): Reply {
   const replies = successes.map((status) => bundle.tryFollow(responses[status]));
   const content = replies.flatMap((reply) => Object.entries(recordOf(reply.content)));
   const plain = content.filter(([type]) => !STREAM.test(type));
-  if (upgrades && plain.length === 0) throw new Flaw("it only opens a WebSocket or another upgraded connection");
+  if (upgrades && plain.length === 0)
+    throw new UnusableOperationError("it only opens a WebSocket or another upgraded connection");
   if (
     content.length > 0 &&
     plain.length === 0 &&
     replies.every((reply) => Object.keys(recordOf(reply.content)).length > 0)
   )
-    throw new Flaw("it only streams its reply, as server-sent events do");
+    throw new UnusableOperationError("it only streams its reply, as server-sent events do");
   const json = plain.find(([type]) => type === "application/json") ?? plain.find(([type]) => isJsonType(type));
   const schema = recordOf((json ?? plain.find(([type]) => type === "*/*"))?.[1]).schema;
   return {

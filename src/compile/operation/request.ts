@@ -6,7 +6,7 @@ import { view } from "../../catalog/schema-view.ts";
 import { booleanOf } from "../document/keywords.ts";
 import { normalizeMediaType, normalizeParameter, normalizeRequestBody } from "../document/normalize-operation.ts";
 import { type Json, listOf, recordOf, stringOf } from "../document/parse.ts";
-import { type Bundle, Flaw } from "../document/references.ts";
+import { type Bundle, UnusableOperationError } from "../document/references.ts";
 import { isJsonType } from "./reply.ts";
 import { type SchemaCompiler, shortText } from "./schemas.ts";
 
@@ -69,8 +69,11 @@ function isOffered({ problems }: Bundle, source: Json, path: string): boolean {
 function parameterFrom(compiler: SchemaCompiler, source: Json): Parameter {
   const [name, location] = [stringOf(String(source.name ?? "")), String(source.in)];
   if (!name || !Object.hasOwn(STYLES, location))
-    throw new Flaw(`its parameter ${name ?? "without a name"} stands in "${location}", which is not supported`);
-  if (location === "header" && !/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Flaw(`"${name}" is no valid header name`);
+    throw new UnusableOperationError(
+      `its parameter ${name ?? "without a name"} stands in "${location}", which is not supported`,
+    );
+  if (location === "header" && !/^[\w!#$%&'*+.^`|~-]+$/.test(name))
+    throw new UnusableOperationError(`"${name}" is no valid header name`);
   const [mediaType, media] = Object.entries(recordOf(source.content))[0] ?? [];
   const { description, ...schema } = compiler.convert(recordOf(media).schema ?? source.schema);
   return defined({
@@ -90,7 +93,7 @@ function spreadQuery(bundle: Bundle, source: Json): Json[] {
   if (source.in !== "querystring") return [source];
   const media = recordOf(recordOf(source.content)["application/x-www-form-urlencoded"]);
   const { properties, required } = bundle.follow(media.schema);
-  if (!properties) throw new Flaw("its querystring parameter is not a form with named fields");
+  if (!properties) throw new UnusableOperationError("its querystring parameter is not a form with named fields");
   return Object.entries(recordOf(properties)).map(([name, schema]) => ({
     ...recordOf(recordOf(media.encoding)[name]),
     name,
@@ -102,7 +105,7 @@ function spreadQuery(bundle: Bundle, source: Json): Json[] {
 
 export function parametersOf(compiler: SchemaCompiler, declared: Json[], path: string): Parameter[] {
   const inPath = pathNames(path);
-  if (new Set(inPath).size < inPath.length) throw new Flaw("its path names one value twice");
+  if (new Set(inPath).size < inPath.length) throw new UnusableOperationError("its path names one value twice");
   const parameters = declared
     .flatMap((source) => spreadQuery(compiler.bundle, source))
     .filter((source) => isOffered(compiler.bundle, source, path))
@@ -151,7 +154,7 @@ export function bodyOf(compiler: SchemaCompiler, given: unknown): Body | undefin
   });
   const [best] = offers.sort((a, b) => a.rank - b.rank);
   if (!best) {
-    if (source.required) throw new Flaw(`its body is ${content[0]?.[0]}, which is not supported`);
+    if (source.required) throw new UnusableOperationError(`its body is ${content[0]?.[0]}, which is not supported`);
     bundle.problems.add("body", source, "content", `${content[0]?.[0]}, which is not supported`);
     return undefined;
   }

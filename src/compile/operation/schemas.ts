@@ -144,7 +144,7 @@ export class SchemaCompiler {
     return needs;
   }
 
-  /** The keys of every schema that these need. Throws a `Flaw` where one is broken. */
+  /** The keys of every schema that these need. Throws an `UnusableOperationError` where one is broken. */
   closure(schemas: unknown[]): Set<string> {
     const keys = schemas.reduce<Set<string>>((found, schema) => referencesIn(schema, found), new Set());
     for (const key of keys) for (const next of this.#compile(key)) keys.add(next);

@@ -24,7 +24,7 @@ const FORMATTED: Record<string, string> = {
 };
 const MAX_LEVELS = 8;
 
-function matching(pattern: string, repeats: number): string[] {
+function textsMatching(pattern: string, repeats: number): string[] {
   try {
     const generator = new RandExp(pattern);
     generator.max = repeats;
@@ -60,7 +60,7 @@ function candidates(flat: Schema, schemas: SchemaTable, level: number): unknown[
     ];
   if (type === "string") {
     const patterned = flat.pattern
-      ? [1, minLength].flatMap((repeats) => matching(flat.pattern ?? "", Math.min(repeats, 200)))
+      ? [1, minLength].flatMap((repeats) => textsMatching(flat.pattern ?? "", Math.min(repeats, 200)))
       : [];
     return [
       own(FORMATTED, flat.format ?? ""),
@@ -68,12 +68,12 @@ function candidates(flat: Schema, schemas: SchemaTable, level: number): unknown[
       ...patterned,
     ];
   }
-  const open = Object.keys(flat.properties ?? {}).filter(
+  const writable = Object.keys(flat.properties ?? {}).filter(
     (name) => !flat.properties?.[name]?.readOnly && !flat.properties?.[name]?.supplied,
   );
-  const needed = (flat.required ?? []).filter((name) => open.includes(name) || !own(flat.properties, name));
+  const needed = (flat.required ?? []).filter((name) => writable.includes(name) || !own(flat.properties, name));
   const names =
-    needed.length > 0 || (level > 0 && !flat.minProperties) ? needed : open.slice(0, flat.minProperties || 1);
+    needed.length > 0 || (level > 0 && !flat.minProperties) ? needed : writable.slice(0, flat.minProperties || 1);
   return [
     Object.fromEntries(
       (level > MAX_LEVELS ? [] : names).map((name) => [
@@ -84,14 +84,14 @@ function candidates(flat: Schema, schemas: SchemaTable, level: number): unknown[
   ];
 }
 
-/** The first of several guesses that the gate would accept. A document's own examples are often wrong. */
+/** An example value: the first candidate that passes validation. A document's own examples often do not. */
 export function sample(schema: Schema, schemas: SchemaTable, level = 0): unknown {
   const flat = view(schema, schemas);
   if (isFileSchema(flat)) return flat.format === "binary" ? { handle: "file_…" } : "dGV4dA==";
   const valid = (value: unknown) =>
     value !== undefined && value !== null && new Checker(schemas).check(schema, value, "", "json").issues.length === 0;
-  const stated = [flat.const, flat.example, flat.default, ...(flat.enum?.slice(0, 2) ?? [])].find(valid);
-  if (stated !== undefined) return stated;
+  const documented = [flat.const, flat.example, flat.default, ...(flat.enum?.slice(0, 2) ?? [])].find(valid);
+  if (documented !== undefined) return documented;
   const { oneOf: _, anyOf: __, discriminator, ...common } = flat;
   const [tag, subtype] = Object.entries(discriminator?.mapping ?? {})[0] ?? [];
   const tagged =
@@ -115,7 +115,7 @@ export function sample(schema: Schema, schemas: SchemaTable, level = 0): unknown
   return guesses.find(valid) ?? guesses.find((value) => value !== undefined);
 }
 
-/** The least that a valid call gives. */
+/** The smallest valid input for an operation. */
 export function exampleInput({ operation, schemas, settings, route }: Target): Input {
   const one = operation.parameters.find(({ name }) => settings.atLeastOne?.includes(name));
   const filledIn = (place: string) => route.effect === "read" && operation.tenantPlaces?.includes(place);

@@ -2,21 +2,21 @@ import { linesFrom, type SearchIndex } from "../../catalog/search-index.ts";
 import { type Token, wordToken } from "./words.ts";
 
 /** One way to understand a query's tokens from `start` up to `end`. */
-export interface Reading {
+export interface Interpretation {
   start: number;
   end: number;
   terms: string[];
   likelihood: number;
 }
 
-function synonymsAt(tokens: Token[], start: number, { synonyms }: SearchIndex): Reading[] {
-  const said = `${tokens
+function synonymsAt(tokens: Token[], start: number, { synonyms }: SearchIndex): Interpretation[] {
+  const remainingText = `${tokens
     .slice(start)
     .map(({ term }) => term)
     .join(" ")} `;
   return [...linesFrom(synonyms, tokens[start]?.term ?? "")].flatMap((line) => {
     const [phrase = "", meanings = ""] = line.split("=");
-    if (!said.startsWith(`${phrase} `)) return [];
+    if (!remainingText.startsWith(`${phrase} `)) return [];
     return meanings.split(",").map((meaning) => {
       const [terms = "", likelihood] = meaning.split("*");
       return { start, end: start + phrase.split(" ").length, terms: terms.split(" "), likelihood: Number(likelihood) };
@@ -24,8 +24,8 @@ function synonymsAt(tokens: Token[], start: number, { synonyms }: SearchIndex): 
   });
 }
 
-/** The words as they stand, neighbours as one word (`check out`, `checkout`), and synonyms: the likeliest first. */
-export function readingsOf(tokens: Token[], index: SearchIndex): Reading[] {
+/** Interprets each word literally, joined with its neighbour (`check out`), and by synonyms. The likeliest come first. */
+export function interpretationsOf(tokens: Token[], index: SearchIndex): Interpretation[] {
   const literal = tokens.map(({ term }, start) => ({ start, end: start + 1, terms: [term], likelihood: 1 }));
   const joined = tokens.slice(1).flatMap((second, start) => {
     const word = `${tokens[start]?.word}${second.word}`;

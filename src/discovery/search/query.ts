@@ -7,10 +7,10 @@ export interface Query {
   text: string;
   tokens: Token[];
   intents: Intent[];
-  /** Written as a person speaks, not as keywords. */
+  /** Whether the query is a natural sentence rather than keywords. */
   sentence: boolean;
-  /** It calls something by a proper name, whose id has yet to be found. */
-  named: boolean;
+  /** Whether the query has a proper name, whose id the agent will need to look up. */
+  hasProperName: boolean;
 }
 
 const verbs = (english: string, japanese: string) => ({
@@ -51,7 +51,7 @@ const FIT: Record<Intent, Partial<Record<Action, number>>> = {
   delete: { delete: 1, put: 0.15, update: 0.15, create: 0.15 },
   change: { create: 1, put: 1, update: 1, delete: 0.6, get: 0.5, list: 0.5, search: 0.5 },
 };
-const UNSTATED_FIT: Record<Action, number> = {
+const FIT_WITHOUT_INTENT: Record<Action, number> = {
   list: 1,
   get: 0.95,
   search: 0.9,
@@ -62,19 +62,20 @@ const UNSTATED_FIT: Record<Action, number> = {
 };
 
 export const fit = ({ intents }: Query, action: Action): number =>
-  intents.length === 0 ? UNSTATED_FIT[action] : Math.max(...intents.map((intent) => FIT[intent][action] ?? 0));
+  intents.length === 0 ? FIT_WITHOUT_INTENT[action] : Math.max(...intents.map((intent) => FIT[intent][action] ?? 0));
 
 const QUESTION =
   /^(what|which|who|whose|when|where|why|how (many|much|long|often)|is|are|was|were|has|have|did|does|do|any)\b|^give me\b|(いくら|いくつ|どれ|どの|何|誰|いつ).*[?か]|[^て]\?$/;
-const POLITE = /^(please |(can|could|would|will) you |how (do|can) (i|we) |(i|we)('d| would)? (want|need|like) to )+/;
-const CLAUSE_EDGE = /[,;.] |\b(?:and|then)\b/;
+const POLITE_PREFIX =
+  /^(please |(can|could|would|will) you |how (do|can) (i|we) |(i|we)('d| would)? (want|need|like) to )+/;
+const CLAUSE_BOUNDARY = /[,;.] |\b(?:and|then)\b/;
 
 function intentsIn(text: string, sentence: boolean): Intent[] {
   const lower = text.toLowerCase();
-  const request = lower.replace(POLITE, "");
+  const request = lower.replace(POLITE_PREFIX, "");
   // In a sentence only the start of a clause is a verb: "new" and "list" are as often an adjective and a noun.
   const words = sentence
-    ? request.split(CLAUSE_EDGE).flatMap(
+    ? request.split(CLAUSE_BOUNDARY).flatMap(
         (clause) =>
           clause
             .match(/[a-z]+/g)
@@ -119,6 +120,6 @@ export function parseQuery(written: string): Query {
     tokens: tokenize(text).slice(0, MAX_TOKENS),
     intents: intentsIn(text, sentence),
     sentence,
-    named: sentence && /[a-z,] [A-Z][a-z]|["“「『]| '|さん/.test(text),
+    hasProperName: sentence && /[a-z,] [A-Z][a-z]|["“「『]| '|さん/.test(text),
   };
 }

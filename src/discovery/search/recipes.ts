@@ -1,14 +1,14 @@
 import type { OperationRef, Recipe } from "../../catalog/discovery.ts";
+import type { Interpretation } from "./interpretations.ts";
 import { isVerb, type Query } from "./query.ts";
-import type { Reading } from "./readings.ts";
 
-const IN_TEXT = 0.4;
-const NAMES_BEST_HIT = 0.3;
-const ENOUGH = 0.35;
+const TEXT_WEIGHT = 0.4;
+const BEST_HIT_BONUS = 0.3;
+const MIN_SCORE = 0.35;
 
-/** The share of the query's words that stand among `terms`. A verb alone says nothing of the subject. */
-function share({ tokens }: Query, readings: Reading[], terms: string[]): number {
-  const found = readings.filter((reading) => reading.terms.every((term) => terms.includes(term)));
+/** The weighted share of the query's words that occur in `terms`. Verbs are skipped: they name no subject. */
+function share({ tokens }: Query, interpretations: Interpretation[], terms: string[]): number {
+  const found = interpretations.filter((interpretation) => interpretation.terms.every((term) => terms.includes(term)));
   let matched = 0;
   let all = 0;
   for (const [at, { weight, word }] of tokens.entries()) {
@@ -20,17 +20,26 @@ function share({ tokens }: Query, readings: Reading[], terms: string[]): number 
   return all && matched / all;
 }
 
-/** The recipes that bear on a query, best first. */
-export function rankRecipes(recipes: Recipe[], query: Query, readings: Reading[], bestHit?: OperationRef): Recipe[] {
+/** The recipes that are relevant to a query, best first. */
+export function rankRecipes(
+  recipes: Recipe[],
+  query: Query,
+  interpretations: Interpretation[],
+  bestHit?: OperationRef,
+): Recipe[] {
   function score({ titleTerms, textTerms, mentions }: Recipe): number {
-    const namesIt = mentions.flat().some(([service, place]) => service === bestHit?.[0] && place === bestHit[1]);
+    const mentionsBestHit = mentions
+      .flat()
+      .some(([service, routeIndex]) => service === bestHit?.[0] && routeIndex === bestHit[1]);
     return (
-      share(query, readings, titleTerms) + IN_TEXT * share(query, readings, textTerms) + (namesIt ? NAMES_BEST_HIT : 0)
+      share(query, interpretations, titleTerms) +
+      TEXT_WEIGHT * share(query, interpretations, textTerms) +
+      (mentionsBestHit ? BEST_HIT_BONUS : 0)
     );
   }
   return recipes
     .map((recipe) => ({ recipe, score: score(recipe) }))
-    .filter((each) => each.score >= ENOUGH)
+    .filter((each) => each.score >= MIN_SCORE)
     .sort((a, b) => b.score - a.score)
     .map(({ recipe }) => recipe);
 }

@@ -1,6 +1,6 @@
 import { ACTIONS, FIELD, type Field, pairTerm, type SearchIndex } from "../../catalog/search-index.ts";
+import type { Interpretation } from "./interpretations.ts";
 import { fit, type Query } from "./query.ts";
-import type { Reading } from "./readings.ts";
 import type { Terms } from "./terms.ts";
 
 const FIELD_WEIGHTS: Record<Field, number> = {
@@ -15,12 +15,12 @@ const FIELD_WEIGHTS: Record<Field, number> = {
   argument: 0.25,
   reply: 0.2,
 };
-const FURTHER_FIELDS = 0.15;
-const WORD_PAIR = 0.1;
-const DEPRECATED = 0.5;
+const OTHER_FIELDS_WEIGHT = 0.15;
+const WORD_PAIR_BONUS = 0.1;
+const DEPRECATED_FACTOR = 0.5;
 
 interface Weights {
-  /** Below 1, it matters less in which field a word stands. */
+  /** An exponent on the field weight. Below 1, it matters less which field has the word. */
   fieldContrast: number;
   /** How much an operation loses for the words that it does not match. */
   completeness: number;
@@ -30,7 +30,7 @@ interface Weights {
   prominence: number;
 }
 
-/** Keywords guess at the operation's own title. A sentence tells of a wish, in words that stand anywhere or nowhere. */
+/** Keywords resemble an operation's title, so every word should match. A sentence has words that match nothing. */
 const KEYWORDS: Weights = {
   fieldContrast: 1,
   completeness: 0.5,
@@ -48,14 +48,14 @@ const SENTENCE: Weights = {
   prominence: 0.4,
 };
 
-function strength(fields: number): number {
+function fieldWeight(fields: number): number {
   let [best, sum] = [0, 0];
   for (const name in FIELD) {
     const weight = fields & FIELD[name as Field] ? FIELD_WEIGHTS[name as Field] : 0;
     best = Math.max(best, weight);
     sum += weight;
   }
-  return best + FURTHER_FIELDS * (sum - best);
+  return best + OTHER_FIELDS_WEIGHT * (sum - best);
 }
 
 const mean = (values: number[]) => values.reduce((a, b) => a + b) / values.length;
@@ -64,24 +64,24 @@ function add(sums: Float32Array, at: number, value: number): void {
   sums[at] = (sums[at] ?? 0) + value;
 }
 
-/** For each word of the query, how well each operation matches its best reading. */
+/** For each word of the query, how well each operation matches its best interpretation. */
 function matchesByWord(
   { tokens }: Query,
-  readings: Reading[],
+  interpretations: Interpretation[],
   terms: Terms,
   total: number,
   contrast: number,
 ): Float32Array[] {
   const byWord = tokens.map(() => new Float32Array(total));
-  for (const { start, end, terms: meant, likelihood } of readings) {
-    const lists = meant.map(terms.postings);
-    const said = tokens.slice(start, end).map(({ term }) => terms.rarity(term));
-    // A rare synonym of a common word tells no more than that word.
-    const worth = likelihood * Math.min(mean(meant.map(terms.rarity)), mean(said));
+  for (const { start, end, terms: indexTerms, likelihood } of interpretations) {
+    const lists = indexTerms.map(terms.postings);
+    const queryRarities = tokens.slice(start, end).map(({ term }) => terms.rarity(term));
+    // A synonym scores no higher than the word that the query used, however rare the synonym is.
+    const termWeight = likelihood * Math.min(mean(indexTerms.map(terms.rarity)), mean(queryRarities));
     const covered = byWord.slice(start, end);
     for (const operation of lists[0]?.keys() ?? []) {
       const shared = lists.reduce((fields, list) => fields & (list.get(operation) ?? 0), -1);
-      const value = worth * strength(shared) ** contrast;
+      const value = termWeight * fieldWeight(shared) ** contrast;
       for (const best of covered) best[operation] = Math.max(best[operation] ?? 0, value);
     }
   }
@@ -89,13 +89,13 @@ function matchesByWord(
 }
 
 /** How much of each operation's summary and path the query accounts for, and how many word pairs they share. */
-function coverage({ tokens }: Query, readings: Reading[], terms: Terms, total: number) {
-  const understood = new Map<string, number>();
-  for (const { terms: meant, likelihood } of readings)
-    for (const term of meant) understood.set(term, Math.max(likelihood, understood.get(term) ?? 0));
+function coverage({ tokens }: Query, interpretations: Interpretation[], terms: Terms, total: number) {
+  const likelihoodByTerm = new Map<string, number>();
+  for (const { terms: indexTerms, likelihood } of interpretations)
+    for (const term of indexTerms) likelihoodByTerm.set(term, Math.max(likelihood, likelihoodByTerm.get(term) ?? 0));
 
   const [summary, path, pairs] = [new Float32Array(total), new Float32Array(total), new Float32Array(total)];
-  for (const [term, likelihood] of understood) {
+  for (const [term, likelihood] of likelihoodByTerm) {
     const mass = likelihood * terms.rarity(term);
     for (const [operation, fields] of terms.postings(term)) {
       if (fields & FIELD.summary) add(summary, operation, mass);
@@ -108,11 +108,11 @@ function coverage({ tokens }: Query, readings: Reading[], terms: Terms, total: n
 }
 
 /** A score for every operation of the index; 0 where no word matches. */
-export function score(query: Query, index: SearchIndex, readings: Reading[], terms: Terms): Float32Array {
+export function score(query: Query, index: SearchIndex, interpretations: Interpretation[], terms: Terms): Float32Array {
   const weights = query.sentence ? SENTENCE : KEYWORDS;
   const total = index.actions.length;
-  const byWord = matchesByWord(query, readings, terms, total, weights.fieldContrast);
-  const { summary, path, pairs } = coverage(query, readings, terms, total);
+  const byWord = matchesByWord(query, interpretations, terms, total, weights.fieldContrast);
+  const { summary, path, pairs } = coverage(query, interpretations, terms, total);
   const counts = query.tokens.map(({ term, weight }, at, all) =>
     all.findIndex((other) => other.term === term) === at ? weight : 0,
   );
@@ -122,22 +122,23 @@ export function score(query: Query, index: SearchIndex, readings: Reading[], ter
   const scores = new Float32Array(total).map((_, operation) => {
     const matched = byWord.reduce((sum, best, at) => sum + (best[operation] ?? 0) * (counts[at] ?? 0), 0);
     if (matched === 0) return 0;
-    const answered = byWord.reduce((sum, best, at) => sum + (best[operation] ? (counts[at] ?? 0) : 0), 0) / allWords;
+    const matchedShare =
+      byWord.reduce((sum, best, at) => sum + (best[operation] ? (counts[at] ?? 0) : 0), 0) / allWords;
     const share = (covered: Float32Array, masses: number[]) =>
       Math.min(1, (covered[operation] ?? 0) / (masses[operation] || 1));
     const covered =
       weights.summaryCovered * share(summary, index.summaryMass) +
       weights.pathCovered * share(path, index.pathMass) +
-      WORD_PAIR * (pairs[operation] ?? 0);
+      WORD_PAIR_BONUS * (pairs[operation] ?? 0);
     const prominence = (weights.prominence * Number(index.prominence[operation])) / 9;
     return (
       matched *
-      answered ** weights.completeness *
+      matchedShare ** weights.completeness *
       (1 + covered) *
       (1 + prominence) *
       (fits[Number(index.actions[operation])] ?? 1)
     );
   });
-  for (const operation of index.deprecated) scores[operation] = (scores[operation] ?? 0) * DEPRECATED;
+  for (const operation of index.deprecated) scores[operation] = (scores[operation] ?? 0) * DEPRECATED_FACTOR;
   return scores;
 }

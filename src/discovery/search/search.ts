@@ -6,7 +6,7 @@ import { clip } from "../../catalog/prose.ts";
 import type { SearchIndex } from "../../catalog/search-index.ts";
 import { mayCall } from "../../policy/listing.ts";
 import type { Listing } from "../listing.ts";
-import { servicesMeant, visibleRecipes } from "../visible.ts";
+import { requestedServices, visibleRecipes } from "../visible.ts";
 import { parseQuery } from "./query.ts";
 import { rank, type Scope } from "./rank.ts";
 import { rankRecipes } from "./recipes.ts";
@@ -19,12 +19,12 @@ const MAX_SUMMARY_LENGTH = 100;
 interface Hit {
   service: string;
   route: Route;
-  place: number;
+  routeIndex: number;
 }
 
 const ID_OR_PATH = /^(?:(GET|HEAD|POST|PUT|PATCH|DELETE) +)?(\/\S*)$|^\w+(?:[-_./][\w-]|[a-z][A-Z])\S*$/;
 
-/** The operations that the query names outright, by id or by path. */
+/** The operations whose exact id or path the query gives. */
 async function namedHits(context: RequestContext, services: ServiceEntry[], text: string): Promise<Hit[]> {
   const [whole, method, path] = ID_OR_PATH.exec(text) ?? [];
   const found = (whole ? services : []).map(async (entry) => {
@@ -33,8 +33,8 @@ async function namedHits(context: RequestContext, services: ServiceEntry[], text
     const isNamed = (route: Route) =>
       route.id === text ||
       ((route.path === path || route.path === template) && route.method === (method ?? route.method));
-    return table.routes.flatMap((route, place) =>
-      isNamed(route) && mayCall(context, entry, route) ? [{ service: entry.name, route, place }] : [],
+    return table.routes.flatMap((route, routeIndex) =>
+      isNamed(route) && mayCall(context, entry, route) ? [{ service: entry.name, route, routeIndex }] : [],
     );
   });
   return (await Promise.all(found)).flat();
@@ -48,13 +48,13 @@ function scopeOf(context: RequestContext, index: SearchIndex, services: ServiceE
   return async (operation) => {
     const range = ranges.find(({ first, count }) => operation >= first && operation < first + count);
     if (!range) return undefined;
-    const place = operation - range.first;
-    const route = (await context.gateway.catalog.table(range.entry)).routes[place];
-    return route && mayCall(context, range.entry, route) ? { service: range.name, route, place } : undefined;
+    const routeIndex = operation - range.first;
+    const route = (await context.gateway.catalog.table(range.entry)).routes[routeIndex];
+    return route && mayCall(context, range.entry, route) ? { service: range.name, route, routeIndex } : undefined;
   };
 }
 
-const shown = ({ service, route: { method, path, summary, deprecated } }: Hit) => ({
+const hitForResult = ({ service, route: { method, path, summary, deprecated } }: Hit) => ({
   service,
   method,
   path,
@@ -75,7 +75,7 @@ export async function search(
   args: { query: string; service?: string; limit?: number },
 ): Promise<Listing> {
   const { catalog, manifest } = context.gateway;
-  const services = servicesMeant(context, args.service);
+  const services = requestedServices(context, args.service);
   const key = manifest.discovery.search[context.server.name];
   if (!key) return nothingFound(context);
   const index = await catalog.load(key);
@@ -86,10 +86,10 @@ export async function search(
     rank(query, { index, load: (shard) => catalog.load(shard), scope: scopeOf(context, index, services), limit }),
   ]);
   const others = ranked.hits.filter(
-    (hit) => !named.some(({ service, place }) => service === hit.service && place === hit.place),
+    (hit) => !named.some(({ service, routeIndex }) => service === hit.service && routeIndex === hit.routeIndex),
   );
   const hits = [...named, ...others].slice(0, limit);
-  const best: OperationRef | undefined = hits[0] && [hits[0].service, hits[0].place];
+  const best: OperationRef | undefined = hits[0] && [hits[0].service, hits[0].routeIndex];
   const recipes = await visibleRecipes(context, (all) => {
     const relevant = all.filter((recipe) =>
       isAbout(
@@ -97,10 +97,10 @@ export async function search(
         recipe,
       ),
     );
-    return rankRecipes(relevant, query, ranked.readings, best);
+    return rankRecipes(relevant, query, ranked.interpretations, best);
   });
   const data = [
-    ...hits.map(shown),
+    ...hits.map(hitForResult),
     ...recipes.slice(0, MAX_RECIPES).map(({ name, title }) => ({ recipe: name, summary: title })),
   ];
   return data.length > 0 ? { data } : nothingFound(context, args.service);

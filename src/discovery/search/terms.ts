@@ -15,7 +15,7 @@ const MAX_SHARDS = 14;
 export interface Terms {
   postings(term: string): Postings;
   rarity(term: string): number;
-  /** The first few words of the index that go on from `prefix`. */
+  /** The first few words of the index that start with `prefix`. */
   completions(prefix: string): string[];
 }
 
@@ -27,7 +27,7 @@ function memoize<T>(make: (term: string) => T): (term: string) => T {
   };
 }
 
-/** Loads the shards that hold `wanted`. In a very large index the last of them may go unread, and match nothing. */
+/** Loads the shards that hold `wanted`, up to `MAX_SHARDS`. A term in a shard past that limit matches nothing. */
 export async function openTerms(
   index: SearchIndex,
   wanted: string[],

@@ -17,10 +17,10 @@ const FUNCTION_WORDS = new Set(
 
 export const isFunctionWord = (word: string): boolean => FUNCTION_WORDS.has(word);
 
-// Japanese has no spaces, but a change of script is nearly always the edge of a word.
+// Japanese has no spaces, but a change of script is nearly always a word boundary.
 const RUN =
   /([\p{sc=Han}\p{sc=Hangul}\p{sc=Thai}]+)|([\p{sc=Katakana}ー]+)|(\p{sc=Hiragana}+)|[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Devanagari}\p{M}\d]+/gu;
-const CAMEL_EDGE = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/;
+const CAMEL_CASE_BOUNDARY = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/;
 // The kana inside a compound is optional: 取り引き and 取引, 振り込み and 振込.
 const INNER_KANA = /(?<=\p{sc=Han})[りちみきけえ](?=\p{sc=Han})/gu;
 
@@ -36,7 +36,7 @@ export function wordToken(text: string): Token {
   return { term: stem(word.normalize("NFD").replace(/[\u0300-\u036f]/g, "")), word, weight: 1 };
 }
 
-/** The same text gives the same terms when the index is built and when it is searched. */
+/** Splits text into search terms. Both the build and the query use it, so their terms agree. */
 export function tokenize(text: string): Token[] {
   const tokens: Token[] = [];
   const plain = text.normalize("NFKC").replace(INNER_KANA, "");
@@ -48,7 +48,8 @@ export function tokenize(text: string): Token[] {
       // Hiragana after another script is grammar; on its own it is a word.
       if (run.length > 1 && !/[\p{L}\d]/u.test(plain[match.index - 1] ?? "")) tokens.push(...pairs(run));
     } else
-      for (const part of run.split(CAMEL_EDGE)) if (!isFunctionWord(part.toLowerCase())) tokens.push(wordToken(part));
+      for (const part of run.split(CAMEL_CASE_BOUNDARY))
+        if (!isFunctionWord(part.toLowerCase())) tokens.push(wordToken(part));
   }
   return tokens;
 }

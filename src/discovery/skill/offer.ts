@@ -3,7 +3,7 @@ import type { Route, ServerEntry, ServiceEntry } from "../../catalog/format.ts";
 export interface OfferedOperation {
   route: Route;
   signature: string;
-  /** On a server with a tool for each operation. */
+  /** The name of its tool, on a server that has one for each operation. */
   tool?: string;
 }
 
@@ -13,7 +13,7 @@ export interface OfferedService {
   operations: OfferedOperation[];
 }
 
-/** What a skill tells of: all that a server has, or the part of it that one caller may use. */
+/** The content of a skill: all that a server has, or the part that one caller may use. */
 export interface Offer {
   server: ServerEntry;
   services: OfferedService[];

@@ -17,13 +17,13 @@ export interface References {
 }
 
 function operationLines({ route, signature, tool }: OfferedOperation): string {
-  const marks = [
+  const labels = [
     tool && `tool \`${tool}\``,
     route.writes === "approve" && "needs approval",
     route.deprecated && "deprecated",
   ];
-  const noted = marks.filter(Boolean).join(", ");
-  return `- \`${routeKey(route)}\` ${route.summary}${noted && ` (${noted})`}${signature && `\n  ${signature}`}`;
+  const labelText = labels.filter(Boolean).join(", ");
+  return `- \`${routeKey(route)}\` ${route.summary}${labelText && ` (${labelText})`}${signature && `\n  ${signature}`}`;
 }
 
 function sectionText({ service: { entry, tags }, tag, operations }: Section): string {
@@ -51,21 +51,21 @@ function pack(sections: Section[], perFile: number, manyServices: boolean) {
   }
   const label = ({ service, tag }: Section) =>
     `${manyServices ? `${service.entry.name}: ` : ""}${clip(plainText(tag), 40).replace(/[[\]]/g, "")}`;
-  const lines = [...packs].map(([path, held]) => {
-    const ends = held.filter((_, at) => at === 0 || at === held.length - 1);
-    return `- [${ends.map(label).join(" to ")}](${path})`;
+  const lines = [...packs].map(([path, fileSections]) => {
+    const firstAndLast = fileSections.filter((_, at) => at === 0 || at === fileSections.length - 1);
+    return `- [${firstAndLast.map(label).join(" to ")}](${path})`;
   });
   return { packs, contents: lines.join("\n") };
 }
 
-export function writeReferences(services: OfferedService[], room: { files: number; tokens: number }): References {
+export function writeReferences(services: OfferedService[], limits: { files: number; tokens: number }): References {
   const sections = services.flatMap((service) =>
     [...groupByTag(service.operations)].map(([tag, operations]) => ({ service, tag, operations })),
   );
-  for (let perFile = Math.max(1, Math.ceil(sections.length / room.files)); ; perFile = Math.ceil(perFile * 1.2)) {
+  for (let perFile = Math.max(1, Math.ceil(sections.length / limits.files)); ; perFile = Math.ceil(perFile * 1.2)) {
     const { packs, contents } = pack(sections, perFile, services.length > 1);
-    if (packs.size > 1 && estimateTokens(contents) > room.tokens) continue;
-    const files = [...packs].map(([path, held]) => [path, `${held.map(sectionText).join("\n\n")}\n`]);
+    if (packs.size > 1 && estimateTokens(contents) > limits.tokens) continue;
+    const files = [...packs].map(([path, fileSections]) => [path, `${fileSections.map(sectionText).join("\n\n")}\n`]);
     return { files: Object.fromEntries(files), contents };
   }
 }
