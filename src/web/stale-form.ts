@@ -45,8 +45,8 @@ export async function offerFormAgain(c: PageContext) {
   if (SECRET_FIELDS.some((name) => form.has(name)))
     return renderMessage(c, 403, t.notDone, t.ended, { href: signInUrl(c), label: t.signIn });
   const body = html`<p class="notice bad" role="alert">${t.ended}</p>
-<form class="card" method="post" action="${thisPage(c)}">${[...form].map(([name, value]) => hidden(name, value))}
-<p>${t.howToResend}</p>
+<form class="card" method="post" action="${thisPage(c)}"><p>${t.howToResend}</p>
+${[...form].map(([name, value]) => hidden(name, value))}
 <div class="actions"><a class="button primary" href="${signInUrl(c)}" target="_blank">${t.signIn}</a><button>${t.resend}</button></div></form>`;
   return renderPage(c, { title: t.notDone, body, status: 403, focused: true });
 }

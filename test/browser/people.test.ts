@@ -1,7 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 import { signIn } from "../../examples/inventory/sign-in.ts";
 import { auditRecords, newBrowser, signedIn } from "../support/people.ts";
 import { ADMIN_KEY } from "../support/project.ts";
@@ -13,6 +14,7 @@ const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) 
 const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
 const browser = executablePath && (await chromium.launch({ executablePath }));
 afterAll(() => browser?.close());
+afterEach(() => Promise.all(browser?.contexts().map((context) => context.close()) ?? []));
 
 const { gateway, provider, admin, writes, notices } = await serveTeam({ notify: { url: { env: "NOTIFY_URL" } } });
 
@@ -20,19 +22,21 @@ const newProfile = () =>
   browser.newContext({ baseURL: gateway.origin, viewport: { width: 375, height: 700 }, javaScriptEnabled: false });
 
 async function press(page, name, within = page) {
-  await Promise.all([page.waitForEvent("load"), within.getByRole("button", { name, exact: true }).first().click()]);
+  await Promise.all([
+    page.waitForEvent("load"),
+    within.getByRole("button", { name, exact: true }).first().press("Enter"),
+  ]);
 }
 
-/** Signs in through a new tab of this browser profile. */
-async function tabOf(name, profile, to = "/account") {
-  const page = await (profile ?? (await newProfile())).newPage();
-  await page.goto(`/sign-in?to=${to}`);
+/** Signs this browser profile in over HTTP, which is cheaper than through pages, and opens a tab where that leads. */
+async function tabOf(name, given, to = "/account") {
+  const profile = given ?? (await newProfile());
+  const [, csrf] = (await (await profile.request.get("/sign-in")).text()).match(/name="csrf" value="(\w+)"/);
   provider.user = name;
-  if (name === "owner") {
-    await page.locator("summary").click();
-    await page.getByLabel("Admin key").fill(ADMIN_KEY);
-  }
-  await press(page, "Sign in");
+  const form = { csrf, form_id: randomUUID(), ...(name === "owner" ? { admin_key: ADMIN_KEY } : { via: "staff" }) };
+  const landed = await profile.request.post("/sign-in?to=/", { form });
+  const page = await profile.newPage();
+  await page.goto(landed.ok() ? to : landed.url());
   return page;
 }
 const textOf = (page) => page.locator("main").innerText();

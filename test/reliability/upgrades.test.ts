@@ -7,8 +7,8 @@ import { FAILURE_TYPES } from "../../src/base/failure.ts";
 import { loadConfig } from "../../src/compile/config/load.ts";
 import { connect } from "../support/client.ts";
 import { startGateway } from "../support/gateway.ts";
-import { auditRecords, decide, newBrowser, textOf } from "../support/people.ts";
-import { ROOT } from "../support/project.ts";
+import { adminJson, auditRecords, decide, newBrowser, textOf } from "../support/people.ts";
+import { ADMIN_KEY, ROOT } from "../support/project.ts";
 import { untilEnd } from "../support/suite.ts";
 import { storedProject } from "./stored-state.ts";
 
@@ -47,6 +47,25 @@ test.each(readdirSync(STATES))("the state in %s opens whole", async (name) => {
   const [browser, waiting] = [newBrowser(), await commit("waiting")];
   await browser.submit(await browser.open(waiting.error.approval.url));
   expect(textOf(await decide(browser, waiting))).toMatch(/Approved.*query.memo waiting/);
+});
+
+test("people whom format 1 stored can be listed and suspended before they sign in again", async () => {
+  const { "known.json": json, ...files } = unzipSync(readFileSync(join(STATES, "format-1.zip")));
+  const gateway = await startGateway({ ...options, files: { ...options.files, ...files } });
+  onTestFinished(() => gateway.stop());
+  const headers = { authorization: `Bearer ${JSON.parse(Buffer.from(json)).token}` };
+  const isAccepted = async () => (await fetch(gateway.url(), { method: "POST", headers })).status !== 401;
+  expect(await isAccepted()).toBe(true);
+
+  const suspension = { method: "POST", headers: { authorization: `Bearer ${ADMIN_KEY}` }, body: '{"who":"api:1"}' };
+  const answer = await fetch(`${gateway.origin}/admin/people/suspend`, suspension);
+  expect([(await answer.json()).known, await isAccepted()]).toEqual([true, false]);
+  const { people } = await adminJson(gateway, "/people");
+  expect(people.map(({ identity, state }) => `${identity.split(":")[0]} ${state}`).sort()).toEqual([
+    "api suspended",
+    "monban active",
+    "service active",
+  ]);
 });
 
 const signatures = (tools) =>

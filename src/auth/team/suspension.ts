@@ -1,4 +1,4 @@
-import { namesOnePerson } from "../../config/members.ts";
+import { namesOnePerson, normalizeLine } from "../../config/members.ts";
 import { directory, userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import type { ListedPerson } from "../../state/objects/directory.ts";
@@ -20,7 +20,9 @@ async function resolve(gateway: Gateway, who: string): Promise<{ people: ListedP
   const people: ListedPerson[] = await directory(gateway.env).peopleNamed(userId, line);
   if (!line && people.length === 0) throw new RefusedChange({ reason: "unknown_person", name: who });
   const subjects = people.map(({ profile }) => `${profile.provider}:${profile.subject}`);
-  const addresses = people.flatMap(({ profile }) => profile.email?.toLowerCase() ?? []).filter(namesOnePerson);
+  const addresses = people
+    .flatMap(({ profile }) => (profile.email ? normalizeLine(profile.email) : []))
+    .filter(namesOnePerson);
   return { people, lines: [...new Set([...(line ? [line] : []), ...subjects, ...addresses])] };
 }
 

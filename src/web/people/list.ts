@@ -105,7 +105,7 @@ function pauseCard(c: PageContext): Html {
   const services = Object.keys(c.env.gateway.manifest.services).map(
     (name) => html`<option value="${name}">${name}</option>`,
   );
-  return html`<section class="card"><h2>${t.writes}</h2><p class="soft">${t.pauseLead}</p>
+  return html`<section class="card" id="pause"><h2>${t.writes}</h2><p class="soft">${t.pauseLead}</p>
 <form class="row" method="post" action="${thisPage(c)}">${csrfField(c)}
 <label>${t.serviceName}<select name="service"><option value="${EVERY_SERVICE}">${t.everyService}</option>${services}</select></label>
 <button class="danger" name="action" value="pause">${t.pause}</button></form></section>`;
@@ -124,7 +124,8 @@ export async function renderPeople(c: PageContext): Promise<Response> {
   ]);
   const everything = pauses.filter(({ service }) => service === EVERY_SERVICE);
   const matchingLines = lines.filter(({ line }) => line.toLowerCase().includes(text.toLowerCase()));
-  const body = html`${(everything.length > 0 ? everything : pauses).map((pause) => pauseBanner(c, pause))}
+  const body = html`<p class="actions"><a href="#lines">${t.addTitle}</a><a href="#pause">${t.writes}</a></p>
+${(everything.length > 0 ? everything : pauses).map((pause) => pauseBanner(c, pause))}
 ${requests.length > 0 && html`<section class="card"><h2>${t.requests(requests.length)}</h2>${requests.map((request) => requestForm(c, request))}</section>`}
 <section class="card" id="people">${searchForm(c)}${peopleTable(c, people)}${pager(c, "people", total)}</section>
 ${linesCard(c, matchingLines)}${pauseCard(c)}`;

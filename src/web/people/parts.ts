@@ -12,15 +12,20 @@ export const PEOPLE_STYLE = `${STACKED_TABLES}
 .request p { margin: 0; }
 .buttons { display: flex; flex-wrap: wrap; gap: .375rem; justify-content: end; }
 .paused { align-items: center; justify-content: space-between; }
-.row + .scroll, .row + p { margin-top: 1rem; }`;
+.row + .scroll, .row + p, .scroll + .row { margin-top: 1rem; }`;
 
 const TONES = { active: "good", suspended: "bad", "not admitted": "warn" };
 
 export const stateBadge = (c: PageContext, { state }: PersonOverview): Html =>
   html`<span class="badge ${TONES[state]}">${words(c).states[state]}</span>`;
 
-/** "No role" comes first, so that a role is given only by choosing it. */
-export function roleChoice(c: PageContext, roles = Object.keys(c.env.gateway.manifest.config.roles)): Html {
+/** No role is chosen at first, so that one is given only by choosing it. */
+export function roleChoice(
+  c: PageContext,
+  roles = Object.keys(c.env.gateway.manifest.config.roles),
+  required = false,
+): Html {
+  const t = words(c);
   const options = roles.map((role) => html`<option value="${role}">${role}</option>`);
-  return html`<label>${words(c).role}<select name="role"><option value="">${words(c).noRole}</option>${options}</select></label>`;
+  return html`<label>${t.role}<select name="role" ${required && "required"}><option value="">${required ? t.chooseRole : t.noRole}</option>${options}</select></label>`;
 }
