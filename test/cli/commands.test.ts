@@ -38,7 +38,7 @@ test.each(readdirSync(join(ROOT, "src/cli/commands")).map((file) => file.replace
   async (command) => {
     let help = "";
     const loaded = await import(`../../src/cli/commands/${command}.ts`);
-    loaded.command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    (loaded.command ?? loaded[command]).configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     expect(help).toContain(`Example:\n  monban ${command}`);
     expect(overview.stdout).toMatch(new RegExp(`^  ${command} `, "m"));
   },
@@ -112,12 +112,12 @@ test("the connector's snippet enables only real tools, and with --read-only none
   const real = (await (await gateway.client()).tools()).map(({ name }) => name);
   const [all, reading] = [await toolset(), await toolset("--read-only")];
   expect([all.default_config, Object.keys(all.configs)]).toEqual([{ enabled: false }, real]);
-  expect(Object.keys(reading.configs)).toEqual(["search", "describe", "api_list_paths", "api_get"]);
+  expect(Object.keys(reading.configs)).toEqual(["search", "describe", "api_list_paths", "api_get", "run"]);
 });
 
 test("tools prints definitions for the Messages API", async () => {
   const definitions = JSON.parse((await monban(["tools", "--read-only"])).stdout);
-  expect(definitions.at(-1)).toEqual({
+  expect(definitions.find(({ name }) => name === "api_get")).toEqual({
     name: "api_get",
     description: expect.any(String),
     input_schema: expect.objectContaining({ type: "object", required: ["path"] }),
