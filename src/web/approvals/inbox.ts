@@ -25,7 +25,7 @@ async function waitingForm(c: PageContext, waiting: Reviewable<DraftSummary>[]):
     room -= whole.draft.content?.length ?? 0;
     const key = keyOf(whole);
     const heading = (summary: Html) =>
-      html`<label><input type="checkbox" name="ticked" value="${key}"> ${summary}</label> <a href="/approvals/${key}">${t.open}</a>`;
+      html`<label><input type="checkbox" name="draft:${key}" value="ticked"> ${summary}</label> <a href="/approvals/${key}">${t.open}</a>`;
     cards.push(html`${hidden("shown", key)}${draftCard(c, whole.draft, heading)}`);
   }
   if (cards.length === 0) return html`<div class="card"><p class="soft">${t.nothing}</p></div>`;
@@ -60,10 +60,9 @@ ${others.length > 0 && html`<section class="card"><h2>${t.others}</h2>${table([t
 /** Only drafts that the form names: one that arrived after the page was shown is never approved unseen. */
 export async function approveMany(c: PageContext): Promise<Response> {
   const { gateway } = c.env;
-  const keys = [...new Set(formOf(c).getAll(formOf(c).get("which") === "shown" ? "shown" : "ticked"))].slice(
-    0,
-    MAX_SHOWN,
-  );
+  const keys = [...new Set(formOf(c).getAll("shown"))]
+    .filter((key) => formOf(c).get("which") === "shown" || formOf(c).has(`draft:${key}`))
+    .slice(0, MAX_SHOWN);
   let approved = 0;
   for (const [authorId = "", id = ""] of keys.map((key) => key.split("/"))) {
     const found = await openDraft(gateway, viewerOf(c), authorId, id);
