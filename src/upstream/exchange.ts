@@ -145,7 +145,7 @@ async function sendWithRetries(
   }
 }
 
-/** One request with its credential, pacing, cache, refresh and retries. Throws a `Failure` for anything but success. */
+/** Sends one request, with its credential, pacing, cache, refresh and retries. Throws a `Failure` for anything but success. */
 export async function exchange(step: Step, call: AdmittedCall, options: ExchangeOptions = {}): Promise<Answer> {
   const auth = await upstreamAuthFor(step.gateway, step.caller, call.service, {
     tenantId: options.link ?? call.tenant?.id.toString(),

@@ -4,11 +4,11 @@ import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import type { Call } from "../policy/call.ts";
 
-/** Ends a turn. `throttledFor` is the upstream's own wait in seconds, or true where it throttled and named none. */
+/** Releases a request's place in the queue. After a throttle, pass the upstream's wait in seconds, or true if it named none. */
 export type ReleaseSlot = (throttledFor?: number | true) => Promise<void>;
 
-// Time that a call keeps for the request itself.
-const KEPT_MS = 5000;
+// A call stops queueing while it still has this much time for the request itself.
+const RESERVED_MS = 5000;
 const MAX_BLOCK_SECONDS = 3600;
 const DEFAULT_BACKOFF_SECONDS = 2;
 
@@ -20,19 +20,20 @@ export async function takeTurn(
 ): Promise<ReleaseSlot | undefined> {
   const { pace } = settings;
   if (!pace) return undefined;
-  const sharers = {
+  const queueKeys = {
     gateway: "",
     tenant: String(tenant?.id ?? `user ${step.caller.userId}`),
     user: step.caller.userId,
   };
   const pacer = () =>
-    step.gateway.env.UPSTREAMS.getByName(`pace ${pace.queue ?? service.name} ${sharers[pace.per ?? "gateway"]}`).pacer;
+    step.gateway.env.UPSTREAMS.getByName(`pace ${pace.queue ?? service.name} ${queueKeys[pace.per ?? "gateway"]}`)
+      .pacer;
   const buckets = [[`service ${service.name}`, pace.rate ?? []] as const, ...Object.entries(pace.quotas ?? {})];
   const rates = buckets.flatMap(([bucket, each]) =>
     [each].flat().map(({ count, seconds }) => ({ bucket, count, ms: seconds * 1000 })),
   );
   const gapMs = pace.gap === undefined ? undefined : pace.gap * 1000;
-  const patienceMs = Math.max(0, timeLeftMs(step) - Math.min(KEPT_MS, timeoutMs));
+  const patienceMs = Math.max(0, timeLeftMs(step) - Math.min(RESERVED_MS, timeoutMs));
   const turn = await pacer().enter({ service: service.name, rates, gapMs, patienceMs, leaseMs: timeoutMs + 2000 });
   if ("retryAfterMs" in turn) {
     const retryAfter = Math.max(1, Math.ceil(turn.retryAfterMs / 1000));
@@ -49,7 +50,7 @@ export async function takeTurn(
       if (seconds) await pacer().block(service.name, Math.min(seconds, MAX_BLOCK_SECONDS) * 1000);
       if (turn.ticket) await pacer().leave(turn.ticket, gapMs ?? 0);
     } catch (error) {
-      // The lease ends the turn anyway, and the reply must not be lost over it.
+      // Only log this: the slot's lease expires by itself, and throwing would lose the reply.
       logError(error, { correlationId: step.invocation.correlationId });
     }
   };

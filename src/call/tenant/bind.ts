@@ -13,7 +13,7 @@ import { loadTenantAccess, type TenantAccess } from "./membership.ts";
 
 const MAX_LISTED = 10;
 
-function noneCurrent({ server }: Step, { tools, list }: Tenancy, { tenants }: TenantAccess): Failure {
+function noCurrentTenant({ server }: Step, { tools, list }: Tenancy, { tenants }: TenantAccess): Failure {
   if (tenants.length === 0) {
     const source =
       list.length > 0
@@ -29,7 +29,7 @@ function noneCurrent({ server }: Step, { tools, list }: Tenancy, { tenants }: Te
   );
 }
 
-function unnamed({ operation, request }: Call, { tools }: Tenancy, current: string): Failure {
+function tenantNotNamed({ operation, request }: Call, { tools }: Tenancy, current: string): Failure {
   const [own = "tenant"] = operation.takesTenant ? [] : (operation.tenantPlaces ?? []);
   const place = request.narrow ? `\`${tools.argument}\` or \`tenant\`, whichever this tool has` : own;
   const message = `Nothing was sent: you can reach several tenants, so a write must name its own in ${place}. The current one is ${current}.`;
@@ -49,21 +49,21 @@ export async function bindCurrentTenant(step: Step, call: Call): Promise<Call> {
   const name = call.service.tenancy ?? "";
   const named = namedTenants(tenancy, call);
   const writes = call.route.effect === "write";
-  // This isolate's copy may predate a switch, so it serves only where no switch could change the answer.
+  // The cached tenant may predate a switch, so use it only where no switch could change the result.
   const known = writes ? undefined : await loadTenantAccess(step, name, "recent");
   const agrees =
     known?.current &&
     (known.tenants.length === 1 || named.length > 0) &&
     named.every(({ id }) => textOf(id) === String(known.current?.id));
   const access = known && agrees ? known : await loadTenantAccess(step, name, "stored");
-  if (!access.current) throw noneCurrent(step, tenancy, access);
+  if (!access.current) throw noCurrentTenant(step, tenancy, access);
   const several = access.tenants.length > 1;
   refuseOthers(
     named,
     access.current,
     several ? ` If the user means to work there, switch with ${toolName(step.server, tenancy.tools.set)}.` : "",
   );
-  if (writes && several && named.length === 0) throw unnamed(call, tenancy, tenantText(access.current));
+  if (writes && several && named.length === 0) throw tenantNotNamed(call, tenancy, tenantText(access.current));
   return refuseUnguarded(step, placeTenant(call, access.current));
 }
 

@@ -33,7 +33,7 @@ const isRefusal = (error: unknown) =>
   error instanceof Failure && ["upstream_auth", "upstream_rejected"].includes(error.type);
 
 /** A refusal or an empty list passes on to the next source. An outage does not: a shorter list could look like one tenant. */
-async function firstList(step: Step, { list }: Tenancy, reach: string): Promise<Tenant[]> {
+async function firstNonEmptyList(step: Step, { list }: Tenancy, reach: string): Promise<Tenant[]> {
   let refusal: unknown;
   for (const source of list) {
     const tenants = await listTenants(step, source, reach || undefined).catch((error) => {
@@ -52,28 +52,29 @@ function credentialOf({ gateway: { manifest } }: RequestContext, { list }: Tenan
   return isPerUser(manifest.config.credentials[name ?? ""]) ? name : undefined;
 }
 
-/** `about` is the tenant that matters to the caller, whose own link is then the one that is asked. */
-async function listed(step: Step, tenancy: Tenancy, about?: string): Promise<Tenant[]> {
+/** Asks the upstream for the caller's tenants. `about` is the tenant of the current call, whose link is asked first. */
+async function loadMembership(step: Step, tenancy: Tenancy, about?: string): Promise<Tenant[]> {
   const credential = credentialOf(step, tenancy);
   const links = step.caller.links.filter((link) => link.credential === credential);
   if (credential && links.length === 0) throw linkRequired(step.gateway, step.caller, credential);
   const confined = links.map(({ reach }) => reach).filter(Boolean);
-  const open = confined.length === 0 || confined.length < links.length ? await firstList(step, tenancy, "") : [];
+  const open =
+    confined.length === 0 || confined.length < links.length ? await firstNonEmptyList(step, tenancy, "") : [];
   const missing = confined
     .filter((reach) => !findTenant(open, reach))
     .sort((a, b) => Number(b === about) - Number(a === about));
   const named: Tenant[] = [];
-  const gone: string[] = [];
+  const removed: string[] = [];
   for (const reach of missing.slice(0, MAX_CONFINED_LOOK_UPS)) {
-    // A refusal may pass, and without its tenant another could become current. So it concerns only calls to that one.
+    // Keep a tenant whose link was refused, or another could become current. Only calls to that tenant fail.
     const unlessAbout = (error: unknown) =>
       isRefusal(error) && reach !== about ? [{ id: reach }] : Promise.reject(error);
-    if (!findTenant(named, reach)) named.push(...(await firstList(step, tenancy, reach).catch(unlessAbout)));
-    if (!findTenant(named, reach)) gone.push(reach);
+    if (!findTenant(named, reach)) named.push(...(await firstNonEmptyList(step, tenancy, reach).catch(unlessAbout)));
+    if (!findTenant(named, reach)) removed.push(reach);
   }
   return [
     ...open,
-    ...missing.filter((reach) => !gone.includes(reach)).map((reach) => findTenant(named, reach) ?? { id: reach }),
+    ...missing.filter((reach) => !removed.includes(reach)).map((reach) => findTenant(named, reach) ?? { id: reach }),
   ];
 }
 
@@ -108,7 +109,7 @@ async function readTenantAccess(step: Step, name: string, freshness: Freshness, 
     const members =
       usable && stored.members
         ? stored.members
-        : { tenants: await listed({ ...step, caller: linked }, tenancy, about), checkedAt: Date.now(), links };
+        : { tenants: await loadMembership({ ...step, caller: linked }, tenancy, about), checkedAt: Date.now(), links };
     if (!usable) await store().set(caller.connectionId, name, { members });
     tenants = narrowed(members.tenants);
   }

@@ -1,8 +1,11 @@
+import { LRUCache } from "lru-cache";
+
 export const REDACTED = "[redacted]";
 
 // A shorter secret would be found in ordinary text.
 const MIN_SECRET_LENGTH = 4;
 const MIN_BASE64_LENGTH = 8;
+const MAX_ANCHOR_LENGTH = 32;
 /** The most characters that one byte takes in any encoding below, as in `&#x002F;`. */
 const MAX_EXPANSION = 8;
 
@@ -52,18 +55,27 @@ function base64Forms(secret: string): string[] {
 const longestRun = (text: string) =>
   text.split(/[^a-z\d]+/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
 
-const needleCache = new WeakMap<string[], Needle[]>();
+interface Search {
+  /** The longest comes first, so that a secret inside another leaves no part of that one behind. */
+  needles: Needle[];
+  /** Finds any needle's anchor, so that a clean reply is scanned only once. */
+  anyAnchor: RegExp;
+}
 
-/** The longest comes first, so that a secret inside another leaves no part of that one behind. */
-function needlesOf(secrets: string[]): Needle[] {
-  const cached = needleCache.get(secrets);
+// Preparing the search for a long token costs more than scanning a small reply.
+const searches = new LRUCache<string, Search>({ max: 200 });
+
+function searchFor(secrets: string[]): Search {
+  const key = secrets.join("\0");
+  const cached = searches.get(key);
   if (cached) return cached;
   const usable = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
   const needles = [...new Set([...usable, ...usable.flatMap(base64Forms)])]
     .sort((a, b) => b.length - a.length)
-    .map((text) => ({ text, anchor: longestRun(text) }));
-  needleCache.set(secrets, needles);
-  return needles;
+    .map((text) => ({ text, anchor: longestRun(text).slice(0, MAX_ANCHOR_LENGTH) }));
+  const search = { needles, anyAnchor: new RegExp(needles.map(({ anchor }) => anchor).join("|")) };
+  searches.set(key, search);
+  return search;
 }
 
 function removeNeedle(text: string, needle: Needle): string {
@@ -73,7 +85,11 @@ function removeNeedle(text: string, needle: Needle): string {
 }
 
 /** Replaces each secret, whether it is plain, in base64, or escaped for a URL, JSON, HTML or XML. */
-export const redact = (text: string, secrets: string[]): string => needlesOf(secrets).reduce(removeNeedle, text);
+export function redact(text: string, secrets: string[]): string {
+  if (secrets.length === 0) return text;
+  const { needles, anyAnchor } = searchFor(secrets);
+  return anyAnchor.test(text) ? needles.reduce(removeNeedle, text) : text;
+}
 
 /** A file cannot be edited, so one that holds a secret is withheld. */
 export function holdsSecret(bytes: Uint8Array, secrets: string[]): boolean {
@@ -84,4 +100,4 @@ export function holdsSecret(bytes: Uint8Array, secrets: string[]): boolean {
 
 /** How many bytes of a stream to hold back, so that a secret that spans two chunks is still found. */
 export const maxEncodedLength = (secrets: string[]): number =>
-  (needlesOf(secrets)[0]?.text.length ?? 0) * MAX_EXPANSION;
+  (searchFor(secrets).needles[0]?.text.length ?? 0) * MAX_EXPANSION;

@@ -32,7 +32,10 @@ const PARSER_OPTIONS = {
   maxNestedTags: MAX_DEPTH,
 };
 
-const nameOf = (node: XmlNode) => Object.keys(node).find((key) => key !== ATTRIBUTES) ?? TEXT;
+function nameOf(node: XmlNode): string {
+  for (const key in node) if (key !== ATTRIBUTES) return key;
+  return TEXT;
+}
 
 /** All the text in these nodes and below them, in reading order. */
 function textIn(nodes: XmlNode[], dropped: string[]): string {
@@ -46,12 +49,16 @@ function textIn(nodes: XmlNode[], dropped: string[]): string {
 }
 
 function convert(children: XmlNode[], attributes: XmlNode | undefined, options: XmlOptions, singles: Set<string>) {
+  const [first] = children;
+  if (!attributes && children.length === 1 && first && TEXT in first) return (first[TEXT] as string).trim();
+
   const elements = new Map<string, unknown[]>();
-  let text = "";
+  let plainText = "";
+  let cdata = "";
   for (const child of children) {
     const name = nameOf(child);
-    if (name === TEXT) text += (child[TEXT] as string).trim();
-    else if (name === CDATA) text += textIn(child[CDATA] as XmlNode[], []);
+    if (name === TEXT) plainText ||= (child[TEXT] as string).trim();
+    else if (name === CDATA) cdata += textIn(child[CDATA] as XmlNode[], []);
     else {
       const value = convert(child[name] as XmlNode[], child[ATTRIBUTES] as XmlNode | undefined, options, singles);
       const siblings = elements.get(name);
@@ -59,8 +66,9 @@ function convert(children: XmlNode[], attributes: XmlNode | undefined, options: 
       else elements.set(name, [value]);
     }
   }
-  const isMixed = text !== "" && (elements.size > 0 || children.filter((child) => TEXT in child).length > 1);
-  if (isMixed) text = textIn(children, options.dropped).trim();
+  // CDATA that stands alone keeps its own spaces, without the indentation around it.
+  const isOnlyCdata = plainText === "" && (cdata === "" || elements.size === 0);
+  const text = isOnlyCdata ? cdata : textIn(children, options.dropped).trim();
   if (elements.size === 0 && !attributes) return text;
 
   const fields: Record<string, unknown> = {};
@@ -70,7 +78,8 @@ function convert(children: XmlNode[], attributes: XmlNode | undefined, options: 
     if (!isList && typeof values[0] === "object") singles.add(name);
   }
   if (text !== "") fields[TEXT] = text;
-  return Object.assign(fields, attributes);
+  for (const name in attributes) fields[name] = (attributes[name] as string).trim();
+  return fields;
 }
 
 /**
