@@ -8,5 +8,6 @@ console.log(report);
 for (const binding of [...KV_NAMESPACES, ...Object.keys(DURABLE_OBJECTS), SHIPPED_CATALOG]) {
   assert.ok(report.includes(`env.${binding}`), `The deploy has no binding ${binding}.`);
 }
+assert.match(report, /quickjs\.wasm.*compiled-wasm/, "The deploy lacks QuickJS as a compiled module.");
 const gzippedBytes = Number(/gzip: ([\d.]+) KiB/.exec(report)?.[1]) * 1024;
 assert.ok(gzippedBytes < 1_000_000, `The bundle is ${gzippedBytes} bytes gzipped.`);

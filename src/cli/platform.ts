@@ -7,4 +7,9 @@ export const DURABLE_OBJECTS = {
   UPSTREAMS: "UpstreamState",
   SCRIPTS: "ScriptRunner",
 } as const;
+/** Cloudflare applies each tag once, so a released entry never changes, and a new class gets a new one. */
+export const OBJECT_MIGRATIONS = [
+  { tag: "v1", classes: ["UserState", "Directory", "UpstreamState"] },
+  { tag: "v2", classes: ["ScriptRunner"] },
+];
 export const SHIPPED_CATALOG = "SHIPPED_CATALOG";

@@ -14,9 +14,9 @@ import { FatalFailure, type Script, toPlainFailure } from "./task.ts";
 import { fromGuest, toGuest, toLogText } from "./values.ts";
 
 const MAX_ERROR_LENGTH = 1000;
+const MISSING_GLOBAL = /'(fetch|require|process|Intl|setTimeout|structuredClone|URL\w*|Buffer)' is not defined$/;
 
 interface RunOptions extends CallTarget {
-  sandbox: Sandbox;
   maxResultBytes: number;
   savePlan(writes: PreparedWrite[], warnings: string[]): Promise<ScriptReturned["plan"]>;
 }
@@ -27,13 +27,15 @@ export class ScriptRun {
   readonly #findings = new Findings();
   readonly #calls: Calls;
   readonly #result = Promise.withResolvers<unknown>();
-  #ended = false;
+  /** Dropped when the script ends, because calls that are still under way must not keep its memory alive. */
+  #sandbox: Sandbox | undefined;
   #lineCount = 1;
-  #callCount = 0;
+  readonly #callIds = new Set<number>();
   /** The calls under way, by id, with the length of each one's message. */
   readonly #pending = new Map<number, { description: string; length: number; mayWrite?: boolean }>();
 
-  constructor(options: RunOptions) {
+  constructor(sandbox: Sandbox, options: RunOptions) {
+    this.#sandbox = sandbox;
     this.#options = options;
     this.#calls = new Calls(options, this.#findings);
   }
@@ -78,22 +80,22 @@ export class ScriptRun {
   }
 
   #fail(error: unknown): void {
-    this.#ended = true;
+    this.#sandbox = undefined;
     this.#result.reject(error);
   }
 
   /** Runs the script until it next waits, and acts on what it sent meanwhile. */
   #enterSandbox(...call: Parameters<Sandbox["call"]>): void {
-    if (this.#ended) return;
+    if (!this.#sandbox) return;
     try {
-      const { messages, stoppedBy } = this.#options.sandbox.call(...call);
+      const { messages, stoppedBy } = this.#sandbox.call(...call);
       for (const text of messages) {
         const message = parseMessage(text);
         // A script that hit a limit sends nothing more, but its log may show why.
-        if (!this.#ended && (!stoppedBy || message.type === "log")) this.#handle(message, text.length);
+        if (this.#sandbox && (!stoppedBy || message.type === "log")) this.#handle(message, text.length);
       }
       if (stoppedBy) throw stoppedBy;
-      if (!this.#ended && this.#pending.size === 0)
+      if (this.#sandbox && this.#pending.size === 0)
         throw new Failure("script_error", "The script awaits a promise that nothing will ever settle.");
     } catch (error) {
       this.#fail(error);
@@ -116,7 +118,7 @@ export class ScriptRun {
       case "return":
         this.#refusePendingWrites();
         this.#result.resolve(this.#returnValue(message));
-        this.#ended = true;
+        this.#sandbox = undefined;
         break;
       case "throw":
         throw this.#uncaught(message);
@@ -149,12 +151,15 @@ export class ScriptRun {
     failedCalls.delete(failedCall);
     // An unclosed bracket is noticed on the line after the script.
     const details = { line: line && Math.min(line, this.#lineCount) };
-    return failure ?? new Failure("script_error", text.slice(0, MAX_ERROR_LENGTH).toWellFormed(), details);
+    const advice = MISSING_GLOBAL.test(text) ? ". A script has only plain JavaScript, api, csv and console.log." : "";
+    return failure ?? new Failure("script_error", text.slice(0, MAX_ERROR_LENGTH).toWellFormed() + advice, details);
   }
 
   #startCall(message: GuestCall, length: number): void {
     const { id, line } = message;
-    if (++this.#callCount > LIMITS.calls)
+    // Findings are kept by id, so a forged one could erase them.
+    if (this.#callIds.has(id)) throw new Failure("script_error", "The script tampered with its calls.");
+    if (this.#callIds.add(id).size > LIMITS.calls)
       throw new Failure("too_large", `A script may make ${LIMITS.calls} calls. Read lists, not one record at a time.`);
     const pending = { description: line ? `The call on line ${line}` : "A call", length };
     this.#pending.set(id, pending);
@@ -177,7 +182,7 @@ export class ScriptRun {
   }
 
   #deliverFailure({ id, line }: GuestCall, description: string, error: unknown): void {
-    if (this.#ended) return;
+    if (!this.#sandbox) return;
     if (!(error instanceof Failure) || error instanceof FatalFailure) {
       this.#fail(error);
       return;

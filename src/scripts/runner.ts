@@ -122,8 +122,7 @@ export abstract class ScriptRunner extends DurableObject<Env> {
       async (maxRequests) => (await sender().openBatch(context, maxRequests)) as unknown as BatchStub,
     );
     active.dispatcher = dispatcher;
-    const run = new ScriptRun({
-      sandbox: await createSandbox(LIMITS),
+    const run = new ScriptRun(await createSandbox(LIMITS), {
       context: this.#requestContext(context),
       marker: context.id,
       send: dispatcher.send.bind(dispatcher),

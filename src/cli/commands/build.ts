@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { buildForCloudflare } from "../build-project.ts";
 import { configOption, example } from "../options.ts";
+import { scriptBindingWarnings } from "../script-binding.ts";
 import { ensureLocalSecrets } from "../secrets.ts";
 
 export const command = new Command("build")
@@ -10,7 +11,11 @@ export const command = new Command("build")
   .option("--json", "print only a JSON report")
   .addHelpText("after", example("monban build --config monban.yaml --json"))
   .action(async (options: { config: string; json?: boolean }) => {
-    const { services, warnings, compilation, output } = await buildForCloudflare(options.config);
+    const built = await buildForCloudflare(options.config);
+    const { services, compilation, output } = built;
+    const bindingWarnings = scriptBindingWarnings(built);
+    for (const warning of bindingWarnings) console.error(`warning: ${warning}`);
+    const warnings = [...built.warnings, ...bindingWarnings];
     if (process.env.WRANGLER_COMMAND === "dev") ensureLocalSecrets(compilation.folder);
     if (options.json) return console.log(JSON.stringify({ services, warnings }));
     for (const { name, skipped } of services)

@@ -5,11 +5,13 @@ import { writeProject } from "../build-project.ts";
 import { checkGateway, runStage } from "../doctor/report.ts";
 import { configOption, example, serverOption, urlOption } from "../options.ts";
 import { chooseServer, withTemporaryGateway } from "../project-gateway.ts";
+import { scriptBindingWarnings } from "../script-binding.ts";
 import type { ServerOptions } from "../server-connection.ts";
 
-function summarize({ services, warnings }: Compiled): string {
+function summarize(compiled: Compiled): string {
+  const { services, warnings } = compiled;
   const counts = services.map(({ name, operations }) => `${name} has ${operations} operations`).join(", ");
-  return [counts, ...warnings].join("\n        warning: ");
+  return [counts, ...warnings, ...scriptBindingWarnings(compiled)].join("\n        warning: ");
 }
 
 /** Returns false if a stage failed. */

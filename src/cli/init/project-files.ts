@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "../platform.ts";
+import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, OBJECT_MIGRATIONS, SHIPPED_CATALOG } from "../platform.ts";
 import { packageSource } from "./package-source.ts";
 
 const tomlList = (values: readonly string[]) => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
@@ -9,6 +9,9 @@ const tomlList = (values: readonly string[]) => `[${values.map((value) => JSON.s
 function wranglerToml(name: string): string {
   const objects = Object.entries(DURABLE_OBJECTS).map(
     ([binding, className]) => `  { name = "${binding}", class_name = "${className}" },`,
+  );
+  const migrations = OBJECT_MIGRATIONS.map(
+    ({ tag, classes }) => `[[migrations]]\ntag = "${tag}"\nnew_sqlite_classes = ${tomlList(classes)}`,
   );
   return `name = "${name}"
 main = ".monban/worker.js"
@@ -31,9 +34,7 @@ bindings = [
 ${objects.join("\n")}
 ]
 
-[[migrations]]
-tag = "v1"
-new_sqlite_classes = ${tomlList(Object.values(DURABLE_OBJECTS))}
+${migrations.join("\n\n")}
 
 [observability]
 enabled = true

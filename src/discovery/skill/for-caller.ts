@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { RequestContext } from "../../audit/invocation.ts";
 import { toolOf } from "../../catalog/format.ts";
 import { visibleServices } from "../../policy/listing.ts";
+import { mayRunScripts } from "../../policy/scripts.ts";
 import { recipeText, type VisibleService, visibleOperations, visibleRecipes } from "../visible.ts";
 import type { Skill } from "./offer.ts";
 import { writeSkill } from "./skill.ts";
@@ -30,13 +31,14 @@ async function offered(
 
 /** The server's skill, cut down to the caller's rights. Callers with the same rights share one. */
 export async function skillFor(context: RequestContext): Promise<Skill> {
-  const { server } = context;
+  const server = { ...context.server, scripts: mayRunScripts(context) };
   const [services, recipes] = await Promise.all([
     visibleOperations(context, visibleServices(context)),
     visibleRecipes(context),
   ]);
   const rights = JSON.stringify([
     server.name,
+    server.scripts,
     services.map(({ entry, operations }) => [entry.name, operations.map(({ place }) => place)]),
     recipes.map(({ name }) => name),
   ]);

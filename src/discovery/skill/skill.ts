@@ -3,6 +3,7 @@ import { clip, estimateTokens, plainText } from "../../catalog/prose.ts";
 import { serviceLabel, wayOfWorking } from "./guide.ts";
 import { type Offer, type Skill, slug } from "./offer.ts";
 import { writeReferences } from "./references.ts";
+import { scriptGuidance } from "./scripts.ts";
 
 // The limits of the Agent Skills specification, and of the strictest host's upload.
 const MAX_FILES = 200;
@@ -59,6 +60,7 @@ export function writeSkill(offer: Offer): Skill {
     `# ${name}`,
     ...guidance(offer),
     ...(server.instructions ? [clip(server.instructions.trim(), MAX_INSTRUCTIONS_LENGTH)] : []),
+    ...scriptGuidance(offer),
     ...(recipes.length > 0
       ? ["## Recipes", "Read the recipe for a job before starting it.", recipeContents(offer)]
       : []),

@@ -5,6 +5,7 @@ import { own } from "../../base/json.ts";
 import { chooseTenant, loadTenantAccess, tenancyOf } from "../../call/tenant/membership.ts";
 import { toolName } from "../../catalog/format.ts";
 import type { Tenancy } from "../../config/tenants.ts";
+import { scriptHint } from "../../policy/scripts.ts";
 import { type FixedTool, fixedTool, fixedToolset } from "../fixed-tool.ts";
 import { ok } from "../result/envelope.ts";
 import { LOCAL_CHANGE, LOCAL_READ, type Toolset, UPSTREAM_READ } from "../toolset.ts";
@@ -72,7 +73,8 @@ function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
           });
         const tenant = await chooseTenant(step, name, id);
         step.record.tenant = String(tenant.id);
-        return { envelope: { outcome: "ok", data: tenant, tenant } };
+        const hint = scriptHint(step, (run) => `To read several tenants, use ${run}: it needs no switch.`).trim();
+        return { envelope: { outcome: "ok", data: tenant, tenant, warnings: hint ? [hint] : undefined } };
       },
     }),
   ];
