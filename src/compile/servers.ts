@@ -20,8 +20,8 @@ export function offeredBy(server: ServerEntry, { services }: Stage) {
   );
 }
 
-function offersScripts({ config, services, warn }: Stage, server: Omit<ServerEntry, "scripts">): boolean {
-  if (server.tools !== "generic" || server.services.length === 0) return false;
+function offersScripts({ config, services, warn }: Stage, server: ServerEntry): boolean {
+  if (!server.scripts || server.tools !== "generic" || server.services.length === 0) return false;
   const tenantTools = server.reach.flatMap((name) => {
     const { list, current, set } = config.tenants[services[name]?.entry.tenancy ?? ""]?.tools ?? {};
     return [list, current, set];

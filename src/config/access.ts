@@ -38,6 +38,12 @@ export const server = z.strictObject({
   operations: selectors,
   narrowTools: z.array(z.string()).optional().describe("By default, those of its services."),
   tools: z.enum(["generic", "operations"]).default("generic"),
+  scripts: z
+    .boolean()
+    .default(true)
+    .describe(
+      "Whether a server with generic tools also has `run`, which runs an agent's JavaScript. It does by default.",
+    ),
   readOnly: z.boolean().default(false),
   outputSchema: z.boolean().default(false).describe("Per-operation tools declare and return structured output."),
   prefix: name.optional().describe("Put before every tool's name."),

@@ -2,6 +2,7 @@ import type { RequestContext } from "../audit/invocation.ts";
 import { utf8 } from "../base/bytes.ts";
 import { serviceLabel, wayOfWorking } from "../discovery/skill/guide.ts";
 import { visibleServices } from "../policy/listing.ts";
+import { mayRunScripts } from "../policy/scripts.ts";
 import { missingRoleAdvice } from "../policy/usable.ts";
 
 // Clients cut instructions here.
@@ -15,7 +16,12 @@ export function instructionsFor(context: RequestContext): string {
   const approvals =
     caller.scopes.includes("mcp:write") &&
     services.some(({ kinds }) => Object.keys(kinds).some((kind) => kind.endsWith(" approve")));
-  const essentials = [wayOfWorking(server, approvals), server.instructions?.trim()].filter(Boolean).join("\n\n");
+  const essentials = [
+    wayOfWorking({ ...server, scripts: mayRunScripts(context) }, approvals),
+    server.instructions?.trim(),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
   const lists = [services.map(serviceLabel), services.map(({ name }) => name)];
   const texts = lists.map((list) => `${essentials}\n\nServices: ${list.join(", ")}.`);
   return texts.find((text) => utf8(text).length <= MAX_BYTES) ?? essentials;

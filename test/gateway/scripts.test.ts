@@ -204,7 +204,9 @@ test("a script waits out a rate limit in the middle of a list", async () => {
     request.url.searchParams.get("offset") > 25 && refusals-- > 0
       ? { status: 429, headers: { "retry-after": "0" } }
       : shop(request);
-  const { outcome, data, warnings } = await run("return (await api.all('/orders', { tenant: 2 })).map(({ id }) => id);");
+  const { outcome, data, warnings } = await run(
+    "return (await api.all('/orders', { tenant: 2 })).map(({ id }) => id);",
+  );
   expect([outcome, data, warnings, refusals < 0]).toEqual(["ok", ordersOf(2).map(({ id }) => id), undefined, true]);
 });
 

@@ -47,6 +47,7 @@ test("wrangler bundles it with no id to copy, and no local secret", async () => 
   user.write({ ".dev.vars": `MONBAN_SECRET=${OWN_SECRETS.MONBAN_SECRET}\n` });
   const report = await installed("wrangler", "deploy", "--dry-run");
   expect(report).toMatch(/env\.USERS[\s\S]*env\.OAUTH_KV/);
+  expect(report).toMatch(/quickjs\.wasm.*compiled-wasm/);
   expect(report).not.toContain("MONBAN_SECRET");
 });
 
@@ -88,6 +89,8 @@ test("wrangler dev serves it, and rebuilds when a document or the configuration 
       interval: 500,
     });
   await eventually("api_get", "/items");
+  const script = await (await connect(url, token)).call("run", { code: "return api.all('/items');" });
+  expect(script.data).toEqual(["bolt"]);
   user.write({ "api.json": documentOf("/items", "/more") });
   await eventually("api_get", "/more");
   user.write({ "monban.yaml": `${readFileSync(user.configFile, "utf8")}    prefix: shop\n` });

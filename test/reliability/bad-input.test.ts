@@ -32,7 +32,8 @@ const { value } = fc.letrec((tie) => ({
 }));
 
 test("any arguments to any tool end in a result or a typed error", async () => {
-  const tools = await client.tools();
+  // test/scripts/sandbox.test.ts does this for scripts.
+  const tools = (await client.tools()).filter(({ name }) => name !== "run");
   const call = fc.constantFrom(...tools).chain(({ name, inputSchema }) => {
     const key = fc.constantFrom(...Object.keys(inputSchema.properties).filter((each) => each !== "path"));
     const args = fc.dictionary(key, fc.oneof(value, value.map(JSON.stringify)), { maxKeys: 2 });

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseJson } from "../../src/base/json.ts";
 import { collectFields } from "../../src/scripts/fields.ts";
@@ -107,7 +107,8 @@ test.each([
 });
 
 test("maps, sets and dates keep their content, and `input` has its big integers", async () => {
-  const code = "return [Map.groupBy([1, 2], (n) => n % 2), new Set('ab'), new Date(0), typeof input.id, input.id + 1n];";
+  const code =
+    "return [Map.groupBy([1, 2], (n) => n % 2), new Set('ab'), new Date(0), typeof input.id, input.id + 1n];";
   const { data } = await run(code, { inputJson: '{"id":9007199254740993}' });
   expect(JSON.stringify(data)).toBe(
     '[{"0":[2],"1":[1]},["a","b"],"1970-01-01T00:00:00.000Z","bigint",9007199254740994]',
@@ -115,7 +116,10 @@ test("maps, sets and dates keep their content, and `input` has its big integers"
 });
 
 test("only a field that no row has and the document lacks is reported", async () => {
-  const reply = [{ amount: 1, lines: [{ price: 2 }] }, { amount: 2, memo: "" }];
+  const reply = [
+    { amount: 1, lines: [{ price: 2 }] },
+    { amount: 2, memo: "" },
+  ];
   const code = `const rows = await api.get("/a");
     rows.forEach((row) => [row.memo, row.documented, row.hasOwnProperty("x"), { ...row }, \`\${row}\`]);
     return rows[0].amout + rows[0].lines[0].prise;`;
@@ -182,7 +186,7 @@ test("odd values anywhere end in plain data or a typed error, and leave the host
     "new Proxy([], { get: (target, key) => key === 'length' ? 2 ** 32 - 1 : 0 })",
     "(({ proxy, revoke }) => (revoke(), proxy))(Proxy.revocable({}, {}))",
     "(a => (a.a = a))({})",
-    "JSON.parse('{\"__proto__\":{\"polluted\":1}}')",
+    'JSON.parse(\'{"__proto__":{"polluted":1}}\')',
     "{ constructor: { prototype: { polluted: 1 } } }",
     "Object.create(null)",
     "'x'.repeat(3e4)",

@@ -1,4 +1,4 @@
-import { type ServerEntry, type ServiceEntry, toolName } from "../../catalog/format.ts";
+import { SCRIPT_TOOL, type ServerEntry, type ServiceEntry, toolName } from "../../catalog/format.ts";
 
 /** The way of working in under 512 characters, which is all that some clients read of a server's instructions. */
 export function wayOfWorking(server: ServerEntry, approvals: boolean): string {
@@ -11,6 +11,7 @@ export function wayOfWorking(server: ServerEntry, approvals: boolean): string {
   return [
     start,
     "`select` (JMESPath) trims a reply. A `partial` result is incomplete: call again with `next`.",
+    server.scripts && `${tool(SCRIPT_TOOL)} totals or joins whole lists.`,
     approvals && `On approval_required a person opens the link, then ${tool("commit")} sends the write.`,
     "After outcome_unknown, check before writing again.",
   ]

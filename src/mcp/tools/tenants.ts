@@ -73,7 +73,7 @@ function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
           });
         const tenant = await chooseTenant(step, name, id);
         step.record.tenant = String(tenant.id);
-        const hint = scriptHint(step, (run) => `To read several tenants, use ${run}: it needs no switch.`).trim();
+        const hint = scriptHint(step, (tool) => `To read several tenants, use \`${tool}\`: it needs no switch.`).trim();
         return { envelope: { outcome: "ok", data: tenant, tenant, warnings: hint ? [hint] : undefined } };
       },
     }),
