@@ -60,12 +60,12 @@ function lostBlanks(given: unknown, admitted: unknown, path: string): Issue[] {
   return Object.entries(given).flatMap(([key, item]) => lostBlanks(item, own(admitted, key), `${path}.${key}`));
 }
 
-/** For a tool's arguments, the gate reads some blanks as "left out". In a script, a blank is a value that went missing. */
-function refuseLostBlanks(body: unknown, resolved: Call, { input }: AdmittedCall): void {
+/** Even an exact request loses a blank that its schema admits and the wire cannot carry, such as null in a URL. */
+function refuseLostBlanks(body: unknown, { request, input }: AdmittedCall): void {
+  const nullHeaders = Object.entries(request.headers ?? {}).filter(([, value]) => value === null);
   const issues = [
-    ...(["query", "headers", "cookies"] as const).flatMap((part) =>
-      lostBlanks(resolved.input[part], input[part], part),
-    ),
+    ...lostBlanks(request.query, input.query, "query"),
+    ...lostBlanks(Object.fromEntries(nullHeaders), {}, "headers"),
     ...lostBlanks(body, input.body, "body"),
   ].slice(0, 30);
   if (issues.length === 0) return;
@@ -76,13 +76,15 @@ function refuseLostBlanks(body: unknown, resolved: Call, { input }: AdmittedCall
 
 export async function admitScriptCall(
   step: Step,
-  { request, tenant }: ApiCall,
+  { request: given, tenant }: ApiCall,
   script: ScriptContext,
 ): Promise<AdmittedCall> {
+  // The gate forgives a tool's blank arguments. In a script, a blank is a value that went missing.
+  const request = { ...given, exact: true };
   // The choice of tenant depends on the operation, and must say nothing of one that the caller may not use.
   const resolved = await resolve(step, request);
   authorizeOperation(step, operationAction(resolved.service, resolved.route));
   const call = await admitRequest(step, request, await chooseTenant(step, resolved, tenant, script));
-  refuseLostBlanks(request.body, resolved, call);
+  refuseLostBlanks(request.body, call);
   return call;
 }

@@ -41,7 +41,7 @@ const document = openApi(upstream.origin, {
   "/customers": { get: operation({ parameters: [store] }) },
   "/orders": {
     get: operation({
-      parameters: [store, query("status"), query("customer_id", integer), ...paging],
+      parameters: [store, query("status", { type: ["string", "null"] }), query("customer_id", integer), ...paging],
       reply: object({ orders: list(order), total: integer }),
     }),
     post: operation({ parameters: [store], body: order }),
@@ -140,6 +140,7 @@ test.each([
   ["api.get('/stores', { tenant: 2 })", "tenant_mismatch"],
   ["api.all('/orders', { query: { customer_id: null } })", "schema_validation"],
   ["api.all('/orders', { query: { customer_id: '' } })", "schema_validation"],
+  ["api.all('/orders', { query: { status: null } })", "schema_validation"],
   ["api.post('/orders', { body: { amount: 1 } })", "tenant_mismatch"],
   ["api.post('/orders', { tenant: 1, body: { amount: 'x' } })", "schema_validation"],
   ["api.all('/orders', { tenant: 1, method: 'POST', body: { amount: 1 } })", "script_error"],
@@ -253,7 +254,10 @@ test("a script that was lost fails its `next`, and does not start again", async 
   const { next, release } = await startHeld("return 1;");
   await gateway.restart();
   release();
-  expect((await agent.call("run", next)).error).toMatchObject({ type: "conflict", message: /lost/ });
+  expect((await agent.call("run", next)).error).toMatchObject({
+    type: "conflict",
+    message: expect.stringContaining("lost"),
+  });
   expect(asked()).toHaveLength(1);
 });
 
