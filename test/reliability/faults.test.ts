@@ -10,6 +10,7 @@ import { FAILING_KV, seeded, startFaultyUpstream, tenantsOf } from "./faulty-ups
 const CALLS = Number(process.env.FAULT_CALLS ?? 2000);
 const CALLS_BETWEEN_CRASHES = Math.min(CALLS / 4, 4000);
 const USERS = 12;
+const PLAN_STEPS = 5;
 
 const upstream = untilEnd(await startFaultyUpstream(seeded(2)));
 const marked = operation({ parameters: [query("tenant"), query("mark")] });
@@ -40,7 +41,7 @@ const gateway = await serve({
   prelude: FAILING_KV,
 });
 
-const run = { calls: 0, crashes: 0, outcomes: {}, texts: [], crossed: [], relinked: [], allowed: new Map() };
+const run = { plans: [], calls: 0, crashes: 0, outcomes: {}, texts: [], crossed: [], relinked: [], allowed: new Map() };
 
 async function persist(attempt) {
   for (let tries = 1; ; tries++) {
@@ -95,6 +96,26 @@ async function call(person, tool, args, tenant) {
   return result;
 }
 
+/** A script's writes, of which the person approves some, under commits that race the approval and each other. */
+async function actOnPlan(person, tenant, random) {
+  const marks = Array.from({ length: PLAN_STEPS }, () => crypto.randomUUID());
+  const code = `for (const mark of ${JSON.stringify(marks)}) await api.post("/rows", { tenant: "${tenant}", query: { mark } });`;
+  const plan = await call(person, "run", { code });
+  if (!plan.error?.approval) return;
+  const ticked = marks.filter((_, index) => index === 0 || random() < 0.8);
+  for (const mark of ticked) run.allowed.set(mark, `${person.user} ${tenant}`);
+  const entry = { marks, reported: 0 };
+  run.plans.push(entry);
+  async function commit(skipFailed) {
+    const { data } = await call(person, "commit", { id: plan.error.approval.id, skipFailed });
+    entry.reported = Math.max(entry.reported, data?.sent ?? 0);
+  }
+  const step = ticked.map((mark) => String(marks.indexOf(mark) + 1));
+  await Promise.all([commit(), decide(person.browser, plan, "approve", { step }).catch(() => {})]);
+  await Promise.all([commit(), commit()]);
+  await Promise.all([commit(true), commit(true)]);
+}
+
 async function act(person, random) {
   const pick = (values) => values[Math.floor(random() * values.length)];
   const [tenant, mark] = [(random() < 0.9 && person.tenant) || pick(tenantsOf(person.user)), crypto.randomUUID()];
@@ -105,6 +126,7 @@ async function act(person, random) {
     person.tenant = tenant;
     return call(person, "set_current_tenant", { tenant_id: tenant });
   }
+  if (kind < 0.08) return actOnPlan(person, tenant, random);
   if (kind < 0.8) return call(person, "api_get", { path: pick(["/rows", "/kept"]), query: { tenant } }, tenant);
   if (kind < 0.87) return allow() && call(person, "api_put", args, tenant);
   const draft = await call(person, pick(["api_post", "api_delete"]), args);
@@ -132,12 +154,29 @@ test(`${CALLS} calls under faults and crashes lose and repeat nothing`, { timeou
   upstream.failing = false;
   await restarting;
   const { writes, refused, issued } = upstream;
-  console.log({ ...run.outcomes, crashes: run.crashes, writes: writes.length, relinked: run.relinked.length });
+  console.log({
+    ...run.outcomes,
+    crashes: run.crashes,
+    writes: writes.length,
+    plans: run.plans.length,
+    relinked: run.relinked.length,
+  });
 
   expect([writes.length > CALLS / 100, gateway.output().includes("KV failed")]).toEqual([true, true]);
   expect(new Set(writes.map(({ mark }) => mark)).size).toBe(writes.length);
   expect(writes.filter(({ mark, user, tenant }) => run.allowed.get(mark) !== `${user} ${tenant}`)).toEqual([]);
   expect(run.crashes).toBeGreaterThan(0);
+
+  const arrival = new Map(writes.map(({ mark }, index) => [mark, index]));
+  const plans = run.plans.map(({ marks, reported }) => ({
+    reported,
+    order: marks.flatMap((mark) => arrival.get(mark) ?? []),
+  }));
+  expect(plans.filter(({ order }) => order.length > 1).length).toBeGreaterThan(CALLS / 500);
+  for (const { order, reported } of plans) {
+    expect(order).toEqual(order.toSorted((a, b) => a - b));
+    expect(reported).toBeLessThanOrEqual(order.length);
+  }
   expect(run.texts.filter((text) => text?.includes('"data":{"user":')).length).toBeGreaterThan(CALLS / 10);
   expect([run.crossed, run.outcomes.internal]).toEqual([[], undefined]);
 
@@ -149,6 +188,8 @@ test(`${CALLS} calls under faults and crashes lose and repeat nothing`, { timeou
   for (const { user } of people) expect(times(run.relinked, user)).toBeLessThanOrEqual(times(refused, user));
 
   const records = await auditRecords(gateway, { event: "write_sending" });
-  const recorded = new Set(records.map(({ correlationId }) => correlationId));
-  expect(writes.filter(({ correlationId }) => !recorded.has(correlationId))).toEqual([]);
+  // The steps of one batch share a correlation id, so each id must have as many records as writes.
+  const recorded = Map.groupBy(records, ({ correlationId }) => correlationId);
+  const sent = [...Map.groupBy(writes, ({ correlationId }) => correlationId)];
+  expect(sent.filter(([id, { length }]) => (recorded.get(id)?.length ?? 0) < length)).toEqual([]);
 });

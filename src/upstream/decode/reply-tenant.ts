@@ -1,5 +1,6 @@
 import type { RequestContext } from "../../audit/invocation.ts";
-import { evaluateOrNull } from "../../base/expression.ts";
+import { TooCostlyError } from "../../base/expression/errors.ts";
+import { evaluate } from "../../base/expression.ts";
 import { isRecord, mapValues, textOf } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
 import { tenancyOfCall } from "../../policy/tenants.ts";
@@ -26,10 +27,21 @@ function objectsIn(value: unknown): unknown[] {
   return isRecord(value) || Array.isArray(value) ? [value, ...Object.values(value).flatMap(objectsIn)] : [];
 }
 
+const UNCHECKED_ID = "(the reply is too large to check)";
+
+/** A reply of another shape names no tenant. One that is too large to check counts as another tenant's. */
+function tenantIds(expression: string, data: unknown): unknown[] {
+  try {
+    return [evaluate(expression, data)].flat(4).filter((id) => id !== null);
+  } catch (error) {
+    return error instanceof TooCostlyError || error instanceof RangeError ? [UNCHECKED_ID] : [];
+  }
+}
+
 function guardOf(context: RequestContext, call: Call) {
   const expression = call.tenant && tenancyOfCall(context, call)?.reply;
   if (!expression) return undefined;
-  const idsIn = (data: unknown) => [evaluateOrNull(expression, data)].flat(4).filter((id) => id !== null);
+  const idsIn = (data: unknown) => tenantIds(expression, data);
   const isOther = (id: unknown) => id !== call.tenant?.id && textOf(id) !== String(call.tenant?.id);
   const listNames = namesUsedAsLists(expression);
   const asLists = (data: unknown) =>
