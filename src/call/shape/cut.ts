@@ -121,6 +121,8 @@ function takeRows(rows: unknown[], [from = 0, ...inner]: Mark, room: Room): Piec
     taken.push(part.value);
     if (begun.length > 0) resumes = part.resumes ?? path;
     if (part.next) return { value: taken, next: [at, ...part.next], extent: part.extent, resumes };
+    // Where a piece is only the end of one row, the list inside that row says more about it.
+    if (taken.length === 1 && at === rows.length - 1) return { value: taken, extent: part.extent, resumes };
     left -= sizeOf(part.value) + 1;
   }
   if (taken.length === 0) return undefined;
