@@ -27,10 +27,10 @@ function compileTool(stage: Stage, name: string, tool: NarrowToolConfig): Narrow
   if (!service || !target) return undefined;
   const { route, operation } = target;
   const bind = bindingsOf(tool, operation, service.schemas);
-  const stray = Object.keys(bind).find(
+  const undeclared = Object.keys(bind).find(
     (place) => !/^(body|headers\.accept$)/i.test(place) && !schemaOfPlace(operation, service.schemas, place),
   );
-  if (stray) throw stage.mistake([...path, "bind", stray], "the operation has no such parameter.");
+  if (undeclared) throw stage.mistake([...path, "bind", undeclared], "the operation has no such parameter.");
   const filled = [...Object.keys(bind), ...(operation.tenantPlaces ?? [])];
   const unbound = operation.parameters.find(
     (each) => each.required && !each.supplied && !filled.includes(placeOf(each)),

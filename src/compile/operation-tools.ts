@@ -8,7 +8,7 @@ import { clip } from "../catalog/prose.ts";
 import { clientSchema } from "./client-schema.ts";
 import type { Compilation, CompiledOperation, CompiledService } from "./compilation.ts";
 
-// Three bytes a character at most, under a limit of 2 KB.
+// Clients allow 2 KB for a description, and a character takes up to three bytes.
 const MAX_DESCRIPTION_LENGTH = 480;
 
 const SWITCHES: Record<string, Schema> = {
@@ -24,7 +24,7 @@ function inputOf({ route, operation }: CompiledOperation): Schema {
   const { body, produces, tenantPlaces = [] } = operation;
   const reads = route.effect === "read";
   const own = parameters.map(([key, { schema, description }]) => [key, defined({ ...schema, description })]);
-  const ours: Record<string, Schema | false | undefined> = {
+  const gatewayArguments: Record<string, Schema | false | undefined> = {
     body: body && defined({ description: body.description, ...body.schema }),
     accept: produces.length > 1 && { type: "string", enum: produces },
     select: { type: "string", description: "JMESPath over the reply." },
@@ -32,14 +32,14 @@ function inputOf({ route, operation }: CompiledOperation): Schema {
     cursor: reads && { type: "string", description: "Only from `next`." },
     tenant: operation.takesTenant && { type: "string", description: "The current tenant's id." },
   };
-  for (const name of writeSwitches(route, operation).offered) ours[name] = SWITCHES[name];
+  for (const name of writeSwitches(route, operation).offered) gatewayArguments[name] = SWITCHES[name];
   const filledIn = (place: string) => reads && tenantPlaces.includes(place);
   const required = parameters.filter(([, each]) => each.required && !filledIn(placeOf(each))).map(([key]) => key);
-  const properties = Object.fromEntries([...own, ...Object.entries(ours).filter(([, schema]) => schema)]);
+  const properties = Object.fromEntries([...own, ...Object.entries(gatewayArguments).filter(([, schema]) => schema)]);
   return { type: "object", properties, required: body?.required ? [...required, "body"] : required };
 }
 
-/** Names fields without holding the upstream to them: clients refuse a result that breaks its schema. */
+/** An output schema with field names but no constraints, because clients refuse a result that breaks its schema. */
 function looseSchema(shape: Shape): Schema {
   if (Array.isArray(shape)) return { items: looseSchema(shape[0] ?? "any") };
   if (!isRecord(shape)) return { description: String(shape) };

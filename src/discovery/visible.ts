@@ -8,7 +8,7 @@ import { mayCall, visibleServices } from "../policy/listing.ts";
 export interface VisibleService {
   entry: ServiceEntry;
   tags: Record<string, string>;
-  operations: { route: Route; place: number }[];
+  operations: { route: Route; routeIndex: number }[];
 }
 
 /** The one service that was named, or all that the caller may use. */
@@ -23,7 +23,9 @@ export function requestedServices(context: RequestContext, name?: string): Servi
 export async function visibleOperations(context: RequestContext, services: ServiceEntry[]): Promise<VisibleService[]> {
   const loaded = services.map(async (entry) => {
     const { routes, tags } = await context.gateway.catalog.table(entry);
-    const operations = routes.flatMap((route, place) => (mayCall(context, entry, route) ? [{ route, place }] : []));
+    const operations = routes.flatMap((route, routeIndex) =>
+      mayCall(context, entry, route) ? [{ route, routeIndex }] : [],
+    );
     return { entry, tags, operations };
   });
   return (await Promise.all(loaded)).filter(({ operations }) => operations.length > 0);
@@ -40,9 +42,9 @@ export async function visibleRecipes(context: RequestContext, pick = (all: Recip
     .filter(({ name }) => mentioned.has(name))
     .map(async (entry) => [entry.name, { entry, table: await catalog.table(entry) }] as const);
   const tables = new Map(await Promise.all(loading));
-  function allows([service, place]: OperationRef): boolean {
+  function allows([service, routeIndex]: OperationRef): boolean {
     const { entry, table } = tables.get(service) ?? {};
-    const route = table?.routes[place];
+    const route = table?.routes[routeIndex];
     return entry !== undefined && route !== undefined && mayCall(context, entry, route);
   }
   const names = services.map(({ name }) => name);

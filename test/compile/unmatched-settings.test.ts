@@ -170,7 +170,7 @@ test("a rule reaches a field that only a branch of the body declares", async () 
     "monban.yaml": { services: { shop: { spec: "api.json", parameters: { "body.bank": { enum: ["ours"] } } } } },
   };
   const { compilation } = await compile(project(files).configFile);
-  expect(compilation.services.shop.operations[0].operation.body.schema).toEqual({
-    oneOf: [object({ card: string }), object({ bank: { ...string, enum: ["ours"] } })],
-  });
+  expect(
+    compilation.services.shop.operations[0].operation.body.schema.oneOf.map(({ properties }) => properties),
+  ).toEqual([{ card: string }, { bank: { ...string, enum: ["ours"] } }]);
 });

@@ -45,9 +45,15 @@ function acceptsPlace({ operation, schemas, settings }: CheckedOperation, place:
     return operation.parameters.some(
       (each) =>
         each === parameterAt(operation, place) ||
-        (place.startsWith(`${placeOf(each)}.`) && view(each.schema, schemas).type === "object"),
+        (place.startsWith(`${placeOf(each)}.`) &&
+          declaresOrAllows(each.schema, place.slice(placeOf(each).length + 1).split("."), schemas)),
     );
-  let schema = operation.body?.schema;
+  return declaresOrAllows(operation.body?.schema, keys, schemas);
+}
+
+/** Whether a value can have the nested field at `keys`. */
+function declaresOrAllows(root: Schema | undefined, keys: string[], schemas: SchemaTable): boolean {
+  let schema = root;
   for (const key of keys) {
     if (!schema) return false;
     const flat = itemOf(schema, schemas) ?? view(schema, schemas);

@@ -7,7 +7,7 @@ import { recipeText, type VisibleService, visibleOperations, visibleRecipes } fr
 import type { Skill } from "./offer.ts";
 import { writeSkill } from "./skill.ts";
 
-const written = new LRUCache<string, Skill>({
+const skillCache = new LRUCache<string, Skill>({
   maxSize: 4_000_000,
   sizeCalculation: ({ files }, key) => Object.values(files).reduce((sum, text) => sum + text.length, key.length),
 });
@@ -21,9 +21,9 @@ async function offered(
   return {
     entry,
     tags,
-    operations: operations.map(({ route, place }) => ({
+    operations: operations.map(({ route, routeIndex }) => ({
       route,
-      signature: signatures[place] ?? "",
+      signature: signatures[routeIndex] ?? "",
       tool: toolOf(server, route),
     })),
   };
@@ -39,16 +39,16 @@ export async function skillFor(context: RequestContext): Promise<Skill> {
   const rights = JSON.stringify([
     server.name,
     server.scripts,
-    services.map(({ entry, operations }) => [entry.name, operations.map(({ place }) => place)]),
+    services.map(({ entry, operations }) => [entry.name, operations.map(({ routeIndex }) => routeIndex)]),
     recipes.map(({ name }) => name),
   ]);
-  const known = written.get(rights);
+  const known = skillCache.get(rights);
   if (known) return known;
   const skill = writeSkill({
     server,
     services: await Promise.all(services.map((service) => offered(context, service))),
     recipes: await Promise.all(recipes.map(async (recipe) => ({ ...recipe, text: await recipeText(context, recipe) }))),
   });
-  written.set(rights, skill);
+  skillCache.set(rights, skill);
   return skill;
 }

@@ -14,7 +14,7 @@ const RESERVED_IN_NAMES = /anthropic|claude/gi;
 const MAX_RECIPE_TOKENS = 2000;
 const MAX_INSTRUCTIONS_LENGTH = 1000;
 
-/** It depends on the server alone, so every caller and the command line know the skill by one name. */
+/** A skill's name depends only on its server, so that every caller and the command line use the same one. */
 export function skillName({ name, prefix, services }: ServerEntry): string {
   const subject = name !== "default" ? name : (prefix ?? (services.length === 1 ? services[0] : undefined));
   return slug((subject ?? "").replace(RESERVED_IN_NAMES, "-"), 64) || "monban";
