@@ -1,9 +1,11 @@
 // The life of a commit: who may, whether to wait, and then the sending of a draft or of a plan's steps.
+
 import { draftsOf, plansOf } from "../../approvals/save.ts";
 import { planWarnings } from "../../approvals/warnings.ts";
 import { type Step, timeLeftMs } from "../../audit/invocation.ts";
 import { asFailure } from "../../audit/steps.ts";
 import { Failure } from "../../base/failure.ts";
+import { loadTenantAccess } from "../../call/tenant/membership.ts";
 import { refusalType } from "../../policy/decide.ts";
 import { blocksLaterSteps, type StepStatus } from "../../state/stores/drafts/plans.ts";
 import type { Draft } from "../../state/stores/drafts/types.ts";
@@ -47,7 +49,13 @@ async function openOwnDraft(step: Step, id: string): Promise<Draft> {
   if (draft?.server !== step.server.name || draft.step)
     throw new Failure("unknown_operation", "You have no draft of this id on this server. List your drafts to find it.");
   describeDraft(step, draft);
-  const decision = await decideDraft(step, draft);
+  let decision = await decideDraft(step, draft);
+  const tenancy = step.gateway.manifest.services[draft.service]?.tenancy;
+  // The stored list of tenants may predate the caller's return to this one, so ask the upstream before refusing.
+  if (!decision.allowed && decision.check === "tenant" && tenancy) {
+    await loadTenantAccess(step, tenancy, "upstream", draft.tenant?.id.toString());
+    decision = await decideDraft(step, draft);
+  }
   if (!decision.allowed)
     throw new Failure(refusalType(decision), `This connection may not see or send this draft: ${decision.reason}.`);
   return draft;
