@@ -154,6 +154,12 @@ test("a write is never sent, and a POST that reads is", async () => {
   expect((await run("return api.post('/reports', { body: { year: 2026 } });")).data).toEqual({ id: 1 });
 });
 
+test("logs come with the result, unless the return value leaves no room", async () => {
+  expect(await run("console.log('at', 1); throw 2;")).toMatchObject({ isError: true, logs: ["at 1"] });
+  const { outcome, logs, text } = await run("console.log('x'.repeat(3000)); return 'y'.repeat(59000);");
+  expect([outcome, logs, text.length <= 60_000]).toEqual(["ok", undefined, true]);
+});
+
 test("rows lack the fields that configuration drops", async () => {
   const { data } = await run("return Object.keys((await api.all('/orders'))[0]);");
   expect(data).toEqual(["id", "customer_id", "amount", "status"]);

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { parseJson } from "../../src/base/json.ts";
 import { collectFields } from "../../src/scripts/fields.ts";
 import { LIMITS } from "../../src/scripts/limits.ts";
@@ -104,6 +104,16 @@ test.each([
   const { failure, sent } = await run(`return ${expression};`);
   expect([failure.type, sent]).toEqual(["script_error", []]);
   expect(failure.message).toContain(message);
+});
+
+test("a script is stopped after ten minutes", async () => {
+  const sandbox = await Sandbox.create(engine, LIMITS);
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const script = new ScriptRun(sandbox, { marker: MARKER, send: () => new Promise(() => {}) });
+  const outcome = script.run({ code: "try { await api.get('/a'); } catch {}" });
+  vi.advanceTimersByTime(10 * 60_000);
+  expect((await outcome).failure).toMatchObject({ type: "too_large", message: expect.stringContaining("10 minutes") });
 });
 
 test("maps, sets and dates keep their content, and `input` has its big integers", async () => {

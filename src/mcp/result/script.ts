@@ -3,7 +3,7 @@ import { Failure } from "../../base/failure.ts";
 import type { ScriptReturned, ScriptRunning } from "../../scripts/outcome.ts";
 import type { ScriptState } from "../../scripts/start.ts";
 import { approvalRequired } from "./approval.ts";
-import type { Envelope, Result } from "./envelope.ts";
+import { type Envelope, fits, type Result, serializeEnvelope } from "./envelope.ts";
 
 function stillRunning({ id, requests }: ScriptRunning): Envelope {
   const progress =
@@ -19,6 +19,18 @@ function returned({ data, complete, warnings, logs, tenant, source }: ScriptRetu
   return { outcome, warnings: [...warnings, ...advice], tenant, logs, data, source };
 }
 
+/** The return value alone is known to fit. The logs are the first to give way, and a warning never does. */
+function withinLimit({ gateway }: Step, envelope: Envelope): Result {
+  const limit = gateway.manifest.config.limits.resultBytes;
+  const { warnings = [] } = envelope;
+  const withoutLogs = { ...envelope, logs: [], warnings: [...warnings, "The logs were dropped, for lack of room."] };
+  for (const candidate of [envelope, withoutLogs]) {
+    const text = serializeEnvelope(candidate);
+    if (fits(text, limit)) return { envelope: candidate, text };
+  }
+  throw new Failure("too_large", `With its warnings, the result is over ${limit} bytes. Return less.`, { warnings });
+}
+
 /** The answer of a tool that runs a script. Throws the script's failure. */
 export function scriptResult(step: Step, script: ScriptState): Result {
   switch (script.state) {
@@ -26,7 +38,7 @@ export function scriptResult(step: Step, script: ScriptState): Result {
       return { envelope: stillRunning(script) };
     case "returned": {
       const { plan, data, logs } = script;
-      if (!plan) return { envelope: returned(script) };
+      if (!plan) return withinLimit(step, returned(script));
       Object.assign(step.record, { decision: "drafted", approvalId: plan.draft.id });
       throw approvalRequired(step, { status: "needs_approval", ...plan }, { data, logs });
     }
