@@ -48,7 +48,7 @@ export interface Shard {
 export interface ServiceEntry {
   name: string;
   title: string;
-  /** The base URL with `origins` applied, without a trailing slash. */
+  /** The base URL with `origins` applied, without a trailing slash. For an MCP server, it is the exact endpoint. */
   baseUrl: string;
   credential?: string;
   tenancy?: string;

@@ -103,7 +103,17 @@ export interface Body {
   encoding?: Record<string, Encoding>;
 }
 
+/** How to call the tool of another MCP server that an operation stands for. */
+export interface McpTool {
+  name: string;
+  /** The version that the server chose when its tools were pinned. */
+  protocolVersion: string;
+  /** The keys of the arguments that are repeated in `Mcp-Param-NAME` headers, by NAME. */
+  headerArguments?: Record<string, string[]>;
+}
+
 export interface Operation {
+  mcp?: McpTool;
   /** A tool name from configuration. */
   name?: string;
   description?: string;

@@ -4,6 +4,7 @@ import type { Schema, SchemaTable, Shape } from "../catalog/operation.ts";
 import { placeOf } from "../catalog/places.ts";
 import { branchesOf, typesOf, view } from "../catalog/schema-view.ts";
 import type { CompiledOperation, CompiledService } from "./compilation.ts";
+import { changedValues } from "./mcp/changes.ts";
 
 export interface Difference {
   text: string;
@@ -148,12 +149,21 @@ function differences(
   );
   return [
     ...traits,
-    ...(old.operation.description === now.operation.description
+    ...changedValues(old.definition, now.definition).map((text) => ({ text, breaking: false })),
+    ...(old.operation.description === now.operation.description || now.definition
       ? []
       : [{ text: "its description changed", breaking: false }]),
     ...argumentDifferences(fieldsOf(old, oldService.schemas), fieldsOf(now, service.schemas)),
     ...replyDifferences(old.operation.reply, now.operation.reply),
   ];
+}
+
+/** A new MCP tool chooses its own effect and description, so both are shown for review. */
+function newToolDetails({ route, definition }: CompiledOperation): Difference[] {
+  const texts = definition
+    ? [`effect: ${route.effect}`, `description: ${JSON.stringify(definition.description ?? "")}`]
+    : [];
+  return texts.map((text) => ({ text, breaking: false }));
 }
 
 /** What agents would find different between two builds. */
@@ -172,7 +182,8 @@ export function changesBetween(
     const [was, is] = [byKey(before[service]), byKey(after[service])];
     return [...new Set([...was.keys(), ...is.keys()])].flatMap((operation): OperationChange[] => {
       const [old, now] = [was.get(operation), is.get(operation)];
-      if (!old || !now) return [{ service, operation, change: now ? "added" : "removed", breaking: !now, details: [] }];
+      if (!now) return [{ service, operation, change: "removed", breaking: true, details: [] }];
+      if (!old) return [{ service, operation, change: "added", breaking: false, details: newToolDetails(now[0]) }];
       const details = differences(old, now);
       return details.length > 0
         ? [{ service, operation, change: "changed", breaking: details.some(({ breaking }) => breaking), details }]

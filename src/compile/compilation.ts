@@ -1,5 +1,12 @@
 import { closest } from "../base/nearest.ts";
-import { type BlobKey, type Route, routeKey, type ServerEntry, type ServiceEntry } from "../catalog/format.ts";
+import {
+  type BlobKey,
+  type Route,
+  type RouteTable,
+  routeKey,
+  type ServerEntry,
+  type ServiceEntry,
+} from "../catalog/format.ts";
 import type { Operation, SchemaTable } from "../catalog/operation.ts";
 import { selects } from "../catalog/selector.ts";
 import type { KeyPath } from "./config/layer.ts";
@@ -14,11 +21,14 @@ export interface CompiledOperation {
   hasSummary: boolean;
   /** Its path in the document, with any fragment. */
   documentPath: string;
+  /** For an MCP tool, its definition as the server listed it. */
+  definition?: Record<string, unknown>;
 }
 
 /** A compiled service. `operations` is in the order of its route table. */
 export interface CompiledService {
   entry: ServiceEntry;
+  table: RouteTable;
   operations: CompiledOperation[];
   schemas: SchemaTable;
   tags: Record<string, string>;

@@ -36,7 +36,7 @@ export function checkNames({ config, dropped, locate, mistake }: LoadedConfig): 
     for (const [at, { service }] of list.entries())
       check(["tenants", name, "list", at, "service"], service, "services");
   if (Object.keys(config.services).length === 0)
-    throw mistake(["services"], "add a service with its `spec`, or a preset under `extends`.");
+    throw mistake(["services"], "add a service with its `spec` or `mcp`, or a preset under `extends`.");
 }
 
 function checkNarrowing(

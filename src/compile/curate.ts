@@ -5,6 +5,7 @@ import type { OperationConfig, Service } from "../config/service.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Compilation, type CompiledOperation, matchesNothing, operationNamed } from "./compilation.ts";
 import type { LoadedConfig } from "./config/load.ts";
+import type { McpSource } from "./mcp/document.ts";
 import { pagingOf } from "./operation/paging.ts";
 import type { Entry, ReadOperation } from "./operation/read.ts";
 import {
@@ -23,6 +24,7 @@ export interface Curation {
   service: Service;
   settings: Settings;
   compiler: SchemaCompiler;
+  mcp?: McpSource;
   /** The keys of `parameters` that some operation has. */
   usedRules: Set<string>;
 }

@@ -7,6 +7,7 @@ import { placeOf } from "../catalog/places.ts";
 import { clip } from "../catalog/prose.ts";
 import { clientSchema } from "./client-schema.ts";
 import type { Compilation, CompiledOperation, CompiledService } from "./compilation.ts";
+import { mcpToolInput, renamedArgumentWarnings } from "./mcp/tool-input.ts";
 
 // Clients allow 2 KB for a description, and a character takes up to three bytes.
 const MAX_DESCRIPTION_LENGTH = 480;
@@ -49,7 +50,7 @@ function looseSchema(shape: Shape): Schema {
 
 function toolFor(compiled: CompiledOperation, { schemas }: CompiledService, structured: boolean): OperationTool {
   const { route, operation } = compiled;
-  const { schema, folded } = clientSchema(inputOf(compiled), schemas);
+  const { schema, folded } = clientSchema(operation.mcp ? mcpToolInput(compiled, schemas) : inputOf(compiled), schemas);
 
   const own = operation.description?.startsWith(route.summary.replace(/…$/, ""))
     ? [operation.description]
@@ -75,6 +76,8 @@ export function compileOperationTools({ services, servers, store, warn }: Compil
         warn(
           `${name}: ${routeKey(route)} has its own parameter ${taken}, so its tool lacks the gateway's \`${taken}\`.`,
         );
+    for (const warning of renamedArgumentWarnings(offering.length > 0 ? service.operations : [], service.schemas))
+      warn(`${name}: ${warning}`);
     const structured = offering.some((server) => server.outputSchema);
     return offering.length > 0
       ? [[name, store(service.operations.map((each) => toolFor(each, service, structured)))]]

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Manifest } from "../catalog/manifest.ts";
 import { cachedBundle } from "./bundle-cache.ts";
 import type { Compiled } from "./compile.ts";
+import { writeLock } from "./lock-file.ts";
 import { PACKAGE_ROOT } from "./package-root.ts";
 import { replaceFile } from "./replace-file.ts";
 
@@ -54,7 +55,7 @@ function linkSources(folder: string, sources: string[]): void {
 }
 
 /** Writes `.monban/` beside the configuration. The Worker names its catalog, so it goes in after it. */
-export async function writeOutput({ compilation, manifest, blobs, downloads, sources }: Compiled): Promise<Output> {
+export async function writeOutput({ compilation, manifest, blobs, lock, sources }: Compiled): Promise<Output> {
   const folder = join(compilation.folder, ".monban");
   const output = {
     worker: join(folder, "worker.js"),
@@ -67,7 +68,7 @@ export async function writeOutput({ compilation, manifest, blobs, downloads, sou
   replaceFile(output.wasm, readFileSync(join(PACKAGE_ROOT, "src/scripts/sandbox/quickjs.wasm")));
   replaceFile(output.worker, bundle);
   for (const key of readdirSync(output.catalog)) if (!blobs.has(key)) rmSync(join(output.catalog, key));
-  downloads.saveLock();
+  writeLock(compilation.folder, lock);
   if (process.env.WRANGLER_COMMAND === "dev") linkSources(join(folder, "sources"), sources);
   return output;
 }

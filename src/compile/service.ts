@@ -10,8 +10,17 @@ import { type Curation, checkSelectors, curate, isIncluded, linkLookUps } from "
 import { listOf, recordOf } from "./document/parse.ts";
 import { type Bundle, UnusableOperationError } from "./document/references.ts";
 import { documentServers, serverUrl } from "./document/servers.ts";
+import type { McpSource } from "./mcp/document.ts";
 import { markDeprecated } from "./operation/deprecation.ts";
-import { type Entry, entriesOf, inboundOf, locationOf, readOperation, type Skipped } from "./operation/read.ts";
+import {
+  type Entry,
+  entriesOf,
+  inboundOf,
+  locationOf,
+  type ReadOperation,
+  readOperation,
+  type Skipped,
+} from "./operation/read.ts";
 import { SchemaCompiler, shortText } from "./operation/schemas.ts";
 import { packShards } from "./shards.ts";
 import { nameTools } from "./tool-names.ts";
@@ -32,7 +41,12 @@ function contactUrl({ loaded }: Curation, url: string | undefined): string | und
 }
 
 function baseUrlOf(curation: Curation, bundle: Bundle): string {
-  const { loaded, name, service } = curation;
+  const { loaded, name, service, mcp } = curation;
+  if (mcp) {
+    const endpoint = swapOrigin(loaded.config.origins, mcp.url);
+    if (mayContact(loaded.config.origins, endpoint)) return endpoint.href;
+    throw loaded.mistake(["services", name, "mcp"], "use an https URL, or list its origin in allowHttp.");
+  }
   const wanted = service.baseUrl ?? serverUrl(bundle, documentServers(bundle.root), service.serverVariables);
   const { search, hash, username } = new URL(service.baseUrl ?? "https://example.com");
   if (search || hash || username)
@@ -47,6 +61,14 @@ function baseUrlOf(curation: Curation, bundle: Bundle): string {
 
 const callPath = ({ path }: Entry) => path.replace(/#.*/, "");
 const requestKey = (entry: Entry) => `${entry.method} ${fillPath(callPath(entry), () => "{}")}`;
+
+function curateTool(curation: Curation, entry: Entry, read: ReadOperation): CompiledOperation {
+  const source = entry.method === "POST" ? curation.mcp?.tools.get(entry.path) : undefined;
+  if (!source) throw new UnusableOperationError("the MCP server has no such tool");
+  read.operation.mcp = source.tool;
+  read.route.effect = source.readOnly ? "read" : "write";
+  return { ...curate(curation, entry, read), definition: source.definition };
+}
 
 function compileOperations(curation: Curation, entries: Entry[], baseUrl: string) {
   const { service, compiler } = curation;
@@ -63,6 +85,7 @@ function compileOperations(curation: Curation, entries: Entry[], baseUrl: string
       if (callPath(entry).includes("?"))
         throw new UnusableOperationError("its path holds a query; an overlay can turn that into parameters");
       const read = readOperation(compiler, entry, callPath(entry));
+      if (curation.mcp) return [curateTool(curation, entry, read)];
       if (read.servers.length > 0 && !service.baseUrl) {
         const own = serverUrl(compiler.bundle, read.servers, service.serverVariables);
         const relative = String(recordOf(read.servers[0]).url);
@@ -129,10 +152,11 @@ export function compileService(
   name: string,
   service: Service,
   bundle: Bundle,
+  mcp?: McpSource,
 ): CompiledService & { report: ServiceReport } {
   const settings: Settings = Object.fromEntries(Object.entries(service).filter(([key]) => key in settingsSchema.shape));
   const compiler = new SchemaCompiler(bundle);
-  const curation = { loaded, name, service, settings, compiler, usedRules: new Set<string>() };
+  const curation = { loaded, name, service, settings, compiler, mcp, usedRules: new Set<string>() };
   const { entries, broken } = entriesOf(bundle);
   const included = entries.filter((entry) => isIncluded(service, entry));
   checkSelectors(curation, entries);
@@ -151,6 +175,7 @@ export function compileService(
   const tags = Object.fromEntries(described.filter(([, text]) => text));
   const shards = packShards(operations, compiler, loaded.store);
   const routes = operations.map(({ route }) => route);
+  const table: RouteTable = { routes, closed: closed.map(({ method, path }) => ({ method, path })), shards, tags };
   const info = recordOf(bundle.root.info);
   const entry: ServiceEntry = {
     name,
@@ -160,20 +185,15 @@ export function compileService(
     tenancy: service.tenancy,
     // Each operation carries its own resolved `parameters` and `paging`.
     settings: { ...settings, parameters: undefined, paging: undefined },
-    table: loaded.store<RouteTable>({
-      routes,
-      closed: closed.map(({ method, path }) => ({ method, path })),
-      shards,
-      tags,
-    }),
+    table: loaded.store(table),
     ...featuresOf(operations, curation),
   };
   const report = {
     name,
     operations: operations.length,
-    skipped: [...broken, ...skipped],
+    skipped: [...broken, ...skipped, ...(mcp?.skipped ?? [])],
     excluded: entries.length - included.length,
     webhooks: inboundOf(bundle, entries),
   };
-  return { entry, operations, schemas: compiler.table, tags, report };
+  return { entry, table, operations, schemas: compiler.table, tags, report };
 }

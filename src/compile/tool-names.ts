@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Route, routeKey } from "../catalog/format.ts";
 import { fillPath } from "../catalog/match.ts";
+import type { Config } from "../config/schema.ts";
 import type { CompiledOperation } from "./compilation.ts";
 import type { Curation } from "./curate.ts";
 
@@ -34,21 +35,34 @@ function wantedName(route: Route, length: number): string {
   return lossy ? withHashSuffix(name, route, length) : name;
 }
 
+/** An MCP tool's own name, changed only where clients would refuse it. */
+export function fittedName(given: string, route: Route, length: number): string {
+  const name = given.replace(/[^\w-]/g, "_");
+  return /[^ -~]/.test(given) || name.length > length ? withHashSuffix(name, route, length) : name;
+}
+
+/** The room that the servers' prefixes leave for a name. Undefined where no server has a tool for each operation. */
+export function maxToolNameLength(config: Config, service: string): number | undefined {
+  const servers = Object.values(config.servers).filter(
+    (each) => each.tools === "operations" && (each.services?.includes(service) ?? true),
+  );
+  if (servers.length === 0) return undefined;
+  return MAX_NAME_LENGTH - Math.max(...servers.map(({ prefix }) => (prefix ? prefix.length + 1 : 0)));
+}
+
 /** Sets `route.tool`, where a server offers this service as one tool for each operation. */
 export function nameTools(
   { config, warn, mistake }: Curation["loaded"],
   service: string,
   operations: CompiledOperation[],
 ): void {
-  const servers = Object.values(config.servers).filter(
-    (each) => each.tools === "operations" && (each.services?.includes(service) ?? true),
-  );
-  if (servers.length === 0) return;
-  const length = MAX_NAME_LENGTH - Math.max(...servers.map(({ prefix }) => (prefix ? prefix.length + 1 : 0)));
+  const length = maxToolNameLength(config, service);
+  if (length === undefined) return;
   // In a clash, only a configured name stays as it is. Otherwise a new operation could take over an old name.
   for (const [wanted, clashing] of Map.groupBy(
     operations,
-    ({ route, operation }) => operation.name ?? wantedName(route, length),
+    ({ route, operation }) =>
+      operation.name ?? (operation.mcp ? fittedName(operation.mcp.name, route, length) : wantedName(route, length)),
   )) {
     for (const { route, operation } of clashing)
       route.tool = clashing.length === 1 || operation.name ? wanted : withHashSuffix(wanted, route, length);

@@ -61,6 +61,15 @@ const oauth2 = z
     type: z.literal("oauth2"),
     ...commonSettings,
     ...oauthClient,
+    discover: z
+      .boolean()
+      .optional()
+      .describe(
+        "Whether the build finds and pins the OAuth endpoints of the MCP server that uses this credential. Without a clientId, the gateway then registers itself there. False by default.",
+      ),
+    clientId: oauthClient.clientId
+      .optional()
+      .describe("The OAuth client's id. It can be left out only with `discover`."),
     clientSecret: secret.optional().describe("The OAuth client's secret; left out for a public client."),
     authorizeUrl: endpoint.optional().describe("The authorization endpoint."),
     revokeUrl: endpoint.optional().describe("The revocation endpoint, called when a link is removed."),
@@ -81,14 +90,35 @@ const oauth2 = z
     signIn: z.boolean().default(true).describe("False: accounts can be linked, but nobody signs in through it."),
   })
   .superRefine((value, context) => {
-    if (value.issuer) return;
     const addIssue = (message: string, ...path: (string | number)[]) =>
       context.addIssue({ code: "custom", message, path });
-    for (const key of ["authorizeUrl", "tokenUrl"] as const) if (!value[key]) addIssue(`set ${key}, or issuer`, key);
+    if (!value.clientId && (!value.discover || value.clientSecret))
+      addIssue("give the text itself, or { env: NAME }", "clientId");
+    if (value.issuer && value.discover) addIssue("remove either issuer or discover", "discover");
+    if (value.issuer) return;
+    for (const key of ["authorizeUrl", "tokenUrl"] as const)
+      if (!value[key] && !value.discover) addIssue(`set ${key}, or issuer`, key);
     for (const [index, { url }] of value.identity.entries())
       if (!url) addIssue("set url: without an issuer there is no ID token to read", "identity", index);
   });
-export type OAuthCredential = z.output<typeof oauth2>;
+
+export type OAuthCredential = z.output<typeof oauth2> & {
+  /** What the build found for `discover`, besides the endpoints and scopes that it filled in. */
+  discovered?: { issuer: string; sendsIssuer?: boolean; registerUrl?: string; clientAuthMethods?: string[] };
+};
+
+/** The metadata with which monban registers as a client of a discovered server (RFC 7591). */
+export function registrationRequest({ discovered, scopes }: OAuthCredential, name: string, redirectUri: string) {
+  const method = ["none", "client_secret_post"].find((each) => discovered?.clientAuthMethods?.includes(each));
+  return {
+    client_name: name,
+    redirect_uris: [redirectUri],
+    grant_types: ["authorization_code", "refresh_token"],
+    response_types: ["code"],
+    token_endpoint_auth_method: method ?? "client_secret_basic",
+    ...(scopes?.length && { scope: scopes.join(" ") }),
+  };
+}
 
 const clientCredentials = z
   .strictObject({

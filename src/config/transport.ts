@@ -61,6 +61,11 @@ const headers = z
     }
   });
 
+const callerHeader = z
+  .string()
+  .regex(/^[\w-]+$/, "use a header name")
+  .refine((name) => !RESERVED_HEADER.test(name) && !/^(mcp-.*|accept)$/i.test(name), "monban sets this header itself");
+
 function isRedirectTarget(text: string): boolean {
   const url = URL.parse(text);
   return text === "self" || (url?.origin === text && !text.includes("*") && isSecure(url));
@@ -73,6 +78,12 @@ export const transportSettings = {
     .describe("How long one request may take, with its whole reply; 30s by default."),
   retries: z.int().min(0).max(5).optional().describe("How often a failed read is tried again; 2 by default."),
   headers: headers.optional().describe("Constant headers for every request. No argument can replace them."),
+  callerHeader: z
+    .union([z.literal(false), callerHeader], "use a header name such as X-Monban-User, or false")
+    .optional()
+    .describe(
+      "The name of a header that tells the upstream who is calling, such as X-Monban-User. No argument can set it. By default none is sent.",
+    ),
   redirects: z
     .array(z.string().refine(isRedirectTarget, "use self, or an https origin with no path or wildcard"))
     .optional()

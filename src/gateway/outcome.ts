@@ -1,8 +1,8 @@
 import type { Failure } from "../base/failure.ts";
-import type { Block } from "../call/files/deliver.ts";
 import type { Source } from "../call/shape/source.ts";
 import type { Tenant } from "../policy/call.ts";
 import type { DraftSummary } from "../state/stores/drafts/types.ts";
+import type { Block } from "../upstream/block.ts";
 
 /**
  * The upstream's answer, whole. Fields that configuration withholds are gone, but nothing is selected or cut: that is

@@ -45,6 +45,6 @@ export async function read(step: Step, call: AdmittedCall, range?: ReadRange): P
     warnings: [...call.warnings, ...pages.warnings],
     tenant: checkedTenant(step, call),
     source: { ...sourceOf(call, first.reply, pages.data), ...(await replyDetails(step, call, first, pages.pageCount)) },
-    blocks: narrow && isBlank(data) ? undefined : file?.blocks,
+    blocks: narrow ? (isBlank(data) ? undefined : file?.blocks) : (file?.blocks ?? pages.blocks),
   };
 }

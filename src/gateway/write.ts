@@ -40,7 +40,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
     const file = answer.file && (await deliverFile(step, call, answer));
     const visible = file ? file.data : visibleFields(call, answer.data);
     outcome.data = visible === undefined ? undefined : narrowOutput(step, call, visible, answer.data);
-    outcome.blocks = call.request.narrow ? undefined : file?.blocks;
+    outcome.blocks = call.request.narrow ? undefined : (file?.blocks ?? answer.blocks);
     Object.assign(outcome.source, await replyDetails(step, call, answer));
   } catch (error) {
     if (!(error instanceof Failure)) logError(error, { correlationId: step.invocation.correlationId });

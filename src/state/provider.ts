@@ -12,6 +12,15 @@ export interface Provider<Kind = OAuthCredential | ClientCredential> {
   name: string;
   credential: Kind;
   origins: Record<string, string>;
+  /** Takes the place of the credential's client, for a link that registered its own. */
+  client?: RegisteredClient;
+}
+
+export interface RegisteredClient {
+  id: string;
+  secret?: string;
+  /** The secret goes in a Basic header, and not in the body. */
+  basic: boolean;
 }
 
 export const USER_AGENT = `monban/${VERSION} (MCP gateway)`;
@@ -77,11 +86,11 @@ async function serverOf(provider: Provider): Promise<oauth.AuthorizationServer> 
 
 export async function clientOf(env: Secrets, provider: Provider) {
   const { clientId, clientSecret, clientAuth, issuer } = provider.credential;
-  const client = { client_id: secretValue(env, clientId) };
-  const secret = clientSecret && secretValue(env, clientSecret);
+  const client = { client_id: provider.client?.id ?? secretValue(env, clientId ?? "") };
+  const secret = provider.client?.secret ?? (clientSecret && secretValue(env, clientSecret));
   const server = await serverOf(provider);
   const offersBasic = issuer && (server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true);
-  const basic = clientAuth ? clientAuth === "basic" : offersBasic;
+  const basic = provider.client?.basic ?? (clientAuth ? clientAuth === "basic" : offersBasic);
   // The library also escapes `-` and `_`, which many providers do not undo.
   const sendBasic: oauth.ClientAuth = (_server, _client, _body, headers) =>
     headers.set("authorization", `Basic ${btoa([client.client_id, secret ?? ""].map(encodeURIComponent).join(":"))}`);

@@ -1,7 +1,7 @@
 import * as oauth from "oauth4webapi";
 import { Failure, type FailureType } from "../base/failure.ts";
 import { isRecord, parseJson } from "../base/json.ts";
-import { clientOf, type Provider, requestOptions } from "./provider.ts";
+import { clientOf, type Provider, type RegisteredClient, requestOptions } from "./provider.ts";
 import type { Secrets } from "./secrets.ts";
 
 export interface Tokens {
@@ -11,6 +11,8 @@ export interface Tokens {
   expiresAt?: number;
   renewAt?: number;
   scopes?: string[];
+  /** The client that was registered for this link alone. */
+  client?: RegisteredClient;
 }
 
 /** A class does not survive a call to a Durable Object, so a failure crosses as data. */
@@ -27,7 +29,7 @@ const CLIENT_ERRORS = ["invalid_client", "unauthorized_client", "unsupported_gra
 
 /** Lenient on purpose: refusing a reply over a detail would throw away the only copy of a rotated token. */
 export async function readTokens(
-  { name }: Provider,
+  { name, client }: Provider,
   response: Response,
 ): Promise<Tokens & { body: Record<string, unknown> }> {
   const parsed = await response
@@ -41,6 +43,7 @@ export async function readTokens(
     const expiresAt = lifetime && Date.now() + lifetime;
     return {
       body,
+      client,
       access,
       refresh: typeof refresh === "string" && refresh ? refresh : undefined,
       expiresAt,
@@ -49,6 +52,9 @@ export async function readTokens(
     };
   }
   const { status } = response;
+  // Linking again registers a new client.
+  if (client && status < 500 && error === "invalid_client")
+    throw new Failure("auth_required", `${name} no longer accepts this link.`);
   if (status < 500 && CLIENT_ERRORS.includes(String(error)))
     throw new Failure(
       "upstream_auth",
@@ -106,9 +112,10 @@ export async function grantTokens(
 }
 
 /** Whether the provider confirmed it. */
-export async function revokeTokens(env: Secrets, provider: Provider, { access, refresh }: Tokens): Promise<boolean> {
+export async function revokeTokens(env: Secrets, provider: Provider, tokens: Tokens): Promise<boolean> {
+  const { access, refresh } = tokens;
   try {
-    const { server, client, authentication } = await clientOf(env, provider);
+    const { server, client, authentication } = await clientOf(env, { ...provider, client: tokens.client });
     const revoking = [refresh, access].filter((token) => token !== undefined);
     const replies = await Promise.all(
       revoking.map((token) => oauth.revocationRequest(server, client, authentication, token, requestOptions(provider))),

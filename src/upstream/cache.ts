@@ -11,6 +11,7 @@ import { interpret, type Reply } from "./decode/classify.ts";
 import { shownHeaderNames } from "./decode/headers.ts";
 import { redact } from "./decode/secrets.ts";
 import type { Outgoing } from "./http/build.ts";
+import { callerHeaderValue } from "./http/caller-header.ts";
 
 const KEPT_HEADERS = ["content-type", "content-disposition"];
 
@@ -42,8 +43,9 @@ export async function throughCache(
   fetchIt: () => Promise<Answer>,
 ): Promise<Answer> {
   const { service, tenant, settings } = call;
+  const caller = settings.callerHeader && [settings.callerHeader, callerHeaderValue(step.caller)];
   const key = await sha256(
-    JSON.stringify([service.name, auth.account, tenant?.id, outgoing, settings.headers, settings.cache]),
+    JSON.stringify([service.name, auth.account, tenant?.id, outgoing, settings.headers, settings.cache, caller]),
   );
   const claim = async () => repliesOf(step).claim(service.name, key, step.invocation.deadline);
   const found = await claim().catch(logError);
@@ -73,6 +75,8 @@ export async function throughCache(
     bytes: bytes.slice(),
     expiresAt: Date.now() + lifetimeOf(call) * 1000,
   };
-  await settle(incomplete || answer.hadSecret ? undefined : stored).catch(logError);
+  // An MCP tool's content blocks, and what the gateway says about its call, are not part of `bytes`.
+  const hasMore = call.operation.mcp && (answer.blocks || answer.omitted || answer.warnings.length > 0);
+  await settle(incomplete || answer.hadSecret || hasMore ? undefined : stored).catch(logError);
   return answer;
 }

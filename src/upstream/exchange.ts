@@ -1,16 +1,15 @@
-import { requestsLeft, type Step, timeLeftMs } from "../audit/invocation.ts";
+import { requestsLeft, type Step } from "../audit/invocation.ts";
 import { type UpstreamAuth, upstreamAuthFor } from "../auth/credentials/upstream-auth.ts";
 import { Failure } from "../base/failure.ts";
 import type { AdmittedCall, Call } from "../policy/call.ts";
 import type { Answer } from "./answer.ts";
+import { MIN_TIME_MS } from "./attempt.ts";
 import { lifetimeOf, throughCache } from "./cache.ts";
-import { interpret, type Reply, type Verdict } from "./decode/classify.ts";
-import { quotesOtherTenant } from "./decode/reply-tenant.ts";
+import type { Reply } from "./decode/classify.ts";
 import { withFiles } from "./files/content.ts";
+import { attemptHttp } from "./http/attempt.ts";
 import { buildRequest, type Outgoing } from "./http/build.ts";
 import { EMPTY_BODY_ADVICE, refusedChunkedBody, withEmptyObject } from "./http/empty-body.ts";
-import { send } from "./http/send.ts";
-import { takeTurn } from "./pace.ts";
 
 export interface ExchangeOptions {
   /** Bypass the response cache and share no request in flight. */
@@ -21,67 +20,16 @@ export interface ExchangeOptions {
   link?: string;
   /** The gateway's own headers, such as an idempotency key or `If-Match`. */
   headers?: Record<string, string>;
-  /** Awaited once, after everything that can still refuse (credential, files, pacing) and just before a write leaves. */
+  /** Awaited once, after everything that can still refuse (credential, files, session, pacing) and just before a write leaves. */
   beforeSend?(): Promise<void>;
 }
 
-const DEFAULT_TIMEOUT_SECONDS = 30;
 const DEFAULT_RETRIES = 2;
 const FIRST_BACKOFF_MS = 250;
 const MAX_WAIT_MS = 10_000;
-const MIN_TIME_MS = 1000;
-
-function noAnswer({ route }: Call, error: unknown): Failure {
-  const what = (error as Error).name === "AbortError" ? "did not answer in time" : "could not be reached, or hung up";
-  if (route.effect === "read")
-    return new Failure("upstream_failure", `The upstream ${what}. Try again later.`, { retryable: true });
-  return new Failure(
-    "outcome_unknown",
-    `The upstream ${what}, so the write may or may not have taken effect. Check before sending it again.`,
-  );
-}
-
-/** The type stays, because it tells the agent whether a write may have taken effect. */
-const withoutQuote = ({ type, message, details }: Failure) =>
-  new Failure(type, `${message} The upstream's own message holds another tenant's data, and was withheld.`, {
-    ...details,
-    upstream: undefined,
-  });
 
 const withAdvice = ({ type, message, details }: Failure, advice: string) =>
   new Failure(type, message, { ...details, advice: details.advice ?? advice });
-
-async function attempt(
-  step: Step,
-  call: AdmittedCall,
-  outgoing: Outgoing,
-  auth: UpstreamAuth,
-  options: ExchangeOptions,
-): Promise<{ verdict: Verdict; reply?: Reply }> {
-  const timeoutMs = () => Math.min((call.settings.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000, timeLeftMs(step));
-  if (timeLeftMs(step) < MIN_TIME_MS || requestsLeft(step) <= 0)
-    throw new Failure(
-      "rate_limited",
-      "This call has used up its time or its requests, and this one was not sent. Call again.",
-      { retryable: true, retryAfter: 0 },
-    );
-  const releaseSlot = await takeTurn(step, call, timeoutMs());
-  let throttled: number | true | undefined;
-  try {
-    await options.beforeSend?.();
-    const sending = send(step, call, { outgoing, auth, timeoutMs: timeoutMs(), stream: options.stream });
-    const reply = await sending.catch((error) => noAnswer(call, error));
-    if (reply instanceof Failure) return { verdict: { failure: reply } };
-    const verdict = interpret(call, reply, auth.secrets);
-    if (!("failure" in verdict)) return { verdict, reply };
-    const { failure, data } = verdict;
-    if (failure.type === "rate_limited") throttled = failure.details.retryAfter ?? true;
-    if (!quotesOtherTenant(step, call, data)) return { verdict, reply };
-    return { verdict: { ...verdict, failure: withoutQuote(failure) }, reply };
-  } finally {
-    await releaseSlot?.(throttled);
-  }
-}
 
 /** How long to wait before trying a read again; undefined where it is not worth it. */
 function backoffMs(step: Step, { route, settings }: Call, { details }: Failure, tried: number): number | undefined {
@@ -104,14 +52,12 @@ async function sendWithRetries(
   options: ExchangeOptions,
 ): Promise<Answer> {
   let [auth, outgoing, tried] = [first, built, 0];
+  let preparing: Promise<void> | undefined;
+  // An attempt can end before it gets this far, for example where an MCP server refuses the token at its handshake.
+  const beforeSend = options.beforeSend && (async () => (preparing ??= options.beforeSend?.()));
+  const attempt = call.operation.mcp ? (await import("./mcp/attempt.ts")).attemptMcp : attemptHttp;
   for (;;) {
-    const { verdict, reply } = await attempt(
-      step,
-      call,
-      outgoing,
-      auth,
-      auth === first && outgoing === built ? options : { ...options, beforeSend: undefined },
-    );
+    const { verdict, reply } = await attempt(step, call, { outgoing, auth, stream: options.stream, beforeSend });
     if (!("failure" in verdict)) return { ...verdict, reply: reply as Reply, secrets: auth.secrets };
     const { failure, refresh } = verdict;
     // A refused token proves that nothing was done, so even a write goes again.

@@ -111,7 +111,7 @@ async function personalAttachment(
     chooseLink(caller, name, tenantId) ??
     chooseLink((await loadCaller(gateway, userId, caller.connectionId)) ?? caller, name, tenantId);
   const provider = providerOf(gateway, name);
-  if (!link && provider) secretValue(gateway.env, provider.credential.clientId);
+  if (!link && provider?.credential.clientId) secretValue(gateway.env, provider.credential.clientId);
   if (!link) throw linkRequired(gateway, caller, name);
   const key = `${userId} ${name} ${link.reach}`;
   const known = personal.get(key);

@@ -6,15 +6,11 @@ import type { Call } from "../../policy/call.ts";
 import { tenancyOfCall } from "../../policy/tenants.ts";
 import { userState } from "../../state/env.ts";
 import type { Answer } from "../../upstream/answer.ts";
+import type { Block } from "../../upstream/block.ts";
 import { dispositionOf } from "../../upstream/decode/headers.ts";
 import { redact } from "../../upstream/decode/secrets.ts";
 import { sizeOf } from "../shape/cut.ts";
 import { createLink, newHandle } from "./links.ts";
-
-/** A content block that follows the envelope in a tool's result. */
-export type Block =
-  | { type: "image"; data: string; mimeType: string }
-  | { type: "resource"; resource: { uri: string; mimeType: string; blob: string } };
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 // A Durable Object's row holds 2 MB.

@@ -26,6 +26,7 @@ export interface Pages {
   /** Why a later page is missing. */
   failure?: Failure;
   warnings: string[];
+  blocks?: Answer["blocks"];
 }
 
 function shortfallOf(state: ListState): string | undefined {
@@ -52,6 +53,8 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
     const page = state.secondReading ? state.secondReading.matched + 1 : state.pages.length + 1;
     warnings.push(`Page ${page} could not be fetched (${failure.type}): ${failure.message}`);
   }
+  const shortfalls = [...new Set([shortfallOf(state), ...pages.map(({ answer }) => answer.omitted)])].filter(Boolean);
+  const blocks = pages.flatMap(({ answer }) => answer.blocks ?? []);
   return {
     first,
     data: lists.length > 1 ? mergePages(lists) : first.data,
@@ -59,9 +62,10 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
     pageCount: pages.length,
     rowCount: lists.length > 0 ? state.rowCount : undefined,
     startsAtFirstRow: state.startsAtFirstRow,
-    shortfall: shortfallOf(state),
+    shortfall: shortfalls.join(" ") || undefined,
     next: state.end || state.secondReading ? undefined : positionFrom(state.next),
     failure,
     warnings,
+    blocks: blocks.length > 0 ? blocks : undefined,
   };
 }

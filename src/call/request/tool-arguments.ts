@@ -33,6 +33,7 @@ export function operationInput(operation: Operation, args: Record<string, unknow
 
 /** The inverse of `operationInput`: a request's values as the tool's arguments. */
 export function operationArguments(operation: Operation, input: Partial<Input>): Record<string, unknown> {
+  if (operation.mcp) return { ...(input.body as object) };
   const named = [...toolArguments(operation)].map(([key, parameter]) => [
     key,
     valueAt(input, keysOfPlace(placeOf(parameter))),

@@ -5,31 +5,36 @@ import { UserError } from "../../base/user-error.ts";
 import { changesBetween, type OperationChange } from "../../compile/changes.ts";
 import { type Compiled, compile } from "../../compile/compile.ts";
 import { isUrl } from "../../compile/config/load.ts";
+import { serverChanges } from "../../compile/mcp/changes.ts";
 import { writeOutput } from "../../compile/output.ts";
 import { configOption, example } from "../options.ts";
 import { printable } from "../terminal.ts";
 
 const SIGNS = { added: "+", removed: "-", changed: "~" };
 const EXIT_CHANGED = 3;
-const MAX_DETAIL_LENGTH = 300;
+const MAX_DETAIL_LENGTH = 5000;
 
 interface Comparison {
   /** False if the pinned documents were not available, so that what changed is unknown. */
   compared: boolean;
   changes: OperationChange[];
+  /** The MCP services whose tools were not compared, because they are listed only after a sign-in. */
+  unlisted?: string[];
 }
 
 /** The project as `monban.lock` pins it. A fresh clone has only the hashes, so it fails once a vendor's copy changes. */
 async function compilePinned(config: string): Promise<Compiled | UserError> {
-  return compile(config).catch((error) => {
+  return compile(config, { onlyPinned: true }).catch((error) => {
     if (error instanceof UserError) return error;
     throw error;
   });
 }
 
-function compare(pinned: Compiled | UserError, { compilation }: Compiled): Comparison {
-  if (!(pinned instanceof UserError))
-    return { compared: true, changes: changesBetween(pinned.compilation.services, compilation.services) };
+function compare(pinned: Compiled | UserError, { compilation, lock }: Compiled): Comparison {
+  if (!(pinned instanceof UserError)) {
+    const operations = changesBetween(pinned.compilation.services, compilation.services);
+    return { compared: true, changes: [...serverChanges(pinned.lock.mcpServers, lock.mcpServers), ...operations] };
+  }
   // With nothing to compare against, any operation of a downloaded document may have changed or gone.
   const details = [{ text: "it could not be compared with the pinned document", breaking: true }];
   const changes = downloadedServices(compilation).map(
@@ -41,7 +46,7 @@ function compare(pinned: Compiled | UserError, { compilation }: Compiled): Compa
 const downloadedServices = ({ config }: Compiled["compilation"]) =>
   Object.entries(config.services).flatMap(([name, { spec }]) => (spec && !isUrl(spec) ? [] : [name]));
 
-function report({ compared, changes }: Comparison): string[] {
+function report({ compared, changes, unlisted = [] }: Comparison): string[] {
   const mark = (breaking: boolean) => (breaking ? "  [breaking]" : "");
   const counts = Object.keys(SIGNS).map((kind) => `${changes.filter(({ change }) => change === kind).length} ${kind}`);
   const summary = compared
@@ -52,19 +57,25 @@ function report({ compared, changes }: Comparison): string[] {
       `${SIGNS[change]} ${service}: ${operation}${mark(breaking)}`,
       ...details.map((each) => `    ${each.text.slice(0, MAX_DETAIL_LENGTH)}${mark(each.breaking)}`),
     ]),
+    ...unlisted.map((name) => `? ${name}: its tools were not compared. Run "monban update --sign-in" to list them.`),
     summary,
   ];
 }
 
 export const command = new Command("update")
-  .description("download the documents again, show what changed, and pin them")
+  .description("download the documents and list the MCP servers' tools again, show what changed, and pin them")
   .addOption(configOption())
   .option("--check", `pin nothing, and exit with ${EXIT_CHANGED} if something changed`)
+  .option(
+    "--sign-in",
+    "sign in to each MCP server that uses its own OAuth, to list its tools; by default they stay as pinned",
+  )
   .option("--json", "print JSON")
-  .addHelpText("after", example("monban update --check", "monban update"))
-  .action(async (options: { config: string; check?: boolean; json?: boolean }) => {
+  .addHelpText("after", example("monban update --check", "monban update", "monban update --sign-in"))
+  .action(async (options: { config: string; check?: boolean; json?: boolean; signIn?: boolean }) => {
     const pinned = await compilePinned(options.config);
-    const latest = await compile(options.config, { update: true, progress: console.error });
+    const signIn = options.signIn ? (await import("../mcp-sign-in.ts")).withOwnerToken : undefined;
+    const latest = await compile(options.config, { update: true, signIn, progress: console.error });
     for (const warning of latest.warnings) console.error(`warning: ${warning}`);
     if (pinned instanceof UserError) console.error(`The pinned documents cannot be built here.\n${pinned.message}`);
 
@@ -73,7 +84,7 @@ export const command = new Command("update")
     if (options.check && isUnpinned)
       throw new UserError('There is no monban.lock to compare with. Run "monban update", and commit that file.');
 
-    const comparison = compare(pinned, latest);
+    const comparison = { ...compare(pinned, latest), ...(latest.unlisted.length > 0 && { unlisted: latest.unlisted }) };
     console.log(options.json ? JSON.stringify(comparison) : report(comparison).map(printable).join("\n"));
     if (!options.check) await writeOutput(latest);
     else if (!comparison.compared || comparison.changes.length > 0) process.exitCode = EXIT_CHANGED;

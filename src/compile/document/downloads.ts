@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
 import { UserError } from "../../base/user-error.ts";
 import { VERSION } from "../../base/version.ts";
 import { mayContact, swapOrigin } from "../../config/origins.ts";
@@ -10,10 +9,6 @@ export const MAX_DOCUMENT_BYTES = 64_000_000;
 const TIMEOUT_MS = 60_000;
 const MAX_REDIRECTS = 5;
 
-const lockFormat = z.object({
-  version: z.literal(1),
-  documents: z.record(z.string(), z.string().regex(/^[\da-f]{64}$/)),
-});
 const hashOf = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
 
 /** Thrown when a download differs from its pin. It fails even an optional service, so that someone reviews the change. */
@@ -58,27 +53,18 @@ export async function download(url: string, origins: Record<string, string>, sec
 
 /** Downloaded documents, pinned by hash in `monban.lock` and kept in `.monban/downloads`. */
 export class Downloads {
-  readonly #lockFile: string;
   readonly #cache: string;
   readonly #origins: Record<string, string>;
   readonly #update: boolean;
-  readonly #pinned: Record<string, string> = {};
+  readonly #pinned: Record<string, string>;
   readonly #fetched = new Map<string, Promise<Uint8Array>>();
   readonly #used: Record<string, string> = {};
 
-  constructor(folder: string, origins: Record<string, string>, update: boolean) {
-    this.#lockFile = join(folder, "monban.lock");
+  constructor(folder: string, origins: Record<string, string>, pinned: Record<string, string>, update: boolean) {
     this.#cache = join(folder, ".monban", "downloads");
     this.#origins = origins;
     this.#update = update;
-    if (!existsSync(this.#lockFile)) return;
-    try {
-      this.#pinned = lockFormat.parse(JSON.parse(new TextDecoder().decode(readFileSync(this.#lockFile)))).documents;
-    } catch {
-      throw new UserError(
-        `${this.#lockFile} cannot be read. Restore it from version control, or delete it to pin anew.`,
-      );
-    }
+    this.#pinned = pinned;
   }
 
   async #load(url: string, headers: () => Record<string, string>): Promise<Uint8Array> {
@@ -108,13 +94,9 @@ export class Downloads {
     writeFileSync(join(this.#cache, hash), bytes);
   }
 
-  /** Writes the lock file. The pin of a failed download is kept, so that a later change is still noticed. */
-  saveLock(): void {
+  /** The hashes for the lock file. The pin of a failed download is kept, so that a later change is still noticed. */
+  pins(): Record<string, string> {
     const kept = Object.entries(this.#pinned).filter(([url]) => this.#fetched.has(url));
-    const entries = Object.entries({ ...Object.fromEntries(kept), ...this.#used }).sort(([a], [b]) => (a < b ? -1 : 1));
-    if (entries.length === 0 && !existsSync(this.#lockFile)) return;
-    const text = `${JSON.stringify({ version: 1, documents: Object.fromEntries(entries) }, null, 2)}\n`;
-    if (!existsSync(this.#lockFile) || readFileSync(this.#lockFile, "utf8") !== text)
-      writeFileSync(this.#lockFile, text);
+    return { ...Object.fromEntries(kept), ...this.#used };
   }
 }

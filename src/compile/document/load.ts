@@ -89,6 +89,10 @@ function checkVersion(data: unknown, source: string): void {
   throw new UserError(`${source} ${problem}. Give a Swagger 2.0 or OpenAPI 3.0 to 3.2 document.`);
 }
 
+export async function applyOverlays({ root }: Bundle, overlays: string[], reader: Reader): Promise<void> {
+  for (const overlay of overlays) applyOverlay(root, await read(overlay, reader), overlay, reader.warn);
+}
+
 /** `source` and `overlays` are absolute paths or URLs. */
 export async function loadDocument(source: string, overlays: string[], reader: Reader): Promise<Bundle> {
   const main = mainFileOf(source);
@@ -96,7 +100,7 @@ export async function loadDocument(source: string, overlays: string[], reader: R
   const bundle = new Bundle(isUrl(main) ? new URL(main).href : pathToFileURL(main).href, root);
   await loadReferencedFiles(bundle, reader);
   inlinePaths(bundle);
-  for (const overlay of overlays) applyOverlay(root, await read(overlay, reader), overlay, reader.warn);
+  await applyOverlays(bundle, overlays, reader);
   if (overlays.length > 0) await loadReferencedFiles(bundle, reader);
   return bundle;
 }

@@ -1,5 +1,5 @@
 import { defined, own } from "../../base/json.ts";
-import type { Operation, Schema, SchemaTable } from "../../catalog/operation.ts";
+import type { Operation, Parameter, Schema, SchemaTable } from "../../catalog/operation.ts";
 import { keysOfPlace, parameterAt, placeOf, schemaOfPlace } from "../../catalog/places.ts";
 import { view } from "../../catalog/schema-view.ts";
 import { matchesGlob } from "../../catalog/selector.ts";
@@ -89,7 +89,11 @@ export function withholdOwnValues(operation: Operation, settings: Settings, cred
   const headers = Object.keys({ ...settings.headers, ...credential?.headers }).map((name) => `headers.${name}`);
   const key = credential?.type === "apiKey" ? [placeOf({ ...credential, schema: {} })] : [];
   const taken = [...headers, ...key].map((place) => parameterAt(operation, place));
-  operation.parameters = operation.parameters.filter((parameter) => !taken.includes(parameter));
+  // Many servers read X_User and x.user as X-User, so no spelling of the caller's header is left to the agent.
+  const folded = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, "");
+  const namesCaller = ({ in: place, name }: Parameter) =>
+    place === "header" && settings.callerHeader && folded(name) === folded(settings.callerHeader);
+  operation.parameters = operation.parameters.filter((each) => !taken.includes(each) && !namesCaller(each));
 }
 
 export function markTenant(

@@ -11,8 +11,8 @@ import { seal, unseal } from "../../state/sealing.ts";
 
 /** How the tool that was called can say "go on from here". */
 export type Continuation =
-  /** The tool can express any request, and `toArguments` gives its arguments for one. */
-  | { toArguments(request: CallRequest): Record<string, unknown> }
+  /** The tool can express any request, and `toArguments` gives its arguments for one. `cursorName` renames `cursor`. */
+  | { toArguments(request: CallRequest): Record<string, unknown>; cursorName?: string }
   /** The tool can only repeat its arguments, so `cursor` must carry the whole position, the upstream's page included. */
   | { repeat: Record<string, unknown> };
 
@@ -112,8 +112,6 @@ export async function nextArguments(
   if ("toArguments" in continuation && !bookmark.cut && namesTenant && Object.keys(position).every(isArgument))
     return defined(continuation.toArguments(requestAt(call, position)));
   const cursor = await seal(step.gateway.env, cursorScope(step, call), JSON.stringify(bookmark));
-  return defined({
-    ...("toArguments" in continuation ? continuation.toArguments(requestAt(call, {})) : continuation.repeat),
-    cursor,
-  });
+  if ("repeat" in continuation) return defined({ ...continuation.repeat, cursor });
+  return defined({ ...continuation.toArguments(requestAt(call, {})), [continuation.cursorName ?? "cursor"]: cursor });
 }

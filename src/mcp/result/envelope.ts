@@ -1,8 +1,8 @@
 import { utf8 } from "../../base/bytes.ts";
 import type { Failure } from "../../base/failure.ts";
-import type { Block } from "../../call/files/deliver.ts";
 import type { Source } from "../../call/shape/source.ts";
 import type { Tenant } from "../../policy/call.ts";
+import type { Block } from "../../upstream/block.ts";
 
 /** The first content block of a result that is no error. */
 export interface Envelope {

@@ -75,5 +75,6 @@ export async function readResult(
   };
   const text = serializeEnvelope(envelope, data === read.data ? read.json : undefined);
   if (!bookmark.cut && fits(text, limits.resultBytes)) return { envelope, text, blocks };
-  return cutResult(step, call, continuation, { envelope, bytes: text.length, pages }, bookmark);
+  const piece = await cutResult(step, call, continuation, { envelope, bytes: text.length, pages }, bookmark);
+  return bookmark.cut ? piece : { ...piece, blocks };
 }

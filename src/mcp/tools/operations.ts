@@ -16,6 +16,7 @@ import { callOperation } from "../call-operation.ts";
 import { parseArguments, takeSwitches } from "../fixed-tool.ts";
 import { annotationsOf, type ToolDefinition, type Toolset } from "../toolset.ts";
 import { count } from "./generic.ts";
+import { runMcpTool } from "./mcp-tool.ts";
 
 const SHAPING = z.object({
   select: z.string().optional(),
@@ -43,6 +44,7 @@ async function run(step: Step, service: ServiceEntry, route: Route, args: Record
   authorizeOperation(step, operationAction(service, route));
   const target = await step.gateway.catalog.target(service, route);
   const { operation } = target;
+  if (operation.mcp) return runMcpTool(step, target, args);
   const shaping = parseArguments(SHAPING, args);
   const { switches, rest } = takeSwitches(args, writeSwitches(route, operation).offered);
   const input = operationInput(operation, rest);

@@ -114,7 +114,9 @@ export class LinkStore extends Store {
     const current = { access: tokens.access, renewAt: tokens.renewAt, linkedAt: row.linked_at };
     if (good && now < (tokens.renewAt ?? Number.POSITIVE_INFINITY)) return current;
     if (!provider || !tokens.refresh) return good ? current : asRefusal(UNLINKED);
-    const refreshing = this.#refresh(provider, row, tokens, good).finally(() => this.#refreshing.delete(row.sealed));
+    const refreshing = this.#refresh({ ...provider, client: tokens.client }, row, tokens, good).finally(() =>
+      this.#refreshing.delete(row.sealed),
+    );
     this.#refreshing.set(row.sealed, refreshing);
     return refreshing;
   }

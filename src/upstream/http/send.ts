@@ -10,6 +10,7 @@ import type { Reply } from "../decode/classify.ts";
 import { isFileType, mediaTypeOf } from "../decode/decode.ts";
 import { isAttachment } from "../decode/headers.ts";
 import type { Outgoing } from "./build.ts";
+import { callerHeaderValue } from "./caller-header.ts";
 import { isSentChunked } from "./empty-body.ts";
 import { readBody } from "./read-body.ts";
 
@@ -19,6 +20,8 @@ export interface Sending {
   timeoutMs: number;
   /** Leave a file's body unread, for the caller to pass on. */
   stream?: boolean;
+  /** Reads the body, for a protocol whose reply can end before its stream does. */
+  read?(response: Response): Promise<Pick<Reply, "bytes" | "incomplete">>;
 }
 
 const MAX_REDIRECTS = 3;
@@ -35,7 +38,7 @@ function withCredential(url: string, { query }: UpstreamAuth): string {
 }
 
 function headersFor(
-  { gateway }: Step,
+  { gateway, caller }: Step,
   { settings, service, tenant }: Call,
   { outgoing, auth }: Sending,
 ): Record<string, string> {
@@ -43,6 +46,7 @@ function headersFor(
   for (const [name, value] of Object.entries(settings.headers ?? {})) headers[name.toLowerCase()] = String(value);
   const tenantHeader = gateway.manifest.config.tenants[service.tenancy ?? ""]?.header;
   if (tenant && tenantHeader) headers[tenantHeader.toLowerCase()] = String(tenant.id);
+  if (settings.callerHeader) headers[settings.callerHeader.toLowerCase()] = callerHeaderValue(caller);
   const cookies = Object.entries(auth.cookies ?? {}).map((pair) => pair.join("="));
   if (cookies.length > 0) headers.cookie = [...cookies, ...(headers.cookie ? [headers.cookie] : [])].join("; ");
   return Object.assign(headers, auth.headers);
@@ -106,6 +110,7 @@ export async function send(step: Step, call: AdmittedCall, sending: Sending): Pr
     }
     const { status, headers } = response;
     const head = { status, headers, url: outgoing.url, retrievedAt: new Date().toISOString() };
+    if (sending.read) return { ...head, ...(await sending.read(response)) };
     const isRead = response.ok && call.route.effect === "read";
     const file = isRead && isFileType(mediaTypeOf(headers));
     if (stream && response.body && (file || (isRead && isAttachment(headers))))

@@ -1,4 +1,5 @@
 import { providerOf, saveLink } from "../../auth/credentials/links.ts";
+import { checkIssuer } from "../../auth/credentials/registration.ts";
 import { enrol, isAdmitted, loadPerson, OWNER, OWNER_ID } from "../../auth/identity/people.ts";
 import { type Grant, redeem } from "../../auth/identity/upstream-sign-in.ts";
 import { forgetUser } from "../../auth/recent.ts";
@@ -83,7 +84,8 @@ export async function callback(c: PageContext): Promise<Response> {
     return goal && "consent" in goal ? denyClient(c, goal.consent) : renderMessage(c, 400, t.badRequest, t.declined);
   let grant: Grant;
   try {
-    grant = await redeem(c.env.gateway, provider, flow, query);
+    checkIssuer(provider, query);
+    grant = await redeem(c.env.gateway, { ...provider, client: flow.client }, flow, query);
   } catch (error) {
     return refuseSignIn(c, error);
   }

@@ -1,6 +1,7 @@
 import { type AuthRequest, authorizationErrorRedirect } from "@cloudflare/workers-oauth-provider";
 import { signsIn } from "../../auth/credentials/kinds.ts";
 import { personalCredentials, providerOf } from "../../auth/credentials/links.ts";
+import { registerClient } from "../../auth/credentials/registration.ts";
 import type { Holder } from "../../auth/identity/caller.ts";
 import { enrol, loadPerson, OWNER } from "../../auth/identity/people.ts";
 import { type Attempt, authorizationUrl } from "../../auth/identity/upstream-sign-in.ts";
@@ -12,6 +13,7 @@ import { Failure } from "../../base/failure.ts";
 import { logError } from "../../base/log.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
 import { userState } from "../../state/env.ts";
+import type { RegisteredClient } from "../../state/provider.ts";
 import type { PageContext } from "../context.ts";
 import { clearCookie, writeSealed } from "../cookies.ts";
 import { explainFailure } from "../failure-text.ts";
@@ -35,6 +37,8 @@ export type Goal = { consent: Consent } | { returnTo: string };
 export interface Flow extends Attempt {
   credential: string;
   goal?: Goal;
+  /** The OAuth client that was registered for this visit. */
+  client?: RegisteredClient;
   /** Set where someone who is already signed in links an account. */
   link?: Holder & { viewerId: string; connectionId?: string };
 }
@@ -55,7 +59,8 @@ export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attem
   if (!provider) return c.notFound();
   const flow: Flow = { ...plan, state: randomHex(), verifier: randomHex(32), nonce: randomHex() };
   try {
-    const url = await authorizationUrl(c.env.gateway, provider, flow);
+    flow.client = await registerClient(c.env.gateway, provider);
+    const url = await authorizationUrl(c.env.gateway, { ...provider, client: flow.client }, flow);
     if ((await writeSealed(c, flowCookie(flow.state), flow, FLOW_SECONDS)) <= MAX_COOKIE_LENGTH)
       return c.redirect(url, 303);
     clearCookie(c, flowCookie(flow.state));
