@@ -1,4 +1,5 @@
-import { serveOAuth } from "./auth/oauth/server.ts";
+import { serveOAuth } from "./auth/oauth/endpoints.ts";
+import { withoutFinalSlash } from "./auth/oauth/resources.ts";
 import type { Manifest } from "./catalog/manifest.ts";
 import { isSecure } from "./config/origins.ts";
 import { sendBatch } from "./gateway/commit/batch.ts";
@@ -41,7 +42,7 @@ export function createWorker(manifest: Manifest): ExportedHandler<Env> {
       if (url.pathname === HEALTH_PATH) return reportHealth();
       if (!isSecure(url)) return refusePlainHttp();
       const gateway = openGateway(manifest, env, execution, url.origin);
-      const server = servers.get(url.pathname);
+      const server = servers.get(withoutFinalSlash(url.pathname));
       const response = await (server
         ? serveMcp(gateway, request, server)
         : (serveOAuth(gateway, request, execution) ?? pages.fetch(request, { gateway }, execution)));

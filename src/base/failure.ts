@@ -44,6 +44,8 @@ export interface FailureDetails {
   upstream?: unknown;
   advice?: string;
   suggestions?: string[];
+  /** The scope that the connection would need for this call. */
+  missingScope?: string;
   approval?: { id: string; url?: string; expiresAt: string; steps?: number };
   /** A page that a person must open; clients that declare URL elicitation are sent there. */
   url?: string;

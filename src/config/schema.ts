@@ -2,6 +2,7 @@ import { z } from "zod";
 import { role, server } from "./access.ts";
 import { notify } from "./approvals.ts";
 import { audit, telemetry } from "./audit.ts";
+import { clients } from "./clients.ts";
 import { name, toolNameText } from "./common.ts";
 import { credentials, signIn, signInLimits } from "./credentials.ts";
 import { rootDiscovery } from "./discovery.ts";
@@ -49,6 +50,7 @@ export const configSchema = z.strictObject({
   lint: lint.prefault({}),
   limits: limits.prefault({}),
   signIn: signIn.prefault({}),
+  clients: clients.prefault({}),
   credentials,
   tenants: z.record(name, tenancy).default({}),
   services: z.record(name, service).default({}),

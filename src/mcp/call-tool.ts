@@ -17,6 +17,8 @@ export interface ToolAnswer {
   failure?: Failure;
 }
 
+export type RunTool = (call: ToolCall) => Promise<ToolAnswer>;
+
 const MAX_NAME_LENGTH = 128;
 
 export const errorResult = (text: string): CallToolResult => ({ isError: true, content: [{ type: "text", text }] });
@@ -49,7 +51,7 @@ export async function callTool(
     step.record.outcome = result.envelope.outcome;
     return result;
   });
-  // A client that hangs up must not cut a write short, nor take its record with it.
+  // Keep running if the client disconnects, so that a write finishes and its audit record is stored.
   context.gateway.waitUntil(running);
   const result = await running;
   if (!(result instanceof Failure)) return { step, result: successResult(result, structured) };

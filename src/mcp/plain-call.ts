@@ -7,12 +7,13 @@ import {
 import type { RequestContext } from "../audit/invocation.ts";
 import { utf8 } from "../base/bytes.ts";
 import { isRecord } from "../base/json.ts";
-import { callTool, type ToolCall } from "./call-tool.ts";
+import type { RunTool, ToolCall } from "./call-tool.ts";
 import { withElicitation } from "./elicitation.ts";
 import { serverInfo } from "./server.ts";
+import { acceptsJson } from "./transport.ts";
 
-const MODERN = "2026-07-28";
-const LEGACY = new Set(SUPPORTED_PROTOCOL_VERSIONS.filter((version) => version < MODERN));
+const MODERN_VERSION = "2026-07-28";
+const LEGACY_VERSIONS = new Set(SUPPORTED_PROTOCOL_VERSIONS.filter((version) => version < MODERN_VERSION));
 const JSON_REPLY = { headers: { "content-type": "application/json" } };
 
 export interface PlainCall {
@@ -31,30 +32,25 @@ function isToolCall(params: unknown): params is ToolCall {
   );
 }
 
-/** A request from a browser is not plain: its origin must be checked. */
-function hasPlainHeaders(headers: Headers): boolean {
-  const accept = headers.get("accept") ?? "";
-  const acceptsBoth = accept.includes("application/json") && accept.includes("text/event-stream");
-  return acceptsBoth && headers.get("content-type") === "application/json" && !headers.has("origin");
-}
+const exchangesJson = (headers: Headers) => headers.get("content-type") === "application/json" && acceptsJson(headers);
 
 /**
- * A `tools/call` about which the protocol has nothing to decide. Setting up the SDK for one costs more than the whole
- * pipeline, so it is answered directly; every other request, and so every protocol error, is the SDK's.
+ * Recognizes a well-formed `tools/call` with nothing unusual in it. Setting up the SDK for one costs more than the whole
+ * pipeline, so it is answered directly. The SDK handles every other request, and so reports every protocol error.
  */
 export function asPlainCall({ headers }: Request, message: unknown): PlainCall | undefined {
   if (!isRecord(message) || message.method !== "tools/call" || message.jsonrpc !== "2.0") return undefined;
   const { id, params } = message;
   if (typeof id !== "string" && !Number.isSafeInteger(id)) return undefined;
-  if (!hasOnly(message, ["jsonrpc", "id", "method", "params"]) || !isToolCall(params) || !hasPlainHeaders(headers))
+  if (!hasOnly(message, ["jsonrpc", "id", "method", "params"]) || !isToolCall(params) || !exchangesJson(headers))
     return undefined;
   const version = headers.get("mcp-protocol-version");
-  const claimed = params._meta?.[PROTOCOL_VERSION_META_KEY];
-  const legacy = claimed === undefined && (version === null || LEGACY.has(version));
+  const bodyVersion = params._meta?.[PROTOCOL_VERSION_META_KEY];
+  const legacy = bodyVersion === undefined && (version === null || LEGACY_VERSIONS.has(version));
   const modern =
     !legacy &&
-    claimed === MODERN &&
-    version === MODERN &&
+    bodyVersion === MODERN_VERSION &&
+    version === MODERN_VERSION &&
     headers.get("mcp-method") === "tools/call" &&
     headers.get("mcp-name") === params.name &&
     isRecord(params._meta?.[CLIENT_CAPABILITIES_META_KEY]);
@@ -63,12 +59,10 @@ export function asPlainCall({ headers }: Request, message: unknown): PlainCall |
 
 export async function answerPlainCall(
   context: RequestContext,
-  request: Request,
   { id, params, modern }: PlainCall,
+  runTool: RunTool,
 ): Promise<Response> {
-  const answer = await withElicitation({ envelope: modern ? params._meta : undefined }, () =>
-    callTool(context, request, params),
-  );
+  const answer = await withElicitation({ envelope: modern ? params._meta : undefined }, () => runTool(params));
   const result = modern
     ? { resultType: "complete", ...answer, _meta: { [SERVER_INFO_META_KEY]: serverInfo(context) } }
     : answer;

@@ -60,7 +60,7 @@ const CHECKS: Record<Check, (context: RequestContext, action: Action) => string 
 
   scope({ caller }, { effect }) {
     if (!effect || caller.scopes.includes(effect === "read" ? "mcp:read" : "mcp:write")) return undefined;
-    return `this connection lacks the scope mcp:${effect}. Connect again and grant it`;
+    return `this connection lacks the scope mcp:${effect}. Ask the user to disconnect this server in their client, connect it again, and tick that permission on the consent page. An agent token must be replaced by one made with that scope`;
   },
 
   role(context, { service, route, effect, tool, narrowKey }) {
@@ -130,7 +130,9 @@ export const refusalType = ({ check }: Refusal) => (check === "tenant" ? "tenant
 /** Throws the failure that an agent is shown, unless the action is allowed. */
 export function requireAllowed(context: RequestContext, action: Action): void {
   const decision = decide(context, action);
-  if (!decision.allowed) throw new Failure(refusalType(decision), `Nothing was sent: ${decision.reason}.`);
+  if (decision.allowed) return;
+  const details = decision.check === "scope" ? { missingScope: `mcp:${action.effect}` } : {};
+  throw new Failure(refusalType(decision), `Nothing was sent: ${decision.reason}.`, details);
 }
 
 /** Whether the decision on this operation depends on a call's values. */

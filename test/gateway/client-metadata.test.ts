@@ -37,3 +37,11 @@ test("a client signs in by its metadata document, without registering", async ()
   const { access_token } = await (await fetch(`${gateway.origin}/token`, { method: "POST", body })).json();
   expect((await (await connect(gateway.url(), access_token)).call("api_get", { path: "/items" })).outcome).toBe("ok");
 });
+
+test("where the document's host refuses the gateway, the page says so and names the switch", async () => {
+  host.answer = () => ({ status: 403, headers: { "content-type": "text/html" }, body: "Just a moment..." });
+  const query = new URLSearchParams({ client_id: `${client_id}?blocked`, redirect_uri: REDIRECT_URL });
+  const page = await newBrowser().open(`${gateway.origin}/authorize?${query}`);
+  expect(page.status).toBe(400);
+  expect(textOf(page)).toMatch(/could not read.*client\.example\.com.*403.*metadataDocuments: false/);
+});

@@ -68,7 +68,7 @@ const CHANGES = [
   { meta: { progressToken: 1 } },
 ];
 
-test("a call gets the same answer directly as through the SDK, which a browser's Origin selects", async () => {
+test("a call gets the same answer directly as through the SDK, which a charset in Content-Type selects", async () => {
   const requests = fc.tuple(fc.constantFrom(LEGACY, MODERN), fc.array(fc.constantFrom(...CHANGES), { maxLength: 2 }));
   const statuses = new Set();
   const property = fc.asyncProperty(requests, async ([era, changes]) => {
@@ -80,7 +80,7 @@ test("a call gets the same answer directly as through the SDK, which a browser's
     });
     const direct = await post(part("headers"), body);
     statuses.add(direct.status);
-    expect(direct).toEqual(await post({ ...part("headers"), origin: "http://localhost:6274" }, body));
+    expect(direct).toEqual(await post({ "content-type": "application/json; charset=utf-8", ...part("headers") }, body));
   });
   await fc.assert(property, { seed: 1, numRuns: 250 });
   expect([...statuses]).toEqual(expect.arrayContaining([200, 400]));

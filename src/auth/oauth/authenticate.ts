@@ -5,38 +5,38 @@ import { type Caller, SCOPES } from "../identity/caller.ts";
 import { loadCaller } from "../identity/people.ts";
 import { beforeReading, Recent } from "../recent.ts";
 import { AGENT_TOKEN } from "./connections.ts";
-import { authorizationServer, type GrantProps, RESOURCE_METADATA } from "./server.ts";
+import { RESOURCE_METADATA_PATH, resourceOf } from "./resources.ts";
+import { validateAccessToken } from "./server.ts";
 
-const MAX_TOKEN_LENGTH = 300;
+const MAX_HEADER_LENGTH = 300;
 
-const callers = new Recent<Caller>();
+const recentCallers = new Recent<Caller>();
 
-function challenge({ origin }: Gateway, { path }: ServerEntry, hadToken: boolean): Response {
-  const parts = [`resource_metadata="${origin}${RESOURCE_METADATA}${path}"`, `scope="${SCOPES.join(" ")}"`];
-  const header = `Bearer ${[...(hadToken ? ['error="invalid_token"'] : []), ...parts].join(", ")}`;
-  const description = hadToken
-    ? "This token is unknown, expired, revoked or for another server."
-    : "Sign in, or send an agent token.";
+/** A refusal whose `WWW-Authenticate` header tells the client where to sign in (RFC 9728) and for which scopes. */
+function challenge(request: Request, status: number, error: string, description: string): Response {
+  const { origin, pathname } = new URL(request.url);
+  const parts = [`resource_metadata="${origin}${RESOURCE_METADATA_PATH}${pathname}"`, `scope="${SCOPES.join(" ")}"`];
+  // RFC 6750, section 3.1: a request without a token gets no error code in the header.
+  if (request.headers.get("authorization")) parts.unshift(`error="${error}"`);
   return Response.json(
-    { error: "invalid_token", error_description: description },
-    { status: 401, headers: { "www-authenticate": header } },
+    { error, error_description: description },
+    { status, headers: { "www-authenticate": `Bearer ${parts.join(", ")}` } },
   );
 }
+
+const bearerToken = (header: string) =>
+  header.length <= MAX_HEADER_LENGTH ? /^bearer +(\S+)$/i.exec(header)?.[1] : undefined;
 
 async function callerOf(gateway: Gateway, token: string, server: ServerEntry): Promise<Caller | undefined> {
   const [, userId, connectionId] = AGENT_TOKEN.exec(token) ?? [];
   if (userId && connectionId) return loadCaller(gateway, userId, connectionId, await sha256(token));
-  const valid = await authorizationServer(gateway).validateToken<GrantProps>(
-    `${gateway.origin}${server.path}`,
-    token,
-    gateway.env,
-  );
-  const caller = valid && (await loadCaller(gateway, valid.userId, valid.props.connectionId, null));
-  if (!valid || !caller) return undefined;
+  const accessToken = await validateAccessToken(gateway, resourceOf(gateway, server), token);
+  const caller = accessToken && (await loadCaller(gateway, accessToken.userId, accessToken.props.connectionId, null));
+  if (!accessToken || !caller) return undefined;
   return {
     ...caller,
-    scopes: caller.scopes.filter((scope) => valid.scope.includes(scope)),
-    expiresAt: valid.expiresAt * 1000,
+    scopes: caller.scopes.filter((scope) => accessToken.scope.includes(scope)),
+    expiresAt: accessToken.expiresAt * 1000,
   };
 }
 
@@ -47,13 +47,24 @@ export async function authenticate(
   server: ServerEntry,
 ): Promise<Caller | Response> {
   const header = request.headers.get("authorization") ?? "";
-  const key = `${gateway.origin}${server.path} ${header}`;
-  const known = callers.get(key);
-  if (known) return known;
-  const token = header.length <= MAX_TOKEN_LENGTH ? /^bearer +(\S+)$/i.exec(header)?.[1] : undefined;
+  if (header === "") return challenge(request, 401, "invalid_token", "Sign in, or send an agent token.");
+  const key = `${resourceOf(gateway, server)} ${header}`;
+  const cached = recentCallers.get(key);
+  if (cached) return cached;
+  const token = bearerToken(header);
   const readAt = beforeReading();
   const caller = token === undefined ? undefined : await callerOf(gateway, token, server);
-  if (!caller || !(caller.servers?.includes(server.name) ?? true)) return challenge(gateway, server, header !== "");
-  callers.set(key, caller.userId, caller, readAt, caller.expiresAt);
+  const isForOtherServer = caller?.servers !== undefined && !caller.servers.includes(server.name);
+  if (!caller || isForOtherServer)
+    return challenge(request, 401, "invalid_token", "This token is unknown, expired, revoked or for another server.");
+  recentCallers.set(key, caller.userId, caller, readAt, caller.expiresAt);
   return caller;
 }
+
+/** Whether to answer a missing scope with `stepUpChallenge`. The holder of an agent token cannot sign in for more. */
+export const offersStepUp = ({ manifest }: Gateway, { headers }: Request): boolean =>
+  manifest.config.clients.stepUp && !AGENT_TOKEN.test(bearerToken(headers.get("authorization") ?? "") ?? "");
+
+/** Asks the client to send its user through consent again. It names both scopes, so the new grant loses neither. */
+export const stepUpChallenge = (request: Request, missingScope: string): Response =>
+  challenge(request, 403, "insufficient_scope", `Nothing was sent: this connection lacks the scope ${missingScope}.`);

@@ -5,6 +5,7 @@ import type { Secrets } from "../secrets.ts";
 import { AccessRequestStore } from "../stores/access-requests.ts";
 import type { Admission, Profile } from "../stores/account.ts";
 import { AdmissionStore } from "../stores/admissions.ts";
+import { OAuthRecordStore } from "../stores/oauth-records.ts";
 import { EVERY_SERVICE, PauseStore } from "../stores/pauses.ts";
 import { PendingStore } from "../stores/pending.ts";
 import { type DirectoryEntry, PeopleStore } from "../stores/people.ts";
@@ -32,7 +33,8 @@ export interface PeopleQuery {
 }
 
 /**
- * What spans users: who exists and is admitted, pauses, what waits for an approver, and attempts to sign in.
+ * State that all users share: who exists and is admitted, pauses, drafts that wait for an approver, registered OAuth
+ * clients, and attempts to sign in.
  *
  * Sign-ins, pages and writes ask it directly. Reads must not, so each user's own object holds a copy of their
  * admission. A change updates the first batch of copies before it returns, and the alarm updates the rest.
@@ -45,6 +47,7 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     admissions: new AdmissionStore(this.ctx, this.env),
     pauses: new PauseStore(this.ctx, this.env),
     accessRequests: new AccessRequestStore(this.ctx, this.env),
+    oauthRecords: new OAuthRecordStore(this.ctx, this.env),
   };
 
   readonly #submissions = new Submissions();
@@ -77,6 +80,10 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     return this.#stores.accessRequests;
   }
 
+  get oauthRecords(): OAuthRecordStore {
+    return this.#stores.oauthRecords;
+  }
+
   async enrol(userId: string, profile: Profile, signedInAt?: number): Promise<Admission> {
     if (this.people.queuedWork(userId) === "erase") await this.#updateUser(userId);
     this.people.save(userId, profile, signedInAt);
@@ -90,30 +97,30 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     return { paused, admission: this.admissions.of(profile), deleted: !this.people.get(userId) };
   }
 
-  // Each change returns the ids of those whom it may affect.
+  // Each of the following changes returns the ids of the users whom it may affect.
 
   addLine(line: string, roles: string[]): Promise<string[]> {
     const before = this.admissions.all().lines.find((each) => each.line === line)?.roles ?? [];
     this.admissions.setLine(line, [...new Set([...before, ...roles])]);
     this.accessRequests.remove(line);
-    return this.#publish([line]);
+    return this.#propagateChange([line]);
   }
 
   /** With `roles`, the line stays and loses only those. */
   removeLine(line: string, roles?: string[]): Promise<string[]> {
     const before = this.admissions.all().lines.find((each) => each.line === line)?.roles;
     this.admissions.setLine(line, roles && before?.filter((role) => !roles.includes(role)));
-    return this.#publish([line]);
+    return this.#propagateChange([line]);
   }
 
   suspend(lines: string[]): Promise<string[]> {
     this.admissions.suspend(lines);
     for (const line of lines) this.accessRequests.remove(line);
-    return this.#publish(lines);
+    return this.#propagateChange(lines);
   }
 
   restore(lines: string[]): Promise<string[]> {
-    return this.#publish(this.admissions.restore(lines));
+    return this.#propagateChange(this.admissions.restore(lines));
   }
 
   async eraseServiceIdentities(): Promise<string[]> {
@@ -134,7 +141,7 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     const passes = ({ profile }: DirectoryEntry) =>
       profile ? holdsRole(profile) && (!suspended || this.admissions.of(profile).suspended) : !role && !suspended;
     // No line is given, so this queues only the entries whose profile is not known yet.
-    if (this.people.markOutdated([], this.admissions.revision()).length > 0) await this.#wakeBy(Date.now());
+    if (this.people.markOutdated([], this.admissions.revision()).length > 0) await this.#setAlarmBy(Date.now());
     const matches = this.people.current().filter((entry) => hasText(entry) && passes(entry));
     return {
       people: await this.#withProfiles(matches.slice(offset, offset + PEOPLE_PER_BATCH)),
@@ -142,7 +149,7 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     };
   }
 
-  /** Those who have this id, or whom this line names. */
+  /** The people who have this id, or who match this line of `signIn.allow`. */
   peopleNamed(userId: string, line?: string): Promise<ListedPerson[]> {
     const isNamed = ({ profile, name }: DirectoryEntry) =>
       line !== undefined && (profile ? matchesMember(line, profile) : name.toLowerCase() === line);
@@ -158,7 +165,7 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     });
   }
 
-  async #publish(lines: string[]): Promise<string[]> {
+  async #propagateChange(lines: string[]): Promise<string[]> {
     const affected = this.people.markOutdated(lines, this.admissions.revision());
     await this.#updateBatch();
     return affected;
@@ -187,16 +194,16 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     const batch = this.people.nextOutdated(PEOPLE_PER_BATCH);
     if (batch.length === 0) return;
     // The alarm is set first, so that a crash leaves nobody with an old copy.
-    await this.#wakeBy(Date.now() + RETRY_MS);
+    await this.#setAlarmBy(Date.now() + RETRY_MS);
     const results = await Promise.allSettled(batch.map((userId) => this.#updateUser(userId)));
     for (const result of results) if (result.status === "rejected") logError(result.reason);
     const madeProgress = results.some(({ status }) => status === "fulfilled");
-    if (madeProgress && this.people.nextOutdated(1).length > 0) await this.#wakeBy(Date.now());
+    if (madeProgress && this.people.nextOutdated(1).length > 0) await this.#setAlarmBy(Date.now());
   }
 
-  async #wakeBy(time: number): Promise<void> {
-    const planned = await this.ctx.storage.getAlarm();
-    if (planned === null || time < planned) await this.ctx.storage.setAlarm(time);
+  async #setAlarmBy(time: number): Promise<void> {
+    const scheduled = await this.ctx.storage.getAlarm();
+    if (scheduled === null || time < scheduled) await this.ctx.storage.setAlarm(time);
   }
 
   override async alarm(): Promise<void> {

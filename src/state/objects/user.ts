@@ -8,6 +8,7 @@ import { PlanStore } from "../stores/drafts/plans.ts";
 import { DraftTable } from "../stores/drafts/table.ts";
 import { FileStore } from "../stores/files.ts";
 import { type Link, LinkStore } from "../stores/links.ts";
+import { OAuthRecordStore } from "../stores/oauth-records.ts";
 import { ReplyStore } from "../stores/replies.ts";
 import { Store, sweepAll } from "../stores/store.ts";
 import { TenantStore } from "../stores/tenants.ts";
@@ -28,6 +29,7 @@ function openStores(state: DurableObjectState, env: Secrets) {
     account: new AccountStore(state, env),
     links: new LinkStore(state, env),
     connections,
+    oauthRecords: new OAuthRecordStore(state, env),
     tenants: new TenantStore(state, env),
     drafts: new DraftStore(state, env, draftTable),
     plans: new PlanStore(draftTable),
@@ -56,6 +58,10 @@ export class UserState extends DurableObject<Secrets> {
 
   get connections(): ConnectionStore {
     return this.#stores.connections;
+  }
+
+  get oauthRecords(): OAuthRecordStore {
+    return this.#stores.oauthRecords;
   }
 
   get tenants(): TenantStore {
@@ -91,12 +97,22 @@ export class UserState extends DurableObject<Secrets> {
       .map(({ name }) => name);
   }
 
+  /** Opening the stores creates their tables, which must not happen for a user id that a stranger made up. */
+  #exists(): boolean {
+    return this.#opened !== undefined || this.#tables().length > 0;
+  }
+
+  /** Safe to call with an unverified user id: it stores nothing for an unknown user. */
+  readOAuthRecord(key: string): string | null | undefined {
+    return this.#exists() ? this.oauthRecords.get(key) : undefined;
+  }
+
   /**
-   * The first thing to ask of an id that a stranger supplied: for an unknown one it stores nothing. With `hash` (null
-   * for an OAuth grant), the connection must have it, and its use is noted.
+   * Safe to call with an unverified user id: it stores nothing for an unknown user. With `hash` (null for an OAuth
+   * grant), the connection is returned only if its token has that hash, and its last use is updated.
    */
   loadAccount(connectionId?: string, hash?: string | null): LoadedAccount | undefined {
-    const account = this.#opened || this.#tables().length > 0 ? this.account.get() : undefined;
+    const account = this.#exists() ? this.account.get() : undefined;
     if (!account) return undefined;
     const { connections } = this;
     const connection =
@@ -108,7 +124,7 @@ export class UserState extends DurableObject<Secrets> {
     return { ...account, links: this.links.list(), connection };
   }
 
-  /** Ends a connection, and with it the drafts that it made and that are still to be sent. */
+  /** Ends a connection, and the unsent drafts that it made. */
   revoke(connectionId: string): Connection | undefined {
     this.drafts.endOpen(connectionId);
     this.tenants.forget(connectionId);

@@ -6,7 +6,8 @@ import {
 } from "@cloudflare/workers-oauth-provider";
 import { html } from "hono/html";
 import { SCOPES } from "../../auth/identity/caller.ts";
-import { authorizationServer } from "../../auth/oauth/server.ts";
+import { normalizeResources, resourceOf } from "../../auth/oauth/resources.ts";
+import { oauthApi } from "../../auth/oauth/server.ts";
 import type { ServerEntry } from "../../catalog/format.ts";
 import type { PageContext } from "../context.ts";
 import { csrfField, formOf } from "../forms.ts";
@@ -16,15 +17,31 @@ import { beginSignIn, denyClient } from "./flow.ts";
 import { waysIn } from "./ways-in.ts";
 import { words } from "./words.ts";
 
-interface Asked {
+interface ConsentRequest {
   request: AuthRequest;
   client: ConsentDescription;
   server: ServerEntry;
+  /** The client named no server, so the person may choose another. */
+  isServerGuessed: boolean;
 }
 
 const MAX_NAME_LENGTH = 100;
+const MAX_DETAIL_LENGTH = 200;
 
-function renderConsent(c: PageContext, { request, client, server }: Asked, problem?: string) {
+/** Links to the same request for each of the other servers. */
+function otherServers(c: PageContext, current: ServerEntry) {
+  const { gateway } = c.env;
+  const links = Object.values(gateway.manifest.servers)
+    .filter((server) => server !== current)
+    .map((server) => {
+      const query = new URL(c.req.url).searchParams;
+      query.set("resource", resourceOf(gateway, server));
+      return html` <a href="/authorize?${String(query)}">${server.path}</a>`;
+    });
+  return links.length > 0 && html`<br><small>${words(c).otherServers}${links}</small>`;
+}
+
+function renderConsent(c: PageContext, { request, client, server, isServerGuessed }: ConsentRequest, problem?: string) {
   const t = words(c);
   const asked = SCOPES.filter((scope) => request.scope.includes(scope));
   const offered = asked.length > 0 ? asked : SCOPES;
@@ -39,7 +56,7 @@ function renderConsent(c: PageContext, { request, client, server }: Asked, probl
 <dt>${t.client}</dt><dd><strong>${escapeUntrusted(client.clientName.slice(0, MAX_NAME_LENGTH))}</strong>${!client.clientDomain && html`<br><small>${t.unverified}</small>`}</dd>
 ${client.clientDomain && html`<dt>${t.publishedBy}</dt><dd>${escapeUntrusted(client.clientDomain)}</dd>`}
 <dt>${t.returnsTo}</dt><dd><strong>${escapeUntrusted(client.redirectHost)}</strong><br><small>${escapeUntrusted(client.redirectUri)}</small></dd>
-<dt>${t.server}</dt><dd>${c.env.gateway.origin}${server.path}</dd>
+<dt>${t.server}</dt><dd>${resourceOf(c.env.gateway, server)}${isServerGuessed && otherServers(c, server)}</dd>
 </dl>
 ${client.redirectIsLoopback && html`<p class="notice">${t.loopback}</p>`}
 <fieldset><legend>${t.may}</legend>${boxes}</fieldset>
@@ -49,7 +66,7 @@ ${waysIn(c, server)}
   return renderPage(c, { title: t.consent, body, focused: true, formLeavesSite: true, status: problem ? 400 : 200 });
 }
 
-async function decide(c: PageContext, asked: Asked) {
+async function decide(c: PageContext, asked: ConsentRequest) {
   const { request, client, server } = asked;
   const form = formOf(c);
   const limited = SCOPES.some((each) => request.scope.includes(each));
@@ -67,27 +84,42 @@ async function decide(c: PageContext, asked: Asked) {
   return typeof answer === "string" ? renderConsent(c, asked, answer) : answer;
 }
 
+/** Some hosts refuse to serve a client's metadata document to some data centres. Registration needs no such request. */
+function renderUnreadableDocument(c: PageContext, { metadataUrl, detail }: CimdFetchError) {
+  const t = words(c);
+  const body = html`<div class="card"><p>${t.documentUnreadable}</p>
+<p><small>${escapeUntrusted(metadataUrl.slice(0, MAX_DETAIL_LENGTH))}<br>${escapeUntrusted(detail.slice(0, MAX_DETAIL_LENGTH))}</small></p>
+<p>${t.documentAdvice}</p>
+<pre>clients:
+  metadataDocuments: false</pre>
+<div class="actions"><a class="button" href="/authorize${new URL(c.req.url).search}">${t.tryAgain}</a></div></div>`;
+  return renderPage(c, { title: t.badRequest, body, focused: true, status: 400 });
+}
+
 /** The form posts back to the client's own request, which is checked again; nothing is stored until someone signs in. */
 export async function authorize(c: PageContext): Promise<Response> {
   const { gateway } = c.env;
-  const api = authorizationServer(gateway).getOAuthApi(gateway.env);
+  const api = oauthApi(gateway);
+  const url = new URL(c.req.url);
+  normalizeResources(gateway, url.searchParams);
   try {
-    const request = await api.parseAuthRequest(new Request(c.req.url));
+    const request = await api.parseAuthRequest(new Request(url));
     const server = Object.values(gateway.manifest.servers).find(
-      ({ path }) => `${gateway.origin}${path}` === request.resource,
+      (each) => resourceOf(gateway, each) === request.resource,
     );
     if (!server) return await renderMessage(c, 400, words(c).badRequest, words(c).clientFault);
-    const asked = { request, server, client: await api.describeConsent(request) };
+    const client = await api.describeConsent(request);
+    const asked = { request, server, client, isServerGuessed: !url.searchParams.has("resource") };
     return await (c.req.method === "POST" ? decide(c, asked) : renderConsent(c, asked));
   } catch (error) {
-    if (!(error instanceof AuthorizationError || error instanceof CimdFetchError)) throw error;
-    // Anyone can register a client, so an error is shown here and not sent on to its address unasked.
-    const cause = error instanceof AuthorizationError ? error.description : "Its metadata document could not be read.";
+    if (error instanceof CimdFetchError) return renderUnreadableDocument(c, error);
+    if (!(error instanceof AuthorizationError)) throw error;
+    // Anyone can register a client, so redirecting the error to its address would make this an open redirect.
     return renderMessage(
       c,
       400,
       words(c).badRequest,
-      html`${words(c).clientFault}<br><small>${escapeUntrusted(cause)}</small>`,
+      html`${words(c).clientFault}<br><small>${escapeUntrusted(error.description)}</small>`,
     );
   }
 }

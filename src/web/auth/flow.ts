@@ -7,7 +7,7 @@ import { enrol, loadPerson, OWNER } from "../../auth/identity/people.ts";
 import { type Attempt, authorizationUrl } from "../../auth/identity/upstream-sign-in.ts";
 import { checkAdminKey, throttled } from "../../auth/limits.ts";
 import { newConnectionId } from "../../auth/oauth/connections.ts";
-import { authorizationServer, type GrantProps } from "../../auth/oauth/server.ts";
+import { type GrantProps, oauthApi } from "../../auth/oauth/server.ts";
 import { randomHex } from "../../base/bytes.ts";
 import { Failure } from "../../base/failure.ts";
 import { logError } from "../../base/log.ts";
@@ -102,8 +102,7 @@ export async function reachGoal(
     server,
     subject: props.connectionId,
   });
-  const { redirectTo } = await authorizationServer(gateway)
-    .getOAuthApi(gateway.env)
+  const { redirectTo } = await oauthApi(gateway)
     // One client id can stand for all of a person's devices.
     .completeAuthorization({ request, userId, scope: request.scope, props, metadata: {}, revokeExistingGrants: false });
   return c.redirect(redirectTo, 303);

@@ -23,6 +23,10 @@ export const words = wording(
     returnsTo: "Access goes to",
     loopback: "That is a program on this computer. Go on only if you have just started connecting from it.",
     server: "Server",
+    otherServers: "The client did not say which server it wants. If you gave it another address, choose that one:",
+    documentUnreadable: "The client identifies itself by a metadata document, which the gateway could not read.",
+    documentAdvice:
+      "If trying again does not help, ask the gateway's owner to add these lines to monban.yaml and deploy. Then remove the connector and add it again: the client will register instead.",
     may: "It may",
     scopes: { "mcp:read": "Read data", "mcp:write": "Create, change and delete data" },
     noScope: "Tick at least one permission, or choose Deny.",
@@ -74,6 +78,10 @@ export const words = wording(
     returnsTo: "アクセス権の送り先",
     loopback: "このコンピューター上のプログラムです。ご自身で接続を始めた場合だけ続けてください。",
     server: "サーバー",
+    otherServers: "クライアントはサーバーを指定していません。別のアドレスを設定した場合は、そちらを選んでください:",
+    documentUnreadable: "クライアントを識別するためのメタデータ文書を、ゲートウェイが読み取れませんでした。",
+    documentAdvice:
+      "やり直しても解決しない場合は、次の行を monban.yaml に追加してデプロイするよう管理者に依頼してください。その後コネクタを削除して追加し直すと、クライアントは登録方式で接続します。",
     may: "許可する操作",
     scopes: { "mcp:read": "データの参照", "mcp:write": "データの作成・変更・削除" },
     noScope: "許可する操作を1つ以上選ぶか、「拒否」を押してください。",
