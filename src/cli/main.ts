@@ -5,6 +5,7 @@ import { VERSION } from "../base/version.ts";
 // A command is imported only when it is run, because together their libraries take a second to import.
 const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   init: () => import("./commands/init.ts"),
+  add: () => import("./commands/add.ts"),
   build: () => import("./commands/build.ts"),
   serve: () => import("./commands/serve.ts"),
   deploy: () => import("./commands/deploy.ts"),

@@ -18,7 +18,9 @@ export function secretHeaders(headers: Record<string, Secret>, folder: string): 
   return mapValues(headers, ({ env }) => {
     const value = localVariables(folder)[env];
     if (!value)
-      throw new UserError(`${env} is not set, and specHeaders needs it. Set it in the environment or .dev.vars.`);
+      throw new UserError(
+        `${env} is not set, and the build sends it as a header. Set it in the environment or .dev.vars.`,
+      );
     return value;
   });
 }

@@ -17,6 +17,7 @@ const pages = globSync(["README*.md", "docs/**/*.md"], { cwd: ROOT }).map((file)
 const order = (operationId, more) => operation({ operationId, tags: ["Orders"], ...more });
 const filters = "limit offset status format debug q from to customer number company_id".split(" ");
 const body = object({ company_id: integer, sku: string, reference: string, amount: integer, scan: string });
+const AUTH = "https://auth.example.com";
 const SHOP = {
   "base.yaml": { services: { shop: { spec: "shop.yaml" } } },
   "shop.yaml": openApi("https://shop.example.com", {
@@ -31,6 +32,25 @@ const SHOP = {
     "/admin/keys": { get: operation() },
   }),
   "shop.overlay.yaml": { overlay: "1.0.0", actions: [] },
+  "monban.lock": {
+    version: 2,
+    documents: {},
+    mcpServers: {
+      crm: {
+        url: "https://crm.example.com/mcp",
+        authorization: {
+          issuer: AUTH,
+          resource: "https://crm.example.com/mcp",
+          authorizeUrl: `${AUTH}/authorize`,
+          tokenUrl: `${AUTH}/token`,
+          registerUrl: `${AUTH}/register`,
+        },
+        protocolVersion: "2026-07-28",
+        alsoOffers: [],
+        tools: ["find_contact", "add_note", "wipe"].map((name) => ({ name, inputSchema: object({ text: string }) })),
+      },
+    },
+  },
   "reorder.md": "Start with GET /orders.",
 };
 
@@ -44,7 +64,7 @@ test.each(examples)("%s is a valid configuration", async (_, yaml) => {
   const { configFile } = project({ ...SHOP, "monban.yaml": { extends: ["./base.yaml"], ...given } });
   const { services } = loadConfig(configFile).config;
   // A preset that downloads its vendor's document can only be read.
-  if (Object.values(services).some(({ spec }) => spec.startsWith("https:"))) {
+  if (Object.values(services).some(({ spec }) => spec?.startsWith("https:"))) {
     const presets = given.extends.map((name) =>
       parse(readFileSync(join(ROOT, "schemas", name, "monban.yaml"), "utf8")),
     );

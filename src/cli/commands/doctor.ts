@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { type Compiled, compile } from "../../compile/compile.ts";
 import { gatewayAt } from "../admin.ts";
 import { writeProject } from "../build-project.ts";
+import { checkPinnedTools } from "../doctor/mcp-tools.ts";
 import { checkGateway, runStage } from "../doctor/report.ts";
 import { configOption, example, serverOption, urlOption } from "../options.ts";
 import { chooseServer, withTemporaryGateway } from "../project-gateway.ts";
@@ -20,10 +21,18 @@ async function diagnose(options: ServerOptions): Promise<boolean> {
   if ((await runStage("configuration", () => compiling.then(summarize))) !== "ok") return false;
   const compiled = await compiling;
   const server = chooseServer(compiled.manifest, options.server);
-  if (options.url) return checkGateway(compiled, server, gatewayAt(options.url), { remote: true });
-  return withTemporaryGateway(await writeProject(compiled), (gateway) =>
-    checkGateway(compiled, server, gateway, { remote: false }),
-  );
+  let toolsArePinned = true;
+  for (const [name, service] of Object.entries(compiled.compilation.config.services)) {
+    if (!service.mcp || !server.reach.includes(name)) continue;
+    const verdict = await runStage(`tools of ${name}`, () => checkPinnedTools(compiled, name, service));
+    toolsArePinned &&= verdict !== "FAILED";
+  }
+  const gatewayWorks = options.url
+    ? await checkGateway(compiled, server, gatewayAt(options.url), { remote: true })
+    : await withTemporaryGateway(await writeProject(compiled), (gateway) =>
+        checkGateway(compiled, server, gateway, { remote: false }),
+      );
+  return toolsArePinned && gatewayWorks;
 }
 
 export const command = new Command("doctor")

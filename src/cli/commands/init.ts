@@ -1,29 +1,17 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { text } from "@clack/prompts";
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, Option } from "commander";
 import { UserError } from "../../base/user-error.ts";
 import { isUrl, loadConfig } from "../../compile/config/load.ts";
 import { presetNames } from "../../compile/config/presets.ts";
-import { type Choices, configFromDocument } from "../init/from-document.ts";
+import { type Choices, serviceOptions } from "../init/choices.ts";
+import { configFromSource } from "../init/from-source.ts";
 import { nextSteps } from "../init/next-steps.ts";
 import { dependsOnOwnSource, packageSource } from "../init/package-source.ts";
 import { IGNORED, projectFiles } from "../init/project-files.ts";
 import { example } from "../options.ts";
 import { isInteractive, requireAnswer, shellWord } from "../terminal.ts";
-
-function parseName(name: string): string {
-  if (!/^[a-z]([a-z\d-]{0,30}[a-z\d])?$/.test(name))
-    throw new InvalidArgumentError("Use up to 32 lower-case letters, digits or hyphens.");
-  return name;
-}
-
-function parseHeader(given: string, before: Record<string, string> = {}): Record<string, string> {
-  const [, header, variable] = /^([\w-]+)=([A-Za-z_]\w*)$/.exec(given) ?? [];
-  if (!header || !variable)
-    throw new InvalidArgumentError("Give a header and the name of a variable, such as Authorization=DOCS_TOKEN.");
-  return { ...before, [header]: variable };
-}
 
 /** A terminal pastes a dragged file in quotes. */
 const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, "$2");
@@ -32,7 +20,7 @@ async function configFor(source: string, folder: string, choices: Choices, inter
   const presets = source.split(/\s*,\s*/);
   if (presets.every((name) => presetNames().includes(name)))
     return { name: choices.name ?? presets[0], config: { extends: presets } };
-  if (isUrl(source) || existsSync(source)) return configFromDocument(source, folder, choices, interactive);
+  if (isUrl(source) || existsSync(source)) return configFromSource(source, folder, choices, interactive);
   throw new UserError(`${source} is no URL, file or preset. The presets are: ${presetNames().join(", ")}.`, 2);
 }
 
@@ -55,15 +43,9 @@ function setupCommands(folder: string): string[] {
 
 export const command = new Command("init")
   .description("write a new project: monban.yaml, wrangler.toml and package.json")
-  .argument("[source]", "an OpenAPI document's URL or file, or presets joined by commas")
+  .argument("[source]", "an OpenAPI document's URL or file, an MCP server's URL, or presets joined by commas")
   .option("--dir <folder>", "where to write it", ".")
-  .option("--name <name>", "the service's name, from which the Worker's is made", parseName)
-  .option("--base-url <url>", "the API's address, where the document's is missing or wrong")
-  .option("--allow-http", "accept a document or an API on plain http, for a self-hosted gateway; refused by default")
-  .option("--auth <scheme>", "one of the document's security schemes, or none")
   .addOption(new Option("--tools <surface>", "the tool surface").choices(["generic", "operations"]))
-  .option("--spec-header <header=variable>", "a secret header for a private document", parseHeader)
-  .option("-y, --yes", "take the proposals without asking")
   .addHelpText(
     "after",
     example("monban init https://api.example.com/openapi.json", "monban init ./openapi.yaml --tools operations"),
@@ -79,7 +61,9 @@ export const command = new Command("init")
     const source =
       given ??
       (interactive
-        ? await requireAnswer(text({ message: `An OpenAPI URL or file, or one of ${presetNames().join(", ")}` }))
+        ? await requireAnswer(
+            text({ message: `An OpenAPI URL or file, an MCP server's URL, or one of ${presetNames().join(", ")}` }),
+          )
         : "");
     if (!source) throw new UserError(`Give an OpenAPI URL or file, or one of: ${presetNames().join(", ")}.`, 2);
 
@@ -96,3 +80,4 @@ export const command = new Command("init")
     }
     console.log(nextSteps(loadConfig(join(folder, "monban.yaml")).config, setupCommands(folder)).join("\n"));
   });
+for (const option of serviceOptions()) command.addOption(option);

@@ -1,5 +1,6 @@
 import { UserError } from "../../base/user-error.ts";
-import { type Route, type ServerEntry, toolName, toolOf } from "../../catalog/format.ts";
+import { type Route, routeKey, type ServerEntry, toolName, toolOf } from "../../catalog/format.ts";
+import { view } from "../../catalog/schema-view.ts";
 import type { Connection } from "../../client/connection.ts";
 import type { CompiledOperation, CompiledService } from "../../compile/compilation.ts";
 import type { Compiled } from "../../compile/compile.ts";
@@ -27,9 +28,10 @@ const ADVICE: Record<string, string> = {
   upstream_rejected: "Check the service's baseUrl.",
 };
 
-function needsArguments({ operation }: CompiledOperation, { entry }: CompiledService): boolean {
+function needsArguments({ operation }: CompiledOperation, { entry, schemas }: CompiledService): boolean {
   return Boolean(
-    operation.parameters.some(({ required, supplied }) => required && !supplied) ||
+    view(operation.body?.schema ?? {}, schemas).required?.length ||
+      operation.parameters.some(({ required, supplied }) => required && !supplied) ||
       operation.tenantPlaces?.length ||
       (operation.settings?.atLeastOne ?? entry.settings.atLeastOne),
   );
@@ -48,7 +50,8 @@ function rank(compiled: CompiledOperation, service: CompiledService): number {
 function readsToTry(service: CompiledService, offered: Set<Route>): Route[] {
   const depth = ({ route }: CompiledOperation) => route.path.split("/").length;
   return service.operations
-    .filter(({ route }) => offered.has(route) && route.method === "GET" && route.effect === "read")
+    .filter(({ route }) => offered.has(route) && route.effect === "read")
+    .filter(({ route, operation }) => route.method === "GET" || operation.mcp)
     .filter(({ route }) => !route.path.includes("{"))
     .toSorted((a, b) => rank(a, service) - rank(b, service) || depth(a) - depth(b))
     .slice(0, MAX_READS_PER_SERVICE)
@@ -59,13 +62,14 @@ async function tryRead(connection: Connection, server: ServerEntry, service: str
   const ownTool = toolOf(server, route);
   const { text } = ownTool
     ? await callTool(connection, ownTool, {})
-    : await callTool(connection, toolName(server, "api_get"), { service, path: route.path });
+    : await callTool(connection, toolName(server, `api_${route.method.toLowerCase()}`), { service, path: route.path });
   return (JSON.parse(text) as { error?: ToolError }).error;
 }
 
-function failure(service: string, { path }: Route, { type, status, message }: ToolError): UserError {
+function failure(service: string, route: Route, { type, status, message }: ToolError): UserError {
   const httpStatus = status ? ` (HTTP ${status})` : "";
-  return new UserError(`${service}: GET ${path} gave ${type}${httpStatus}. ${ADVICE[type] ?? message}`);
+  const advice = (ADVICE[type] ?? message).replace("baseUrl", route.method === "GET" ? "baseUrl" : "mcp URL");
+  return new UserError(`${service}: ${routeKey(route)} gave ${type}${httpStatus}. ${advice}`);
 }
 
 /** A good credential can lack the right to one operation. A 401, by contrast, rejects the credential itself. */
@@ -82,7 +86,8 @@ export async function checkRead({ compilation }: Compiled, server: ServerEntry, 
     for (const route of service ? readsToTry(service, offered) : []) {
       if (refusals.length > 0 && USUALLY_PUBLIC.test(route.path)) continue;
       const error = await tryRead(connection, server, name, route);
-      if (!error) return `${name}: GET ${route.path}${refusals.length > 0 ? `, after ${refusals.length} refused` : ""}`;
+      if (!error)
+        return `${name}: ${routeKey(route)}${refusals.length > 0 ? `, after ${refusals.length} refused` : ""}`;
       if (concernsOneOperation(error)) refusals.push(failure(name, route, error));
       else if (error.type === "auth_required" || error.type === "tenant_mismatch")
         skipReason =

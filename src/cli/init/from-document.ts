@@ -7,40 +7,23 @@ import { download } from "../../compile/document/downloads.ts";
 import { loadDocument } from "../../compile/document/load.ts";
 import { recordOf } from "../../compile/document/parse.ts";
 import { documentServers, serverUrl } from "../../compile/document/servers.ts";
-import { localVariables } from "../../compile/variables.ts";
-import { isSecure, withHttpOrigins } from "../../config/origins.ts";
-import { slug } from "../../discovery/skill/offer.ts";
+import { secretHeaders } from "../../compile/variables.ts";
+import { isSecure } from "../../config/origins.ts";
 import { printable, requireAnswer } from "../terminal.ts";
+import { type Choices, originsFor, plainHttpOrigins, serviceName } from "./choices.ts";
 import { chosenCredential, credentialsOf, proposedTools } from "./proposal.ts";
-
-export interface Choices {
-  name?: string;
-  baseUrl?: string;
-  allowHttp?: boolean;
-  auth?: string;
-  tools?: string;
-  /** Variable names by header. */
-  specHeader?: Record<string, string>;
-}
-
-/** The origins among `urls` that need an entry in `allowHttp`. */
-function plainHttpOrigins(...urls: string[]): string[] {
-  const parsed = urls.flatMap((text) => URL.parse(text) ?? []);
-  return [...new Set(parsed.filter((url) => url.protocol === "http:" && !isSecure(url)).map(({ origin }) => origin))];
-}
 
 function isBaseUrl(text: string, { allowHttp }: Choices): boolean {
   const url = URL.parse(text);
   return url !== null && (isSecure(url) || (allowHttp === true && url.protocol === "http:"));
 }
 
-function readDocument(source: string, folder: string, { specHeader = {}, allowHttp }: Choices) {
-  const headers = mapValues(specHeader, (name) => {
-    const value = localVariables(folder)[name];
-    if (!value) throw new UserError(`${name} is not set. Set it in the environment or .dev.vars.`);
-    return value;
-  });
-  const origins = withHttpOrigins({}, allowHttp ? plainHttpOrigins(source) : []);
+function readDocument(source: string, folder: string, choices: Choices) {
+  const headers = secretHeaders(
+    mapValues(choices.specHeader ?? {}, (env) => ({ env })),
+    folder,
+  );
+  const origins = originsFor(source, choices);
   const reader = { download: (url: string) => download(url, origins, headers), used() {}, warn() {} };
   return loadDocument(isUrl(source) ? source : resolve(source), [], reader);
 }
@@ -56,11 +39,7 @@ export async function configFromDocument(source: string, folder: string, choices
         )
       : initialValue;
 
-  const title = slug(
-    String(recordOf(bundle.root.info).title ?? "").replace(/\b(rest|web|api|openapi|v\d+)\b|[\d.]+\b/gi, ""),
-    24,
-  );
-  const name = choices.name ?? (/^(?!(group|service|monban)$)[a-z]/.test(title) ? title : "api");
+  const name = choices.name ?? serviceName(String(recordOf(bundle.root.info).title ?? ""), "api");
 
   const documentUrl = serverUrl(bundle, documentServers(bundle.root), {});
   const validate = (value?: string) => (isBaseUrl(value ?? "", choices) ? undefined : "Give an https URL.");

@@ -1,10 +1,13 @@
 import type { RuntimeConfig } from "../../catalog/format.ts";
+import { isDiscovered } from "../../compile/mcp/credentials.ts";
 import { secretNames } from "../../config/common.ts";
 import { CALLBACK_PATH } from "../../config/credentials.ts";
 import type { Config } from "../../config/schema.ts";
 
 export function callbackLines({ credentials }: Pick<RuntimeConfig, "credentials">, origin: string): string[] {
-  const names = Object.keys(credentials).filter((name) => credentials[name]?.type === "oauth2");
+  const names = Object.entries(credentials).flatMap(([name, each]) =>
+    each.type === "oauth2" && each.clientId ? [name] : [],
+  );
   return names.length > 0
     ? [`\nRegister this callback URL in the OAuth app of ${names.join(" and ")}:\n  ${origin}${CALLBACK_PATH}`]
     : [];
@@ -23,6 +26,9 @@ export function nextSteps(config: Config, setup: string[]): string[] {
   ];
   const commands = [
     ...setup,
+    ...(Object.values(config.credentials).some(isDiscovered)
+      ? [`${monban} update --sign-in    # lists the MCP server's tools`]
+      : []),
     `${monban} doctor    # tries it on this machine${secrets.length > 0 ? `, with ${secrets.join(", ")} in .dev.vars` : ""}`,
     ...(config.allowHttp.length > 0 ? selfHosted : deployed),
   ];

@@ -4,7 +4,7 @@ import type { Bundle } from "../../compile/document/references.ts";
 import { entriesOf, securitySchemes } from "../../compile/operation/read.ts";
 
 // Up to this many operations, a tool for each costs about as many tokens as the generic tools and a few look-ups.
-const MAX_OPERATION_TOOLS = 15;
+export const MAX_OPERATION_TOOLS = 15;
 
 function oauthCredential(
   scheme: Json,

@@ -7,7 +7,10 @@ import type { ToolList } from "../lock-file.ts";
 import { guardedFetch, printableMessage } from "./fetch.ts";
 
 /** The server answered 401. */
-export class SignInRequired extends UserError {}
+export class SignInRequired extends UserError {
+  /** The answer points to OAuth metadata, as that of an MCP server with its own sign-in does. */
+  namesMetadata = false;
+}
 
 const MAX_PAGES = 200;
 const MAX_LIST_LENGTH = 16_000_000;
@@ -39,12 +42,15 @@ async function allTools(client: Client, url: string): Promise<ToolList["tools"]>
   return tools.sort((a, b) => Number(String(a.name) > String(b.name)) - Number(String(a.name) < String(b.name)));
 }
 
-function refusalOf(url: string, { status }: Response): UserError | undefined {
+function refusalOf(url: string, { status, headers }: Response): UserError | undefined {
   const answered = `${url} answered HTTP ${status}`;
-  if (status === 401)
-    return new SignInRequired(
+  if (status === 401) {
+    const error = new SignInRequired(
       `${answered}. Give a credential in \`specHeaders\` to list its tools. If it uses MCP's own OAuth, give the service a credential with \`type: oauth2\` and \`discover: true\`.`,
     );
+    error.namesMetadata = /resource_metadata=/.test(headers.get("www-authenticate") ?? "");
+    return error;
+  }
   if (status === 403) return new UserError(`${answered}. Check the credential in \`specHeaders\`, and its rights.`);
   if (status >= 300 && status < 400) return new UserError(`${answered}, a redirect. Give the final URL.`);
   return undefined;

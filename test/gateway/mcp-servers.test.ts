@@ -1,0 +1,337 @@
+import { McpServer as LegacyServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { EmptyResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { inputRequired, McpServer } from "@modelcontextprotocol/server";
+import { beforeEach, describe, expect, test } from "vitest";
+import { z } from "zod";
+import { integer, object, operation, string } from "../support/document.ts";
+import {
+  messagesOf,
+  startLegacyServer,
+  startModernServer,
+  startPlainServer,
+  toolCallsOf,
+} from "../support/mcp-servers.ts";
+import { decide, ownerBrowser } from "../support/people.ts";
+import { openApi } from "../support/project.ts";
+import { serve, untilEnd, upstreamServer } from "../support/suite.ts";
+
+const KEY = "a-key-of-the-plain-server";
+const READS = { readOnlyHint: true };
+const IMAGE = { type: "image", data: "iVBORw0KGgo=", mimeType: "image/png" };
+const text = (value) => ({
+  content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value) }],
+});
+
+/** Both generations of the SDK take these. */
+function withSharedTools(server, label) {
+  const find = { annotations: READS, inputSchema: z.object({ name: z.string() }) };
+  server.registerTool("find", find, ({ name }) => text({ from: label, contacts: [{ id: 7, name }] }));
+  server.registerTool(`${label}Note`, { inputSchema: z.object({ text: z.string() }) }, (note) => {
+    if (note.text === "fail") throw new Error("The disk is full.");
+    return text({ id: 1 });
+  });
+  const chart = { annotations: READS, outputSchema: z.object({ sum: z.number() }) };
+  server.registerTool(`${label}Chart`, chart, () => ({
+    structuredContent: { sum: 3 },
+    content: [...text({ sum: 3 }).content, IMAGE],
+  }));
+  return server;
+}
+
+const legacy = untilEnd(
+  await startLegacyServer(() => {
+    const server = withSharedTools(new LegacyServer({ name: "old", version: "1" }), "old");
+    server.registerTool("oldAsk", { annotations: READS }, async ({ sendRequest }) => {
+      await sendRequest(
+        { method: "sampling/createMessage", params: { messages: [], maxTokens: 1 } },
+        EmptyResultSchema,
+      );
+      return text("never");
+    });
+    return server;
+  }),
+);
+const modern = untilEnd(
+  await startModernServer(() => {
+    const server = withSharedTools(new McpServer({ name: "new", version: "1" }), "new");
+    const ask = inputRequired.elicitUrl({ message: "Confirm", url: "https://example.com" });
+    server.registerTool("newAsk", { annotations: READS }, () => inputRequired({ inputRequests: { ask } }));
+    const region = z.object({ region: z.string().meta({ "x-mcp-header": "Region" }) });
+    server.registerTool("search", { annotations: READS, inputSchema: region }, (given) => text(given));
+    return server;
+  }),
+);
+const node = { type: "object", properties: { name: string, child: { $ref: "#/$defs/Node" } } };
+const plain = untilEnd(
+  await startPlainServer([
+    { name: "read", annotations: READS, inputSchema: object({ cursor: string, company_id: integer, id: integer }) },
+    { name: "write", inputSchema: object({ note: string, company_id: integer }) },
+    {
+      name: "tree.get",
+      annotations: READS,
+      inputSchema: { ...object({ root: { $ref: "#/$defs/Node" } }), $defs: { Node: node } },
+    },
+  ]),
+);
+const billing = await upstreamServer(({ headers }) => ({ body: { due: 5, user: headers["x-monban-user"] } }));
+const spellings = ["X-Monban-User", "x_monban_user"].map((name) => ({ name, in: "header", schema: string }));
+const companies = await upstreamServer(({ url }) =>
+  url.pathname === "/token"
+    ? { body: { access_token: `token-${companies.requests.length}-of-client` } }
+    : { body: [{ id: 1 }, { id: 2 }] },
+);
+
+const atPlain = { mcp: `${plain.origin}/mcp/?set=all`, retries: 0, writes: "allow" };
+const gateway = await serve({
+  secrets: { KEY, CLIENT_SECRET: "a-client-secret" },
+  files: {
+    "billing.json": openApi(billing.origin, {
+      "/due": { get: operation({ operationId: "getDue", parameters: spellings }) },
+    }),
+    "companies.json": openApi(companies.origin, { "/companies": { get: operation({ operationId: "listCompanies" }) } }),
+  },
+  config: {
+    limits: { inlineFileBytes: 1000, replyBytes: 100_000, resultBytes: 3000 },
+    credentials: {
+      key: { type: "apiKey", name: "X-Key", key: { env: "KEY" } },
+      client: {
+        type: "clientCredentials",
+        tokenUrl: `${companies.origin}/token`,
+        clientId: "id",
+        clientSecret: { env: "CLIENT_SECRET" },
+      },
+    },
+    tenants: {
+      company: {
+        in: ["body.company_id"],
+        list: [{ service: "companies", operation: "listCompanies", rows: "@", id: "id" }],
+      },
+    },
+    services: {
+      old: { mcp: `${legacy.origin}/mcp` },
+      new: { mcp: `${modern.origin}/mcp`, callerHeader: "X-Monban-User" },
+      plain: { ...atPlain, credential: "key", outcomes: [{ text: "No such contact", outcome: "upstream_rejected" }] },
+      renewed: { ...atPlain, credential: "client", writes: "approve" },
+      filtered: { ...atPlain, drop: ["salary"], cache: "1m" },
+      books: { ...atPlain, tenancy: "company" },
+      companies: { spec: "companies.json" },
+      billing: { spec: "billing.json", callerHeader: "X-Monban-User", cache: "1m" },
+    },
+    servers: { default: {}, desk: { services: ["old", "new", "plain", "billing"], tools: "operations" } },
+  },
+});
+const [agent, desk, owner] = await Promise.all([
+  gateway.client(),
+  gateway.client({ server: "desk" }),
+  ownerBrowser(gateway),
+]);
+const post = (service, tool, body, client = agent) =>
+  client.call("api_post", { service, path: `/tools/${tool}`, body });
+
+/** Makes the plain server answer each tool call with these JSON-RPC fields. */
+function answerCalls(fields) {
+  plain.intercept = ({ id, method }) =>
+    method === "tools/call" ? { body: { jsonrpc: "2.0", id, ...fields } } : undefined;
+}
+
+beforeEach(() => {
+  plain.intercept = undefined;
+  for (const server of [legacy, modern, plain]) server.requests.length = 0;
+});
+
+describe.each([
+  ["old", legacy, "2025-11-25"],
+  ["new", modern, "2026-07-28"],
+])("the %s SDK's server", (label, server, version) => {
+  test("is called in its own era, under a name that tells it from the other's tool", async () => {
+    const { outcome, data } = await desk.call(`${label}_find`, { name: "Ito" });
+    expect([outcome, data]).toEqual(["ok", { from: label, contacts: [{ id: 7, name: "Ito" }] }]);
+    expect(toolCallsOf(server).map(({ headers }) => headers["mcp-protocol-version"])).toEqual([version]);
+  });
+
+  test("passes on structured content and images", async () => {
+    const { data, blocks } = await desk.call(`${label}Chart`);
+    expect([data, blocks]).toEqual([{ sum: 3 }, [IMAGE]]);
+  });
+
+  test("is refused sampling and input", async () => {
+    const { error } = await desk.call(`${label}Ask`);
+    expect(error).toMatchObject({ type: "upstream_rejected", advice: expect.stringContaining("does not pass on") });
+    expect(toolCallsOf(server)).toHaveLength(1);
+  });
+
+  test.each([
+    ["hello", { outcome: "ok", data: { id: 1 } }],
+    ["fail", { error: { type: "outcome_unknown", upstream: "The disk is full." } }],
+  ])("gets the approved write %s once, although every session has ended", async (note, expected) => {
+    const draft = await desk.call(`${label}Note`, { text: note });
+    await decide(owner, draft);
+    expect(toolCallsOf(server)).toEqual([]);
+    legacy.sessions.clear();
+    const commit = () => desk.call("commit", { id: draft.error.approval.id });
+    expect(await commit()).toMatchObject(expected);
+    await commit();
+    expect(toolCallsOf(server).map(({ params }) => params.arguments)).toEqual([{ text: note }]);
+  });
+});
+
+test("a script joins an MCP tool's result with an HTTP API's", async () => {
+  const code = `const { contacts } = await api.post("/tools/find", { service: "old", body: { name: "Ito" } });
+    const { due } = await api.get("/due", { service: "billing" });
+    return contacts.map(({ name }) => ({ name, due }));`;
+  expect(await agent.call("run", { code })).toMatchObject({ outcome: "ok", data: [{ name: "Ito", due: 5 }] });
+});
+
+describe("arguments", () => {
+  test("keep their names, and the gateway's give way", async () => {
+    const tools = new Map(
+      (await desk.tools()).map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties)]),
+    );
+    expect(tools.get("read")).toEqual(["cursor", "company_id", "id", "select", "monban_cursor"]);
+    expect((await desk.call("read", { cursor: "abc", select: "cursor" })).data).toBe("abc");
+
+    const rows = Array.from({ length: 400 }, (_, id) => ({ id }));
+    answerCalls({ result: { content: [...text(rows).content, IMAGE] } });
+    const first = await desk.call("read", { cursor: "abc" });
+    expect(first).toMatchObject({ outcome: "partial", next: { cursor: "abc" }, blocks: [IMAGE] });
+    const second = await desk.call("read", first.next);
+    expect(second.data[0]).toEqual({ id: first.data.length });
+  });
+
+  test("are checked through the schema's own references", async () => {
+    expect((await desk.call("tree_get", { root: { child: { name: "a" } } })).outcome).toBe("ok");
+    const { error } = await desk.call("tree_get", { root: { child: { nme: "a" } } });
+    expect(error.issues).toMatchObject([{ path: "root.child.nme" }]);
+    expect(toolCallsOf(plain).map(({ params }) => params.name)).toEqual(["tree.get"]);
+  });
+
+  test("go in a header too where the tool asks for that", async () => {
+    expect((await desk.call("new_search", { region: "東京\r\nx: y" })).data).toEqual({ region: "東京\r\nx: y" });
+  });
+
+  test("and replies keep every digit, at the exact endpoint", async () => {
+    answerCalls({ result: text('{"id":9007199254740993}') });
+    expect((await post("plain", "read", '{"id":9007199254740995}')).text).toContain('"id":9007199254740993');
+    expect(plain.requests.at(-1)).toMatchObject({
+      rawUrl: "/mcp/?set=all",
+      text: expect.stringContaining("9007199254740995"),
+    });
+  });
+});
+
+describe("sessions", () => {
+  const sessionsUsed = () => toolCallsOf(plain).map(({ headers }) => headers["mcp-session-id"]);
+
+  test("are kept, but not shared between users or tenants", async () => {
+    const other = await gateway.client({ user: "other" });
+    for (const client of [agent, agent, other]) await post("plain", "read", {}, client);
+    const code = `for (const tenant of [1, 2]) await api.post("/tools/read", { service: "books", tenant })`;
+    expect((await agent.call("run", { code })).isError).toBe(false);
+    const used = sessionsUsed();
+    expect([used.length, new Set(used).size, used[0]]).toEqual([5, 4, used[1]]);
+    expect(
+      toolCallsOf(plain)
+        .slice(3)
+        .map(({ params }) => params.arguments.company_id),
+    ).toEqual([1, 2]);
+  });
+
+  test.each([404, 400])("that ended with %i are opened again for a read", async (status) => {
+    await post("plain", "read");
+    const [ended] = sessionsUsed();
+    const gone = { status, body: { error: { code: -32000, message: "No valid session ID provided" } } };
+    plain.intercept = (_, { headers }) => (headers["mcp-session-id"] === ended ? gone : undefined);
+    expect((await post("plain", "read", { id: 1 })).data).toEqual({ id: 1 });
+  });
+
+  test("that cannot be opened leave a draft approved, and a token refused there is renewed before the one write", async () => {
+    const draft = await post("renewed", "write", { note: "a" });
+    await decide(owner, draft);
+    const commit = () => agent.call("commit", { id: draft.error.approval.id });
+    for (const status of [500, 404]) {
+      plain.intercept = () => ({ status, body: {} });
+      expect((await commit()).error.type).toBe("upstream_failure");
+    }
+    const refused = plain.requests[0].headers.authorization;
+    plain.intercept = (_, { headers }) => (headers.authorization === refused ? { status: 401, body: {} } : undefined);
+    const results = await Promise.all([commit(), commit(), commit()]);
+    expect(results.map(({ outcome }) => outcome)).toContain("ok");
+    expect(toolCallsOf(plain)).toHaveLength(1);
+  });
+});
+
+describe("results", () => {
+  const error = (code, message = "No") => ({ error: { code, message } });
+  test.each([
+    ["isError", { result: { ...text("Busy"), isError: true } }, "upstream_rejected", "outcome_unknown"],
+    [
+      "a configured rule",
+      { result: { ...text("No such contact"), isError: true } },
+      "upstream_rejected",
+      "upstream_rejected",
+    ],
+    ["invalid params", error(-32602), "upstream_rejected", "upstream_rejected"],
+    ["an invalid result", error(-32602, "Output validation error"), "upstream_rejected", "outcome_unknown"],
+    ["an internal error", error(-32603), "upstream_failure", "outcome_unknown"],
+    ["another request's response", { id: "other", result: text("Done") }, "upstream_failure", "outcome_unknown"],
+    ["too much", { result: text("x".repeat(100_000)) }, "too_large", "outcome_unknown"],
+  ])("with %s fail truthfully", async (_, fields, ofRead, ofWrite) => {
+    answerCalls(fields);
+    const types = [(await post("plain", "read")).error?.type, (await post("plain", "write")).error?.type];
+    expect([types, toolCallsOf(plain).length]).toEqual([[ofRead, ofWrite], 2]);
+  });
+
+  test.each([
+    [text("[INFO] done"), "[INFO] done"],
+    [text("<html>a page</html>"), "<html>a page</html>"],
+    [{ content: [...text({ id: 1 }).content, ...text({ id: 2 }).content] }, [{ id: 1 }, { id: 2 }]],
+    [text(`The key is ${KEY}`), "The key is [redacted]"],
+  ])("give their text as data: %j", async (result, data) => {
+    answerCalls({ result });
+    expect(await post("plain", "read")).toMatchObject({ outcome: "ok", data });
+  });
+
+  test.each([
+    ["a sign of more", text({ items: [{ id: 1 }], nextCursor: "b" })],
+    ["another gateway's partial result", text({ outcome: "partial", data: { a: 1 } })],
+    ["a file over the limit", { content: [{ ...IMAGE, data: "A".repeat(2000) }] }],
+    ["a file that holds the credential", { content: [{ ...IMAGE, data: btoa(`a ${KEY}`) }] }],
+    ["a malformed block", { content: [{ type: "image" }] }],
+  ])("with %s are partial", async (_, result) => {
+    answerCalls({ result });
+    expect(await post("plain", "read")).toMatchObject({ outcome: "partial", blocks: [] });
+  });
+
+  test("bring no dropped field back in text, in a file or from the cache", async () => {
+    const row = { name: "Ito", salary: 918273 };
+    const file = { type: "resource", resource: { uri: "crm:///ito", text: JSON.stringify(row) } };
+    answerCalls({ result: { structuredContent: row, content: [...text("Salary: 918273").content, file, IMAGE] } });
+    for (const result of [await post("filtered", "read"), await post("filtered", "read")]) {
+      expect(result).toMatchObject({ data: { name: "Ito" }, blocks: [IMAGE] });
+      expect(JSON.stringify(result.raw)).not.toContain("918273");
+    }
+    answerCalls({ result: text("Salary: 918273") });
+    expect((await post("filtered", "read")).error.type).toBe("forbidden");
+  });
+
+  test("are taken from a stream that stays open, whose ping is answered", async () => {
+    plain.intercept = ({ id, method }, _, response) => {
+      if (method !== "tools/call") return undefined;
+      const events = [{ method: "notifications/progress" }, { id: 1, method: "ping" }, { id, result: text("Done") }];
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      response.write(events.map((event) => `data: ${JSON.stringify(event)}\r\n\r\n`).join(""));
+      return null;
+    };
+    expect((await post("plain", "read")).data).toBe("Done");
+    expect(messagesOf(plain).at(-1)).toMatchObject({ id: 1, result: {} });
+  });
+});
+
+test("both kinds of service are told who is calling, whatever the agent says or the cache holds", async () => {
+  const other = await gateway.client({ user: "other" });
+  const due = (client, headers) => client.call("api_get", { service: "billing", path: "/due", headers });
+  expect([(await due(agent)).data.user, (await due(other)).data.user]).toEqual(["service:agent", "service:other"]);
+  for (const { name } of spellings) expect((await due(agent, { [name]: "boss" })).error.type).toBe("schema_validation");
+  await post("new", "find", { name: "Ito" }, other);
+  expect(toolCallsOf(modern)[0].headers["x-monban-user"]).toBe("service:other");
+});
