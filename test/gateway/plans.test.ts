@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, describe, expect, test, vi } from "vitest";
+import { PLAN_EXAMPLE } from "../../src/discovery/skill/scripts.ts";
 import { connect } from "../support/client.ts";
 import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
 import { adminJson, auditRecords, decide, ownerBrowser, textOf } from "../support/people.ts";
@@ -120,6 +121,18 @@ async function approved(making, fields) {
 }
 
 describe("a plan", () => {
+  test("is taught by the skill, whose example changes one field and keeps the rest", async () => {
+    const { resources } = await agent.mcp.listResources();
+    const { contents } = await agent.mcp.readResource(resources.find(({ uri }) => uri.endsWith("SKILL.md")));
+    expect(contents[0].text).toContain(PLAN_EXAMPLE);
+    const code = PLAN_EXAMPLE.replace('"/orders"', '"/orders", { service: "shop" }').replace(
+      "{ merge",
+      '{ service: "shop", tenant: 1, merge',
+    );
+    expect((await commit(await approved(run(code)))).outcome).toBe("ok");
+    expect(bodies()).toMatchObject([{ note: "new", amount: 70, lines: [{ id: 1 }, { id: 2 }] }]);
+  });
+
   test("of 500 steps goes out in order and once, within each invocation's limit of requests", async () => {
     const plan = await run(`await Promise.all(Array.from({ length: 500 }, (_, i) => book(i + 1))); return "done";`);
     expect([plan.error.approval.steps, plan.data, plan.warnings, plan.text.length < 1000]).toEqual([

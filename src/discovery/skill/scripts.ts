@@ -21,6 +21,11 @@ return report;`,
 return csv("open-orders.csv", orders.map(({ id, amount }) => ({ id, amount })));`,
 };
 
+/** test/gateway/plans.test.ts runs this one. */
+export const PLAN_EXAMPLE = `const orders = (await api.all("/orders")).filter((order) => order.note === "old");
+for (const { id } of orders) await api.put(\`/orders/\${id}\`, { merge: true, body: { note: "new" } });
+return orders.length;`;
+
 const codeBlock = (code: string) => `\`\`\`js\n${code}\n\`\`\``;
 
 function introduction(server: ServerEntry, severalServices: boolean): string {
@@ -33,10 +38,22 @@ function introduction(server: ServerEntry, severalServices: boolean): string {
   );
 }
 
+function planGuidance(server: ServerEntry, hasTenants: boolean): string[] {
+  return [
+    "For many writes, use one script. `api.post`, `put`, `patch` and `delete` send nothing: they add steps to one plan, " +
+      `which a person approves at one link, and ${toolName(server, "commit")} then sends. With \`merge: true\`, a PUT ` +
+      "takes only what changes, and the items of a list are matched by `id`. Where a recipe has a script, prefer that.",
+    codeBlock(PLAN_EXAMPLE),
+    ...(hasTenants ? ["Give each write the option `tenant` too, with the id of the tenant that it is for."] : []),
+    "A field of a write's reply, such as `order.id`, can be a whole value in a later write, but cannot be read or tested.",
+  ];
+}
+
 /** The paragraphs of a skill that teach scripts. */
 export function scriptGuidance({ server, services }: Offer): string[] {
   if (!server.scripts || services.length === 0) return [];
   const hasTenants = services.some(({ entry }) => entry.tenancy);
+  const mayWrite = services.some(({ operations }) => operations.some(({ route }) => route.effect === "write"));
   return [
     "## Scripts",
     introduction(server, services.length > 1),
@@ -46,6 +63,7 @@ export function scriptGuidance({ server, services }: Offer): string[] {
       : []),
     "`csv` gives `{url}`, a link for the user:",
     codeBlock(SCRIPT_EXAMPLES.csv),
+    ...(mayWrite ? planGuidance(server, hasTenants) : []),
     "Read the result's `warnings`: they name misspelt fields, failed calls and unfinished lists. Integers past 2^53 are " +
       "`BigInt`. There is no `fetch`, `Intl` or timer, and dates are in UTC.",
   ];
