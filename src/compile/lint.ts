@@ -104,7 +104,9 @@ export function lint(
       severity: "high",
       problem: "skipped, so agents cannot call them",
       fix: "Correct each in the document or an overlay, or `exclude` it.",
-      operations: skipped.map(({ method, path, reason }) => `${method} ${path}: ${reason}`),
+      operations: skipped
+        .filter(({ byDesign }) => !byDesign)
+        .map(({ method, path, reason }) => `${method} ${path}: ${reason}`),
     }),
   );
   const found = RULES.flatMap(({ find, ...rule }) =>

@@ -55,8 +55,11 @@ function toolFor(compiled: CompiledOperation, { schemas }: CompiledService, stru
   const own = operation.description?.startsWith(route.summary.replace(/…$/, ""))
     ? [operation.description]
     : [route.summary, operation.description];
+  const ownText = own.filter(Boolean).join("\n");
+  // An MCP tool's description was written for agents, so it stays whole if its bytes fit.
+  const staysWhole = operation.mcp && Buffer.byteLength(ownText) <= 3 * MAX_DESCRIPTION_LENGTH;
   const description = [
-    clip(own.filter(Boolean).join("\n"), MAX_DESCRIPTION_LENGTH),
+    staysWhole ? ownText : clip(ownText, MAX_DESCRIPTION_LENGTH),
     route.summary !== routeKey(route) && `${clip(routeKey(route), 200)}${route.deprecated ? " (deprecated)" : ""}`,
     isPaged(operation) && "Paged: a partial result's `next` holds the arguments for more, or set `pages`.",
     route.writes === "approve" && "A person approves it before it is sent.",

@@ -37,7 +37,7 @@ function wantedName(route: Route, length: number): string {
 
 /** An MCP tool's own name, changed only where clients would refuse it. */
 export function fittedName(given: string, route: Route, length: number): string {
-  const name = given.replace(/[^\w-]/g, "_");
+  const name = /[a-z\d]/i.test(given) ? given.replace(/[^\w-]/g, "_") : "tool";
   return /[^ -~]/.test(given) || name.length > length ? withHashSuffix(name, route, length) : name;
 }
 

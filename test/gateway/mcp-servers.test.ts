@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { McpServer as LegacyServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { EmptyResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { inputRequired, McpServer } from "@modelcontextprotocol/server";
@@ -81,10 +82,41 @@ const companies = await upstreamServer(({ url }) =>
     : { body: [{ id: 1 }, { id: 2 }] },
 );
 
+/** An authorization server that gives each client a secret, and answers a code with the `issuer` that is set. */
+const accounts = await upstreamServer(({ url, text, headers }) => {
+  const [query, form] = [url.searchParams, new URLSearchParams(text)];
+  if (url.pathname === "/register") {
+    accounts.client = { client_id: randomUUID(), client_secret: randomUUID() };
+    return { status: 201, body: accounts.client };
+  }
+  if (url.pathname === "/authorize") {
+    const answer = new URLSearchParams({ code: "code", state: query.get("state"), iss: accounts.issuer });
+    return { status: 302, headers: { location: `${query.get("redirect_uri")}?${answer}` }, body: "" };
+  }
+  if (headers.authorization !== `Basic ${btoa(Object.values(accounts.client).join(":"))}`)
+    return { status: 401, body: { error: "invalid_client" } };
+  if (form.get("resource") !== plain.origin) return { status: 400, body: { error: "invalid_target" } };
+  return { body: { access_token: randomUUID(), refresh_token: randomUUID() } };
+});
+const linked = {
+  url: `${plain.origin}/mcp`,
+  authorization: {
+    issuer: accounts.origin,
+    resource: plain.origin,
+    authorizeUrl: `${accounts.origin}/authorize`,
+    tokenUrl: `${accounts.origin}/token`,
+    registerUrl: `${accounts.origin}/register`,
+  },
+  protocolVersion: "2025-11-25",
+  alsoOffers: [],
+  tools: plain.tools,
+};
+
 const atPlain = { mcp: `${plain.origin}/mcp/?set=all`, retries: 0, writes: "allow" };
 const gateway = await serve({
   secrets: { KEY, CLIENT_SECRET: "a-client-secret" },
   files: {
+    "monban.lock": { version: 2, documents: {}, mcpServers: { linked } },
     "billing.json": openApi(billing.origin, {
       "/due": { get: operation({ operationId: "getDue", parameters: spellings }) },
     }),
@@ -93,6 +125,7 @@ const gateway = await serve({
   config: {
     limits: { inlineFileBytes: 1000, replyBytes: 100_000, resultBytes: 3000 },
     credentials: {
+      linked: { type: "oauth2", discover: true },
       key: { type: "apiKey", name: "X-Key", key: { env: "KEY" } },
       client: {
         type: "clientCredentials",
@@ -108,6 +141,7 @@ const gateway = await serve({
       },
     },
     services: {
+      linked: { mcp: linked.url, credential: "linked" },
       old: { mcp: `${legacy.origin}/mcp` },
       new: { mcp: `${modern.origin}/mcp`, callerHeader: "X-Monban-User" },
       plain: { ...atPlain, credential: "key", outcomes: [{ text: "No such contact", outcome: "upstream_rejected" }] },
@@ -203,6 +237,11 @@ describe("arguments", () => {
     const { error } = await desk.call("tree_get", { root: { child: { nme: "a" } } });
     expect(error.issues).toMatchObject([{ path: "root.child.nme" }]);
     expect(toolCallsOf(plain).map(({ params }) => params.name)).toEqual(["tree.get"]);
+  });
+
+  test("are refused by a tool that takes none", async () => {
+    for (const tool of ["oldChart", "newChart"])
+      expect((await desk.call(tool, { dry_run: true })).error?.type).toBe("schema_validation");
   });
 
   test("go in a header too where the tool asks for that", async () => {
@@ -334,4 +373,30 @@ test("both kinds of service are told who is calling, whatever the agent says or 
   for (const { name } of spellings) expect((await due(agent, { [name]: "boss" })).error.type).toBe("schema_validation");
   await post("new", "find", { name: "Ito" }, other);
   expect(toolCallsOf(modern)[0].headers["x-monban-user"]).toBe("service:other");
+});
+
+test("a link is made only through the pinned issuer, and is refreshed with its own client until that is forgotten", async () => {
+  const read = () => post("linked", "read");
+  async function link(issuer) {
+    accounts.issuer = issuer;
+    await owner.submit(await owner.open((await read()).error.url));
+  }
+  function expireToken() {
+    const { authorization } = plain.requests.at(-1).headers;
+    plain.intercept = (_, { headers }) =>
+      headers.authorization === authorization ? { status: 401, body: {} } : undefined;
+  }
+  await link("https://other.example.com");
+  expect(accounts.requests.map(({ url }) => url.pathname)).toEqual(["/register", "/authorize"]);
+
+  await link(accounts.origin);
+  for (let round = 0; round < 3; round++) {
+    expect((await read()).outcome).toBe("ok");
+    expireToken();
+  }
+  expect(accounts.requests.filter(({ text }) => text.includes("grant_type=refresh_token"))).toHaveLength(2);
+
+  accounts.client = {};
+  await link(accounts.origin);
+  expect((await read()).outcome).toBe("ok");
 });

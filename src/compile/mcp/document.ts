@@ -22,6 +22,7 @@ export interface McpSource {
 }
 
 const USABLE_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.:-]*(\/[\p{L}\p{N}_][\p{L}\p{N}_.:-]*)*$/u;
+const PLAIN_KEYWORDS = ["$schema", "type", "title", "description", "properties", "required"];
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 
 /** A copy of a tool's schema whose references, which start at the schema itself, start at `pointer` instead. */
@@ -48,6 +49,13 @@ function reasonToSkip({ name, execution }: Json, all: Json[]): string | undefine
   return recordOf(execution).taskSupport === "required" ? "it runs only as a task, which is not supported" : undefined;
 }
 
+/** The SDKs list a tool without arguments with empty `properties`. Left open, it would ignore a `dry_run` silently. */
+function closedIfEmpty(schema: Json): Json {
+  const hasNoProperties = isRecord(schema.properties) && Object.keys(schema.properties).length === 0;
+  const takesNothing = hasNoProperties && Object.keys(schema).every((key) => PLAIN_KEYWORDS.includes(key));
+  return takesNothing ? { ...schema, additionalProperties: false } : schema;
+}
+
 /** Adds the tool's schemas to `schemas`, where their own references can reach them. */
 function operationFor(definition: Json, schemas: Json): Json {
   const { name, title, description, annotations, inputSchema, outputSchema } = definition;
@@ -63,7 +71,7 @@ function operationFor(definition: Json, schemas: Json): Json {
     description,
     requestBody: {
       required: (recordOf(inputSchema).required as unknown[] | undefined)?.length ? true : undefined,
-      content: content("input", inputSchema ?? { type: "object" }),
+      content: content("input", closedIfEmpty(recordOf(inputSchema))),
     },
     responses: { 200: { content: outputSchema ? content("output", outputSchema) : { "application/json": {} } } },
   };
@@ -91,6 +99,7 @@ export function documentOf(service: string, server: PinnedServer): { bundle: Bun
       method: "*",
       path: `/${kind}`,
       reason: `an MCP server's ${kind} are not offered, only its tools`,
+      byDesign: true,
     });
 
   const root = { openapi: "3.1.0", info: { title: title ?? service, version: "" }, paths, components: { schemas } };

@@ -30,6 +30,8 @@ export interface Skipped {
   method: string;
   path: string;
   reason: string;
+  /** Nothing is wrong: monban does not offer this kind of thing. */
+  byDesign?: true;
   location?: string;
 }
 

@@ -7,20 +7,29 @@ import { redact } from "../decode/secrets.ts";
 import type { Message } from "./messages.ts";
 import type { Channel } from "./post.ts";
 
-const optionalText = z.string().optional();
-const base64 = z.string().refine((text) => !/[^\w+/=\s-]/.test(text));
-const file = { uri: z.string(), mimeType: optionalText };
+function createBlockFormat() {
+  const optionalText = z.string().optional();
+  const base64 = z.string().refine((text) => !/[^\w+/=\s-]/.test(text));
+  const file = { uri: z.string(), mimeType: optionalText };
+  return z.discriminatedUnion("type", [
+    z.object({ type: z.literal("text"), text: z.string() }),
+    z.object({ type: z.enum(["image", "audio"]), data: base64, mimeType: z.string() }),
+    z.object({ type: z.literal("resource_link"), ...file, name: z.string(), description: optionalText }),
+    z.object({
+      type: z.literal("resource"),
+      resource: z.union([z.object({ ...file, text: z.string() }), z.object({ ...file, blob: base64 })]),
+    }),
+  ]);
+}
+
+let blockFormat: ReturnType<typeof createBlockFormat> | undefined;
 
 /** Clients refuse a whole result over one malformed block, so each is checked. Other keys, such as `_meta`, are dropped. */
-const blockFormat = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.enum(["image", "audio"]), data: base64, mimeType: z.string() }),
-  z.object({ type: z.literal("resource_link"), ...file, name: z.string(), description: optionalText }),
-  z.object({
-    type: z.literal("resource"),
-    resource: z.union([z.object({ ...file, text: z.string() }), z.object({ ...file, blob: base64 })]),
-  }),
-]);
+function parseBlock(given: Message): Block | undefined {
+  // The format is built at its first use, so that a Worker without MCP services starts no slower.
+  blockFormat ??= createBlockFormat();
+  return blockFormat.safeParse(given).data;
+}
 
 const mayHoldFields = (block: Block) =>
   block.type === "text" ||
@@ -53,7 +62,7 @@ export function passBlocks(
   }
 
   for (const each of given) {
-    const block = blockFormat.safeParse(each).data;
+    const block = parseBlock(each);
     const reason = block ? reasonToOmit(block) : "it is malformed, or of an unknown type";
     // Text stands here only beside structured content, which is whole without it.
     if (reason && each.type !== "text") reasons.add(reason);
