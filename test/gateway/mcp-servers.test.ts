@@ -341,6 +341,22 @@ describe("results", () => {
     expect(await post("plain", "read")).toMatchObject({ outcome: "partial", blocks: [] });
   });
 
+  test("that say they are partial are no whole list to a script", async () => {
+    answerCalls({ result: text({ outcome: "partial", data: [{ id: 1 }] }) });
+    const code = `return api.all("/tools/read", { service: "plain", method: "POST" })`;
+    expect((await agent.call("run", { code })).error?.type).toBe("upstream_failure");
+  });
+
+  test("of an approved write keep their images", async () => {
+    answerCalls({ result: { content: [IMAGE] } });
+    const draft = await post("renewed", "write", { note: "with a picture" });
+    await decide(owner, draft);
+    expect(await agent.call("commit", { id: draft.error.approval.id })).toMatchObject({
+      outcome: "ok",
+      blocks: [IMAGE],
+    });
+  });
+
   test("bring no dropped field back in text, in a file or from the cache", async () => {
     const row = { name: "Ito", salary: 918273 };
     const file = { type: "resource", resource: { uri: "crm:///ito", text: JSON.stringify(row) } };

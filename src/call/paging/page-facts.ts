@@ -1,4 +1,5 @@
 import { evaluateOrNull, isBlank } from "../../base/expression.ts";
+import { valueAt } from "../../base/paths.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
@@ -74,7 +75,8 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
     ...plain,
     isError: paged && length === 0 && reportsError(data),
     hintsAtMore: signs.namesNextPage && stated !== false,
-    incomplete: signs.incomplete,
+    // Another monban behind this one says in its envelope that its result is not whole.
+    incomplete: signs.incomplete || (call.operation.mcp !== undefined && valueAt(data, ["outcome"]) === "partial"),
     // Some APIs count only on request, and otherwise say 0.
     total: total === 0 && length > 0 ? undefined : total,
     pageCount: countFrom(configured(paging.pageCount)) ?? signs.pageCount,

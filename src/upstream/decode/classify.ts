@@ -34,7 +34,7 @@ export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
   attachment?: { mediaType: string };
   /** The images, files and notes that an MCP tool gave beside its data. */
   blocks?: Block[];
-  /** Says what is missing from an MCP tool's result, which makes a read partial. */
+  /** Says which of those were left out, which makes a read partial. */
   omitted?: string;
   requestId?: string;
   warnings: string[];

@@ -1,6 +1,5 @@
 // Turns a tool's result into data and the content blocks that follow it.
 import { canonicalJson, isRecord, parseJson } from "../../base/json.ts";
-import { valueAt } from "../../base/paths.ts";
 import type { AttemptResult } from "../attempt.ts";
 import { interpret } from "../decode/classify.ts";
 import { passBlocks } from "./blocks.ts";
@@ -63,8 +62,6 @@ export function readToolResult(channel: Channel, posted: Posted): AttemptResult 
   if ("failure" in verdict) return { verdict, reply };
   const notes = structured === undefined ? [] : texts.filter(({ text }) => isNote(text, structured)).slice(0, 1);
   const { warnings, ...passed } = passBlocks(channel, [...blocks.filter((block) => !isText(block)), ...notes]);
-  // Another monban says in its own envelope that more follows.
-  if (valueAt(verdict.data, ["outcome"]) === "partial") passed.omitted ??= "The tool says that its result is partial.";
   if (posted.refusedInput) warnings.push(`${INPUT_REFUSED} It went on without an answer.`);
   return { verdict: { ...verdict, ...passed, warnings: [...verdict.warnings, ...warnings] }, reply };
 }
