@@ -41,6 +41,8 @@ function auditRecordOf(viewer: Person, { authorId, draft }: Reviewable<DraftSumm
     approvalId: step?.planId ?? id,
     planStep: step?.number,
     approver: viewer.name,
+    approverId: viewer.userId,
+    tenantName: tenant?.label,
     outcome: MOVES[verdict].to,
   };
 }
@@ -72,6 +74,7 @@ export async function recordVerdict(
   if (settles ? draft.plan : draft.step) return false;
   if (verdict === "approve" && !found.mayApprove) return false;
 
+  if (viewer.userId !== authorId) await userState(gateway.env, viewer.userId).audit.noteReviewed(authorId);
   const author = userState(gateway.env, authorId);
   const record = auditRecordOf(viewer, found, verdict);
   const decision = { userId: viewer.userId, name: viewer.name, time: Date.now(), reason };

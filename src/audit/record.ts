@@ -22,3 +22,27 @@ export async function recordSending(step: Step): Promise<void> {
     });
   }
 }
+
+/** The record of how a write ended. `outcome` is `ok`, or the type of its failure. */
+export function finishedWriteRecord(step: Step, outcome: string): AuditRecord {
+  return { ...auditRecord(step, "write_finished"), time: new Date().toISOString(), decision: "allowed", outcome };
+}
+
+export const sentWrite = ({ requests }: Step): boolean => requests.some(({ effect }) => effect === "write");
+
+/** Runs a write that has no draft, and makes the record of its result durable before the caller learns that result. */
+export async function recordingResult<T>(step: Step, send: () => Promise<T>): Promise<T> {
+  let outcome = "ok";
+  try {
+    return await send();
+  } catch (error) {
+    outcome = error instanceof Failure ? error.type : "internal";
+    throw error;
+  } finally {
+    // The write has left, so a failure to record its result must not change what the caller is told.
+    if (sentWrite(step))
+      await recordEvent(step.gateway, finishedWriteRecord(step, outcome)).catch((error) =>
+        logError(error, { correlationId: step.invocation.correlationId }),
+      );
+  }
+}

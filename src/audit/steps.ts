@@ -5,7 +5,7 @@ import { recordCall } from "../state/audit-trail.ts";
 import { takeCall } from "../state/call-rate.ts";
 import { exportSpans } from "./export-spans.ts";
 import { beginStep, type Step } from "./invocation.ts";
-import { auditRecord } from "./record.ts";
+import { auditRecord, sentWrite } from "./record.ts";
 
 /** Failures that are the gateway's own refusal, whatever it had already asked the upstream. */
 const REFUSALS = new Set<FailureType>([
@@ -35,8 +35,6 @@ function finishedRecord(step: Step, event: string, failure: Failure | undefined)
   record.upstreamRequestId ??= failure?.details.requestId;
   return record;
 }
-
-const sentWrite = ({ requests }: Step) => requests.some(({ effect }) => effect === "write");
 
 /**
  * Runs a further step of an invocation, and leaves its audit record under the name `event`. The record's outcome is

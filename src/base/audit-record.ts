@@ -1,8 +1,12 @@
-/** One line of the audit trail. It holds no argument or body value, except the `fields` that configuration names. */
+/**
+ * One line of the audit trail. Its only values from a request or a reply are a write's `pathValues` and `recordId`,
+ * and the `fields` that configuration names.
+ */
 export interface AuditRecord {
   time: string;
-  /** `tool_call`, `look_up`, `write_sending`, or an event such as `sign_in`, `link_created`, `token_revoked`, `draft_approved`. */
+  /** Such as `tool_call`, `write_sending`, `write_finished`, `draft_approved` or `sign_in`. docs/audit.md lists them. */
   event: string;
+  /** Whose trail holds the record. For a verdict on a draft, that is the draft's author. */
   userId: string;
   user: string;
   client?: string;
@@ -20,6 +24,7 @@ export interface AuditRecord {
   correlationId?: string;
   toolUseId?: string;
   approvalId?: string;
+  /** The name of the person who approved, rejected or settled the draft. */
   approver?: string;
   /** The upstream's own id for the request. */
   upstreamRequestId?: string;
@@ -31,6 +36,18 @@ export interface AuditRecord {
   purpose?: string;
   /** The number of the step, in the plan that `approvalId` names. */
   planStep?: number;
+  /** Set where the call asked for a write, whether or not that was sent. */
+  effect?: "write";
+  /** A write's path parameters by name, which tell which record it changes. */
+  pathValues?: Record<string, string>;
+  /** The id that a write's reply named. */
+  recordId?: string;
+  approverId?: string;
+  tenantName?: string;
+  /** Set where nothing in the request confined it to `tenant`, which was only the connection's current one. */
+  tenantUnchecked?: true;
+  /** The document's summary of the operation. */
+  summary?: string;
 }
 
 /** The columns that a filter can match whole. */
@@ -46,24 +63,81 @@ export const FILTERED = [
   "approvalId",
 ] as const;
 
+/** The filters that look at more than one column. `matchesFilter` gives their meaning. */
+export const SEARCHES = ["record", "operation", "tenantName", "person", "writes"] as const;
+
 /** `since` is inclusive and `until` exclusive; both are ISO times in UTC. */
-export type AuditFilter = Partial<Record<(typeof FILTERED)[number] | "since" | "until", string>>;
+export type AuditFilter = Partial<
+  Record<(typeof FILTERED)[number] | (typeof SEARCHES)[number] | "since" | "until", string>
+>;
 
 /** Newest first. With `until`, it holds every match from that time on, and asking again with it gives the older ones. */
 export interface AuditPage {
   records: AuditRecord[];
   until?: string;
+  /** In a search for a record: the writes that pass the other filters and name no record, so may have changed it. */
+  unidentified?: number;
 }
 
-export const newestFirst = (a: AuditRecord, b: AuditRecord): number => Date.parse(b.time) - Date.parse(a.time);
+export const newestFirst = (a: { time: string }, b: { time: string }): number =>
+  a.time < b.time ? 1 : a.time > b.time ? -1 : 0;
 
-// A draft is the gateway working as configured, so it is no error here.
-const UNTROUBLED = ["ok", "empty", "partial", "approval_required", "commit_required"];
+const CALL_EVENTS = ["tool_call", "script_call", "look_up", "draft_committed", "write_finished"];
+// Waiting for a person or for a commit is the gateway working as configured.
+const NON_ERRORS = ["ok", "empty", "partial", "approval_required", "commit_required", "in_progress"];
 
-export const isFailedCall = ({ event, outcome = "ok" }: AuditRecord): boolean =>
-  event === "tool_call" && !UNTROUBLED.includes(outcome);
+export const isCall = ({ event }: AuditRecord): boolean => CALL_EVENTS.includes(event);
 
-export function matchesFilter(filter: AuditFilter, record: AuditRecord): boolean {
+export const isError = (record: AuditRecord): boolean =>
+  isCall(record) ? !NON_ERRORS.includes(record.outcome ?? "ok") : record.decision === "refused";
+
+export const isAboutWrite = ({ effect, approvalId, event }: AuditRecord): boolean =>
+  effect === "write" || approvalId !== undefined || event === "write_sending" || event === "draft_committed";
+
+/** The owner's changes to people and pauses, and requests for access. */
+export const isAboutPeople = ({ event }: AuditRecord): boolean => /^(person|role|access|writes)_/.test(event);
+
+/** The ids that a record holds. A configured field counts if it is a path value, or its name ends in `id`. */
+export function recordIdsOf({ pathValues = {}, recordId, fields = {} }: AuditRecord): string[] {
+  const configured = Object.entries(fields).filter(([name]) => /^path\.|([._-]id|Id|ID)$/.test(name));
+  return [...Object.values(pathValues), ...(recordId ? [recordId] : []), ...configured.map(([, value]) => value)];
+}
+
+/** A write that may have changed something, and names no record. Format 1 stored no `write_finished` and no `effect`. */
+export function isUnidentifiedWrite(record: AuditRecord): boolean {
+  const { event, effect, outcome } = record;
+  const mayHaveChanged =
+    event === "write_finished"
+      ? outcome === "ok" || outcome === "outcome_unknown"
+      : event === "write_sending" && !effect;
+  return mayHaveChanged && recordIdsOf(record).length === 0;
+}
+
+const normalized = (text: string) => text.normalize("NFKC").toLowerCase();
+
+/** Ignores case, and the difference between full-width and half-width characters. */
+export const containsText = (text: string | undefined, part: string): boolean =>
+  text !== undefined && normalized(text).includes(normalized(part));
+
+export const namesRecord = (record: AuditRecord, id: string): boolean =>
+  recordIdsOf(record).some((each) => normalized(each) === normalized(id));
+
+export const namesOperation = ({ operation, operationId, summary }: AuditRecord, part: string): boolean =>
+  [operation, operationId, summary].some((text) => containsText(text, part));
+
+function namesPerson(record: AuditRecord, person: string): boolean {
+  const { userId, user, approverId, approver, subject } = record;
+  return [userId, user, approverId, approver, isAboutPeople(record) && subject].includes(person);
+}
+
+/** `tenantNames` gives, by id, the names that older records lack. */
+export function matchesFilter(filter: AuditFilter, record: AuditRecord, tenantNames?: Map<string, string>): boolean {
   if ((filter.since && record.time < filter.since) || (filter.until && record.time >= filter.until)) return false;
+  if (filter.writes && !isAboutWrite(record)) return false;
+  if (filter.record && !namesRecord(record, filter.record)) return false;
+  if (filter.operation && !namesOperation(record, filter.operation)) return false;
+  if (filter.person && !namesPerson(record, filter.person)) return false;
+  if (filter.tenantName && !containsText(record.tenantName ?? tenantNames?.get(record.tenant ?? ""), filter.tenantName))
+    return false;
   return FILTERED.every((column) => !filter[column] || filter[column] === record[column]);
 }

@@ -1,6 +1,13 @@
 import { z } from "zod";
+import { isTimeZone } from "../base/time-zone.ts";
 import { duration, name, secret } from "./common.ts";
 import { isSecure } from "./origins.ts";
+
+export const timeZone = z
+  .string()
+  .refine(isTimeZone, "use a time zone such as Asia/Tokyo")
+  .default("UTC")
+  .describe("The time zone of every page, and of a day in a search of the audit trail. The default is UTC.");
 
 export const audit = z.strictObject({
   retention: duration.prefault("400d").describe("How long records, and the bodies of settled drafts, are kept."),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { role, server } from "./access.ts";
 import { notify } from "./approvals.ts";
-import { audit, telemetry } from "./audit.ts";
+import { audit, telemetry, timeZone } from "./audit.ts";
 import { clients } from "./clients.ts";
 import { name, toolNameText } from "./common.ts";
 import { credentials, signIn, signInLimits } from "./credentials.ts";
@@ -57,6 +57,7 @@ export const configSchema = z.strictObject({
   narrowTools: z.record(toolNameText, narrowTool).default({}),
   roles: z.record(name, role).default({}),
   servers: z.record(name, server).default({}),
+  timeZone,
   audit: audit.prefault({}),
   telemetry: telemetry.prefault({}),
   notify: notify.optional(),

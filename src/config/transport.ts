@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isTimeZone } from "../base/time-zone.ts";
 import { duration, expression, name, parseDuration } from "./common.ts";
 import { isSecure } from "./origins.ts";
 
@@ -26,14 +27,6 @@ const pace = z.strictObject({
   queue: name.optional().describe("Services that name one queue share its gap and quotas."),
   backoff: duration.optional().describe("How long everyone waits after a throttle that names no time; 2s by default."),
 });
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 const cacheRule = z.strictObject({
   when: expression

@@ -2,8 +2,9 @@
 
 import { draftWrite } from "../approvals/draft.ts";
 import { usableEtag } from "../approvals/snapshot.ts";
-import { auditedFields } from "../audit/fields.ts";
+import { auditedFields, describeCall, describeWrite } from "../audit/describe-call.ts";
 import type { Step } from "../audit/invocation.ts";
+import { recordingResult } from "../audit/record.ts";
 import { asFailure } from "../audit/steps.ts";
 import { admit, authorizeOperation } from "../call/gate.ts";
 import { mergeWithRecord } from "../call/merge/merge.ts";
@@ -11,7 +12,8 @@ import { resolve } from "../call/request/resolve.ts";
 import { checkShaping, selectAdvice } from "../call/shape/select.ts";
 import { visibleFailure } from "../call/shape/visible.ts";
 import { bindCurrentTenant, bindNamedTenant, type NamedTenantChoice } from "../call/tenant/bind.ts";
-import type { AdmittedCall, CallRequest } from "../policy/call.ts";
+import { checkedTenant } from "../call/tenant/checked.ts";
+import type { AdmittedCall, Call, CallRequest } from "../policy/call.ts";
 import { needsApproval, operationAction } from "../policy/decide.ts";
 import { type Failed, failed, type NeedsApproval, type WriteDone } from "./outcome.ts";
 import { type ReadDone, type ReadRange, read } from "./read.ts";
@@ -31,16 +33,18 @@ export async function admitRequest(
   step: Step,
   request: CallRequest,
   tenant?: NamedTenantChoice,
+  onResolved?: (step: Step, call: Pick<Call, "route" | "input">) => void,
 ): Promise<AdmittedCall> {
   // 1. Find the operation.
   const resolved = await resolve(step, request);
+  onResolved?.(step, resolved);
 
   // 2. May this caller use that operation at all?
   authorizeOperation(step, operationAction(resolved.service, resolved.route, request.narrow?.key));
 
   // 3. Choose the tenant, and fill in its id.
   const bound = await (tenant ? bindNamedTenant(step, resolved, tenant) : bindCurrentTenant(step, resolved));
-  step.record.tenant = bound.tenant?.id.toString();
+  describeCall(step, bound, checkedTenant(step, bound) !== undefined);
 
   // 4. Complete the values, validate them, and decide again now that they are known.
   const call = admit(step, request.merge ? await mergeWithRecord(step, bound) : bound);
@@ -52,7 +56,9 @@ export async function admitRequest(
 /** The one way from a request to an upstream. It never throws: a refusal or an error is an outcome too. */
 export async function execute(step: Step, request: CallRequest, options: ExecuteOptions = {}): Promise<Outcome> {
   try {
-    const call = await admitRequest(step, request, options.tenant);
+    const call = await admitRequest(step, request, options.tenant, describeWrite);
+    // The gate may have filled in a path value, such as the tenant's id.
+    describeWrite(step, call);
 
     // 5. A read is sent at once.
     if (call.route.effect === "read") return await read(step, call, await options.range?.(call));
@@ -61,7 +67,8 @@ export async function execute(step: Step, request: CallRequest, options: Execute
     if (needsApproval(step, call)) return { status: "needs_approval", ...(await draftWrite(step, call)) };
 
     // 7. Any other write is sent, once.
-    return await write(step, call, { etag: call.merge && usableEtag(call, call.merge.current) });
+    const etag = call.merge && usableEtag(call, call.merge.current);
+    return await recordingResult(step, () => write(step, call, { etag }));
   } catch (error) {
     return failed(visibleFailure(request, asFailure(error, step)));
   }

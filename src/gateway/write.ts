@@ -7,6 +7,7 @@ import { deliverFile } from "../call/files/deliver.ts";
 import { replyDetails } from "../call/shape/reply-details.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { narrowOutput, visibleFields } from "../call/shape/visible.ts";
+import { writtenRecordId } from "../call/shape/written-id.ts";
 import { checkedTenant } from "../call/tenant/checked.ts";
 import { checkReplyTenant } from "../call/tenant/reply.ts";
 import type { AdmittedCall } from "../policy/call.ts";
@@ -40,6 +41,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
     const file = answer.file && (await deliverFile(step, call, answer));
     const visible = file ? file.data : visibleFields(call, answer.data);
     outcome.data = visible === undefined ? undefined : narrowOutput(step, call, visible, answer.data);
+    step.record.recordId = writtenRecordId(call, answer, outcome.data);
     outcome.blocks = call.request.narrow ? undefined : (file?.blocks ?? answer.blocks);
     Object.assign(outcome.source, await replyDetails(step, call, answer));
   } catch (error) {

@@ -1,4 +1,6 @@
 import { html } from "hono/html";
+import { formatTime } from "../base/time-zone.ts";
+import type { PageContext } from "./context.ts";
 
 export type Html = ReturnType<typeof html>;
 
@@ -25,12 +27,11 @@ export function untrustedAsPlainText(text: string): string {
     .join("");
 }
 
-/** Pages run no script, so they cannot learn the reader's zone and name the one that they use. */
-export function moment(page: { var: { language: string } }, time: string | number): Html {
+/** Pages run no script and cannot learn the reader's time zone, so every time is in the configured one, and names it. */
+export function moment(page: PageContext, time: string | number): Html {
   const date = new Date(time);
-  const [hours, zone] = page.var.language === "ja" ? [9, "JST"] : [0, "UTC"];
-  const shown = new Date(date.getTime() + hours * 3_600_000).toISOString().slice(0, 16).replace("T", " ");
-  return html`<time datetime="${date.toISOString()}">${shown} ${zone}</time>`;
+  const shown = formatTime(date.getTime(), page.env.gateway.manifest.config.timeZone);
+  return html`<time datetime="${date.toISOString()}">${shown}</time>`;
 }
 
 export function table(headings: string[], rows: unknown[][], whenEmpty: string): Html {

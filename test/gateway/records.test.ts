@@ -33,16 +33,16 @@ async function exported(...args) {
   return stdout;
 }
 
-test("calls and refusals are recorded and logged, with no value but those that configuration names", async () => {
+test("calls and refusals are recorded and logged, with no value but a write's path and what configuration names", async () => {
   await client.call("api_get", { path: "/deals/private-id" });
   await client.call("api_get", { path: "/private-path" });
-  await client.call("api_put", { path: "/deals/private-id", body: { amount: 5, memo: "private memo" } });
+  await client.call("api_put", { path: "/deals/47", body: { amount: 5, memo: "private memo" } });
   await eventually(async () => expect(await auditRecords(gateway, { event: "tool_call" })).toHaveLength(3));
 
   const common = { user: "=SUM(1)", client: "=SUM(1)", server: "default", tenant: "a" };
   const correlationId = upstream.requests[0].headers["x-correlation-id"];
   expect(await auditRecords(gateway, { event: "tool_call" })).toMatchObject([
-    { ...common, tool: "api_put", fields: { "body.amount": "5" } },
+    { ...common, tool: "api_put", pathValues: { id: "47" }, fields: { "body.amount": "5" } },
     { tool: "api_get", decision: "refused", outcome: "unknown_operation" },
     {
       ...common,
@@ -101,7 +101,7 @@ test("the owner and an auditor see everyone's activity, and others their own", a
 
 test("monban audit filters, and its CSV holds no formula", async () => {
   const lines = (await exported("--tool", "api_put", "--since", "1h")).trim().split("\n");
-  expect(lines.map((line) => JSON.parse(line).event).sort()).toEqual(["tool_call", "write_sending"]);
+  expect(lines.map((line) => JSON.parse(line).event).sort()).toEqual(["tool_call", "write_finished", "write_sending"]);
   expect(await exported("--until", "2020-01-01")).toBe("");
   const csv = await exported("--format", "csv", "--event", "token_created");
   expect(csv).toMatch(/time,event,.*\r\n.*,'=SUM\(1\),/);

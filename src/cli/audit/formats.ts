@@ -6,11 +6,13 @@ const COLUMNS = [
   ...["time", "event", "userId", "user", "client", "server", "tenant", "tool", "service", "operation", "operationId"],
   ...["decision", "outcome", "correlationId", "toolUseId", "approvalId", "approver", "upstreamRequestId", "subject"],
   ...["durationMs", "fields", "purpose", "planStep"],
+  ...["effect", "pathValues", "recordId", "approverId", "tenantName", "tenantUnchecked", "summary"],
 ];
 
 const CSV = {
   columns: COLUMNS,
   escape_formulas: true,
+  cast: { boolean: String },
   record_delimiter: "windows",
   quoted_match: /[\r\n;\t]/,
 } as const;

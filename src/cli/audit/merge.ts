@@ -1,5 +1,7 @@
 import { type AuditRecord, newestFirst } from "../../base/audit-record.ts";
 
+const PARALLEL_REQUESTS = 8;
+
 interface Head {
   record: AuditRecord;
   rest: AsyncIterator<AuditRecord>;
@@ -13,7 +15,8 @@ export async function* mergeNewestFirst(streams: AsyncIterator<AuditRecord>[]): 
     if (!done)
       heads.splice(heads.findLastIndex((head) => newestFirst(head.record, record) <= 0) + 1, 0, { record, rest });
   }
-  for (const stream of streams) await advance(stream);
+  for (let start = 0; start < streams.length; start += PARALLEL_REQUESTS)
+    await Promise.all(streams.slice(start, start + PARALLEL_REQUESTS).map(advance));
   for (let head = heads.shift(); head; head = heads.shift()) {
     yield head.record;
     await advance(head.rest);

@@ -1,14 +1,12 @@
 import { once } from "node:events";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { type AuditPage, type AuditRecord, FILTERED } from "../../base/audit-record.ts";
-import { UserError } from "../../base/user-error.ts";
+import { FILTERED } from "../../base/audit-record.ts";
+import { isDay } from "../../base/time-zone.ts";
 import { parseDuration } from "../../config/common.ts";
-import { admin, gatewayAt, listUsers, type RunningGateway } from "../admin.ts";
+import { gatewayAt } from "../admin.ts";
 import { FORMATS } from "../audit/formats.ts";
-import { mergeNewestFirst } from "../audit/merge.ts";
+import { type SearchOptions, searchTrail } from "../audit/search.ts";
 import { example, urlOption } from "../options.ts";
-
-type Filter = Record<string, string>;
 
 function parseTime(text: string): string {
   const ago = parseDuration(text);
@@ -19,32 +17,37 @@ function parseTime(text: string): string {
   );
 }
 
-async function* recordsOf(gateway: RunningGateway, userId: string, filter: Filter): AsyncGenerator<AuditRecord> {
-  for (let query: Filter | undefined = filter; query; ) {
-    const page: AuditPage = await admin(gateway, "GET", `/users/${userId}/audit?${new URLSearchParams(query)}`);
-    yield* page.records;
-    query = page.until ? { ...filter, until: page.until } : undefined;
-  }
+function parseDay(text: string): string {
+  if (isDay(text)) return text;
+  throw new InvalidArgumentError("Give a date such as 2026-04-01.");
 }
 
 export const command = new Command("audit")
-  .description("export audit records, newest first, with MONBAN_ADMIN_KEY from the environment")
+  .description("search or export audit records, newest first, with MONBAN_ADMIN_KEY from the environment")
   .addOption(urlOption("the gateway's address").makeOptionMandatory())
   .addOption(new Option("--format <format>", "JSON Lines or CSV").choices(Object.keys(FORMATS)).default("jsonl"))
+  .option("--record <id>", "only the writes that changed or made the record with this id")
+  .addOption(
+    new Option("--day <date>", "only this day, in the gateway's timeZone")
+      .argParser(parseDay)
+      .conflicts(["since", "until"]),
+  )
   .option("--since <time>", "from this time or age on", parseTime)
   .option("--until <time>", "before this time or age", parseTime)
-  .option("--user <name>", "only this user, by name or id")
-  .addHelpText("after", example("monban audit --url https://monban.example.com --since 30d --format csv > audit.csv"))
-  .action(async ({ url, format, user, ...filter }: { url: string; format: keyof typeof FORMATS; user?: string }) => {
-    const gateway = gatewayAt(url);
-    const users = (await listUsers(gateway)).filter(({ userId, name }) => !user || user === name || user === userId);
-    if (user && users.length === 0) throw new UserError(`Nobody named ${user} has used this gateway. Check the name.`);
-
+  .option("--writes", "only records about writes, from draft to result")
+  .option("--person <name>", "only what this person did, approved or rejected, by name or id")
+  .option("--user <name>", "only this user's own trail, by name or id")
+  .option("--operation <text>", "only operations whose method and path, id or summary contains this text")
+  .option("--tenant-name <text>", "only tenants whose name contains this text")
+  .addHelpText("after", example("monban audit --url https://monban.example.com --record 47 --day 2026-04-07"))
+  .action(async ({ url, format, ...options }: SearchOptions & { url: string; format: keyof typeof FORMATS }) => {
+    const { records, warnings } = await searchTrail(gatewayAt(url), options);
     // A reader such as `head` may have seen enough.
     process.stdout.on("error", ({ code }) => process.exit(code === "EPIPE" ? 0 : 1));
     process.stdout.write(FORMATS[format].head);
-    for await (const record of mergeNewestFirst(users.map(({ userId }) => recordsOf(gateway, userId, filter))))
+    for await (const record of records)
       if (!process.stdout.write(FORMATS[format].line(record))) await once(process.stdout, "drain");
+    for (const warning of warnings()) process.stderr.write(`${warning}\n`);
   });
 
 for (const column of FILTERED)

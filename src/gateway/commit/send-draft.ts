@@ -4,7 +4,9 @@ import { contentOf, type DraftContent } from "../../approvals/content.ts";
 import { draftsOf } from "../../approvals/save.ts";
 import { fillStandIns } from "../../approvals/stand-ins.ts";
 import { serializeReply } from "../../approvals/stored-result.ts";
+import { describeWrite } from "../../audit/describe-call.ts";
 import type { Step } from "../../audit/invocation.ts";
+import { finishedWriteRecord } from "../../audit/record.ts";
 import { asFailure } from "../../audit/steps.ts";
 import { loadCaller } from "../../auth/identity/people.ts";
 import { Failure, type FailureType } from "../../base/failure.ts";
@@ -52,7 +54,7 @@ async function withCurrentRights(step: Step): Promise<Step> {
 
 async function readmit(step: Step, draft: Draft, request: CallRequest, options: SendDraftOptions): Promise<Readmitted> {
   const admitAs = (each: CallRequest, freshness?: Freshness) =>
-    admitRequest(step, each, draft.tenant && { id: draft.tenant.id, freshness });
+    admitRequest(step, each, draft.tenant && { id: draft.tenant.id, freshness }, describeWrite);
   const drafted = await admitAs(request, options.freshness).catch(async (error) => {
     // A merge that was valid fails now only because its record has changed or is gone.
     const isStale = request.merge && (error?.type === "schema_validation" || error?.details?.status === 404);
@@ -93,7 +95,10 @@ async function settleUnknown(
   if (await tookEffect(step, draft, real)) {
     const warnings = ["The answer to this write was lost, and a look-up has found that it took effect."];
     const reply = { warnings, tenant: checkedTenant(step, real) };
-    await finishAttempt(step, draft, "sent", { result: serializeReply(reply) });
+    await finishAttempt(step, draft, "sent", {
+      result: serializeReply(reply),
+      record: finishedWriteRecord(step, "ok"),
+    });
     return writeDone(reply);
   }
   if (!mayReplay(draft, real) || !(await hasSameRequest(step, content, drafted)))

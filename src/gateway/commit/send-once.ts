@@ -1,7 +1,9 @@
 import { draftsOf, plansOf } from "../../approvals/save.ts";
 import { serializeFailure, serializeReply } from "../../approvals/stored-result.ts";
 import { duplicateWarnings } from "../../approvals/warnings.ts";
+import { describeWrite } from "../../audit/describe-call.ts";
 import type { Step } from "../../audit/invocation.ts";
+import { finishedWriteRecord } from "../../audit/record.ts";
 import { asFailure } from "../../audit/steps.ts";
 import { Failure, type FailureType } from "../../base/failure.ts";
 import { logError } from "../../base/log.ts";
@@ -43,14 +45,15 @@ export async function finishAttempt(step: Step, draft: Draft, state: DraftState,
 async function finishFailedAttempt(step: Step, draft: Draft, failure: Failure): Promise<Failure> {
   // A replay that is refused says nothing about the first attempt.
   if (draft.state === "outcome_unknown" || failure.type === "outcome_unknown") {
-    await finishAttempt(step, draft, "outcome_unknown");
+    await finishAttempt(step, draft, "outcome_unknown", { record: finishedWriteRecord(step, "outcome_unknown") });
     const unknown = unknownOutcome(step, draft);
     return new Failure(unknown.type, unknown.message, { ...failure.details, ...unknown.details, retryable: false });
   }
-  if (NOT_TAKEN.includes(failure.type)) await finishAttempt(step, draft, "approved");
+  const record = finishedWriteRecord(step, failure.type);
+  if (NOT_TAKEN.includes(failure.type)) await finishAttempt(step, draft, "approved", { record });
   else {
     const state = failure.type === "conflict" ? "conflict" : "failed";
-    await finishAttempt(step, draft, state, { result: serializeFailure(failure) });
+    await finishAttempt(step, draft, state, { result: serializeFailure(failure), record });
   }
   return failure;
 }
@@ -59,6 +62,7 @@ async function finishFailedAttempt(step: Step, draft: Draft, failure: Failure): 
 export async function sendOnce(step: Step, draft: Draft, call: AdmittedCall, options: SendOptions): Promise<WriteDone> {
   const { etag, attempt, skipFailed = false } = options;
   const keyHeader = call.settings.approval?.idempotencyHeader?.toLowerCase();
+  describeWrite(step, call);
   let claimed = false;
   async function beforeSend() {
     claimed = await (draft.step
@@ -69,7 +73,8 @@ export async function sendOnce(step: Step, draft: Draft, call: AdmittedCall, opt
   try {
     const headers = keyHeader ? { [keyHeader]: draft.id } : undefined;
     const outcome = await write(step, call, { headers, etag, beforeSend, warnings: duplicateWarnings(draft) });
-    await finishAttempt(step, draft, "sent", { result: serializeReply(outcome), recordId: recordIdOf(outcome.data) });
+    const result = { result: serializeReply(outcome), recordId: recordIdOf(outcome.data) };
+    await finishAttempt(step, draft, "sent", { ...result, record: finishedWriteRecord(step, "ok") });
     return outcome;
   } catch (error) {
     if (!claimed) throw error;

@@ -12,9 +12,11 @@ export function describeDraft({ record }: Step, draft: DraftSummary): void {
     approvalId: draft.step?.planId ?? draft.id,
     planStep: draft.step?.number,
     approver: draft.decision?.name,
+    approverId: draft.decision?.userId,
     service: draft.service,
     operation: draft.operation,
     tenant: draft.tenant?.id.toString(),
+    tenantName: draft.tenant?.label,
   });
 }
 

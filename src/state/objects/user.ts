@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import { ActivitySearch, type Users } from "../activity/search.ts";
 import type { Secrets } from "../secrets.ts";
 import { AccountStore, type Admission, type Profile } from "../stores/account.ts";
 import { AuditStore } from "../stores/audit.ts";
@@ -21,8 +22,9 @@ export interface LoadedAccount {
   connection?: Connection;
 }
 
-function openStores(state: DurableObjectState, env: Secrets) {
-  const audit = new AuditStore(state, env);
+function openStores(state: DurableObjectState, env: Secrets & { USERS: Users }) {
+  const tenants = new TenantStore(state, env);
+  const audit = new AuditStore(state, env, tenants);
   const connections = new ConnectionStore(state, env);
   const draftTable = new DraftTable(state.storage, audit, connections);
   return {
@@ -30,17 +32,18 @@ function openStores(state: DurableObjectState, env: Secrets) {
     links: new LinkStore(state, env),
     connections,
     oauthRecords: new OAuthRecordStore(state, env),
-    tenants: new TenantStore(state, env),
+    tenants,
     drafts: new DraftStore(state, env, draftTable),
     plans: new PlanStore(draftTable),
     files: new FileStore(state, env),
     replies: new ReplyStore(state, env),
     audit,
+    activity: new ActivitySearch(audit, draftTable, env.USERS),
   };
 }
 
 /** Everything that belongs to one person or service identity. */
-export class UserState extends DurableObject<Secrets> {
+export class UserState extends DurableObject<Secrets & { USERS: Users }> {
   #opened: ReturnType<typeof openStores> | undefined;
 
   get #stores(): ReturnType<typeof openStores> {
@@ -86,6 +89,10 @@ export class UserState extends DurableObject<Secrets> {
 
   get audit(): AuditStore {
     return this.#stores.audit;
+  }
+
+  get activity(): ActivitySearch {
+    return this.#stores.activity;
   }
 
   #tables(): string[] {

@@ -2,18 +2,20 @@ import {
   type AuditFilter,
   type AuditPage,
   type AuditRecord,
-  isFailedCall,
+  isUnidentifiedWrite,
   matchesFilter,
   newestFirst,
 } from "../../base/audit-record.ts";
 import type { Secrets } from "../secrets.ts";
 import { Store } from "./store.ts";
+import type { TenantStore } from "./tenants.ts";
 
 // A row holds a batch, oldest first, because rows written are what the platform counts. Its id is a time in
 // microseconds, no earlier than any of its records.
 const MIGRATIONS = ["CREATE TABLE audit (id INTEGER PRIMARY KEY, records TEXT NOT NULL)"];
 
 const RETENTION_KEY = "audit:retention";
+const REVIEWED_PREFIX = "audit:reviewed:";
 const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 const MAX_SCANNED = 50_000;
@@ -27,17 +29,30 @@ export interface AuditBatch {
   usage?: { isolate: string; calls: number };
 }
 
-/** Tool calls by the interval that they began in. With `from`, older ones were too many to count. */
-export interface Tally {
-  intervals: Record<number, { calls: number; errors: number; totalMs: number }>;
-  from?: string;
-}
+/** A row that holds a record about a write contains one of these. The last two find the calls of format 1. */
+export const WRITE_MARKS = ['"approvalId"', '"write', '"draft_committed"', '"operation":"P', '"operation":"DELETE'];
 
 export class AuditStore extends Store {
   #usage: { isolate: string; calls: number; time: number }[] = [];
+  readonly #tenants: TenantStore;
 
-  constructor(state: DurableObjectState, env: Secrets) {
+  constructor(state: DurableObjectState, env: Secrets, tenants: TenantStore) {
     super(state, env, "audit", MIGRATIONS);
+    this.#tenants = tenants;
+  }
+
+  /** The names of this user's tenants by id, for the records that were stored without one. */
+  tenantNames(): Map<string, string> {
+    return this.#tenants.names();
+  }
+
+  /** Notes that this user decides on a draft of `authorId`, whose trail will hold the record of that verdict. */
+  noteReviewed(authorId: string): void {
+    if (!this.storage.kv.get(REVIEWED_PREFIX + authorId)) this.storage.kv.put(REVIEWED_PREFIX + authorId, true);
+  }
+
+  reviewedAuthors(): string[] {
+    return Array.from(this.storage.kv.list({ prefix: REVIEWED_PREFIX }), ([key]) => key.slice(REVIEWED_PREFIX.length));
   }
 
   /** Stores records without waiting, so that another store can make them part of its own transaction. */
@@ -60,42 +75,44 @@ export class AuditStore extends Store {
     return this.#usage.reduce((sum, { isolate, calls }) => (isolate === usage?.isolate ? sum : sum + calls), 0);
   }
 
-  /** At least `limit` matches where there are as many, unless they lie too far apart for one request. */
-  list(filter: AuditFilter, limit: number): AuditPage {
+  /**
+   * At least `limit` matches where there are as many, unless they lie too far apart for one request. With `marks`,
+   * only the rows that contain one of those texts are parsed, so that a search for writes passes quickly over reads.
+   */
+  list(filter: AuditFilter, limit: number, marks = filter.writes ? WRITE_MARKS : []): AuditPage {
     const since = filter.since ? Date.parse(filter.since) : 0;
     const until = filter.until ? Date.parse(filter.until) : Date.now() + DAY_MS;
-    const query =
-      "SELECT id, records FROM audit WHERE id >= ? AND id < ? AND records ->> '$[0].time' < ? ORDER BY id DESC";
-    const bounds = [since * 1000, (until + MAX_DELAY_MS) * 1000, new Date(until).toISOString()];
-    const rows = this.sql.exec<{ id: number; records: string }>(query, ...bounds);
-    const records: AuditRecord[] = [];
-    let scanned = 0;
-    for (const row of rows) {
-      const afterRow = Math.floor(row.id / 1000) + 1;
-      if (afterRow < until && (records.length >= limit || scanned >= MAX_SCANNED)) {
-        const boundary = new Date(afterRow).toISOString();
-        const settled = records.filter(({ time }) => time >= boundary);
-        const enough = settled.length >= limit || scanned >= MAX_SCANNED;
-        if (enough) return { records: settled.sort(newestFirst), until: boundary };
-      }
-      const batch = (JSON.parse(row.records) as AuditRecord[]).reverse();
-      records.push(...batch.filter((record) => matchesFilter(filter, record)));
-      scanned += batch.length;
-    }
-    return { records: records.sort(newestFirst) };
-  }
+    const hasMark = marks.map(() => "instr(records, ?)").join(" OR ") || "TRUE";
+    const query = `SELECT id, records FROM audit
+      WHERE id >= ? AND id < ? AND (${hasMark}) AND records ->> '$[0].time' < ? ORDER BY id DESC`;
+    const values = [since * 1000, (until + MAX_DELAY_MS) * 1000, ...marks, new Date(until).toISOString()];
+    const tenantNames = filter.tenantName ? this.tenantNames() : undefined;
+    const otherFilters = { ...filter, record: undefined };
+    const matches: AuditRecord[] = [];
+    const unidentified: AuditRecord[] = [];
 
-  tally(filter: AuditFilter, start: number, intervalMs: number): Tally {
-    const { records, until } = this.list({ ...filter, event: "tool_call" }, Number.POSITIVE_INFINITY);
-    const intervals: Tally["intervals"] = {};
-    for (const record of records) {
-      const index = Math.floor((Date.parse(record.time) - start) / intervalMs);
-      intervals[index] ??= { calls: 0, errors: 0, totalMs: 0 };
-      intervals[index].calls++;
-      intervals[index].errors += Number(isFailedCall(record));
-      intervals[index].totalMs += record.durationMs ?? 0;
+    function pageFrom(boundary?: string): AuditPage {
+      const isOnPage = ({ time }: AuditRecord) => !boundary || time >= boundary;
+      const records = matches.filter(isOnPage).sort(newestFirst);
+      return { records, until: boundary, unidentified: unidentified.filter(isOnPage).length || undefined };
     }
-    return { intervals, from: until };
+
+    let scanned = 0;
+    for (const row of this.sql.exec<{ id: number; records: string }>(query, ...values)) {
+      // No record of this row, or of an older one, is as late as this.
+      const afterRow = Math.floor(row.id / 1000) + 1;
+      if (afterRow < until && (matches.length >= limit || scanned >= MAX_SCANNED)) {
+        const page = pageFrom(new Date(afterRow).toISOString());
+        if (page.records.length >= limit || scanned >= MAX_SCANNED) return page;
+      }
+      for (const record of (JSON.parse(row.records) as AuditRecord[]).reverse()) {
+        scanned++;
+        if (matchesFilter(filter, record, tenantNames)) matches.push(record);
+        else if (filter.record && isUnidentifiedWrite(record) && matchesFilter(otherFilters, record, tenantNames))
+          unidentified.push(record);
+      }
+    }
+    return pageFrom();
   }
 
   override sweep(now: number): number | undefined {

@@ -44,6 +44,13 @@ export class TenantStore extends Store {
     );
   }
 
+  /** The name of every tenant in a stored list, by id. */
+  names(): Map<string, string> {
+    const rows = this.sql.exec<{ members: string }>("SELECT members FROM tenants WHERE members IS NOT NULL");
+    const tenants = rows.toArray().flatMap(({ members }) => (JSON.parse(members) as Members).tenants);
+    return new Map(tenants.flatMap(({ id, label }) => (label ? [[String(id), label]] : [])));
+  }
+
   forget(connection: string): void {
     this.sql.exec("DELETE FROM tenants WHERE connection = ?", connection);
   }

@@ -1,43 +1,125 @@
 import { html } from "hono/html";
-import { type AuditPage, type AuditRecord, isFailedCall } from "../../base/audit-record.ts";
+import { type AuditRecord, isAboutPeople } from "../../base/audit-record.ts";
+import { own } from "../../base/json.ts";
+import type { Activity, Entry } from "../../state/activity/types.ts";
 import type { PageContext } from "../context.ts";
 import { escapeUntrusted, type Html, moment } from "../text.ts";
+import { changedSearch } from "./query.ts";
+import { vocabulary } from "./vocabulary.ts";
 import { words } from "./words.ts";
 
 export const TABLE_STYLE = `
-.records dl { font-size: .8125rem; gap: 0 1rem; margin-top: .5rem; }
-@media (max-width: 36rem) { .records thead { display: none; } .records td { display: block; border: 0; padding: 0; }
-  .records tr { display: block; padding: .75rem 0; border-bottom: 1px solid var(--line); } }`;
+.records table { table-layout: fixed; overflow-wrap: anywhere; }
+.records th:nth-child(1) { width: 11rem; } .records th:nth-child(2) { width: 12.5rem; } .records th:nth-child(4) { width: 10.5rem; }
+.records small, .records code { display: block; } .records code { font-size: .8125rem; }
+.records time { font-size: .875rem; } .records .badge { display: inline-block; white-space: normal; }
+.records summary { color: inherit; } .records summary::marker { color: var(--soft); }
+.records dl, .records ol { font-size: .8125rem; gap: 0 1rem; margin: .5rem 0; } .records ol { padding-left: 1.25rem; }
+.records ol time, .records small time { font-size: inherit; }
+@media (max-width: 52rem) { .records thead { display: none; } .records :is(table, tbody, tr, td) { display: block; }
+  .records td { border: 0; padding: .0625rem 0; } .records tr { padding: .75rem 0; } .records tr + tr { border-top: 1px solid var(--line); }
+  .records td:first-child { color: var(--soft); } .records td:last-child small { display: inline; margin-left: .5rem; } }`;
 
-function badge(record: AuditRecord): Html | undefined {
-  if (!record.outcome) return undefined;
-  const tone = isFailedCall(record) ? "bad" : record.outcome === "ok" ? "good" : "warn";
-  return html`<span class="badge ${tone}">${record.outcome}</span>`;
+const DETAILS = [
+  ...["service", "operationId", "tool", "client", "server", "subject", "purpose", "durationMs"],
+  ...["approvalId", "correlationId", "toolUseId", "upstreamRequestId"],
+] as (keyof AuditRecord)[];
+
+const note = (text: unknown) => (text ? html`<small>${text}</small>` : undefined);
+
+function eventName(c: PageContext, { event, tool }: AuditRecord): string {
+  const name = own(vocabulary(c).events, event) ?? event;
+  return event === "tool_call" && tool ? `${name}: ${tool}` : name;
 }
 
-function row(c: PageContext, record: AuditRecord): Html {
-  const { time, user, tenant, outcome: _, fields, ...rest } = record;
-  const known = Object.entries({ time, ...rest, ...fields }).filter(([, value]) => value !== undefined);
-  const details = known.map(([name, value]) => html`<dt>${name}</dt><dd>${escapeUntrusted(String(value))}</dd>`);
-  const what = record.event === "tool_call" ? (record.tool ?? record.event) : record.event;
-  return html`<tr>
-<td>${moment(c, time)}</td>
-<td>${escapeUntrusted(user)}</td>
-<td><details><summary>${escapeUntrusted(what)}</summary><dl>${details}</dl></details>${record.operation && html`<code class="soft">${escapeUntrusted(record.operation)}</code>`}</td>
-<td>${tenant && escapeUntrusted(tenant)}</td>
-<td>${badge(record)}</td>
-</tr>`;
+function outcomeName(c: PageContext, outcome: string | undefined): string | undefined {
+  return outcome && (own(vocabulary(c).outcomes, outcome) ?? outcome);
 }
 
-export function recordTable(c: PageContext, { records, until }: AuditPage): Html {
+function title(c: PageContext, { kind, facts, steps }: Entry): string {
+  if (kind === "plan") return words(c).plan(steps);
+  if (kind === "event")
+    return eventName(c, facts) + (isAboutPeople(facts) && facts.subject ? `: ${facts.subject}` : "");
+  return facts.summary ?? facts.operationId ?? facts.operation ?? eventName(c, facts);
+}
+
+/** The method and path, with the values that the record has in place of their names. */
+function request({ operation, pathValues }: AuditRecord): string | undefined {
+  return operation?.replace(/\{([^}]+)\}/g, (placeholder, name) => own(pathValues, name) ?? placeholder);
+}
+
+function details(c: PageContext, { facts, records }: Entry): Html {
+  const history = records.map((record) => {
+    const outcome =
+      record.event.startsWith("draft_") && record.event !== "draft_committed" ? undefined : record.outcome;
+    const text = [eventName(c, record), outcomeName(c, outcome)].filter(Boolean).join(" · ");
+    return html`<li>${moment(c, record.time)} ${escapeUntrusted(text)}</li>`;
+  });
+  const values = [
+    ["time", records[0]?.time],
+    ["outcome", facts.outcome],
+    ...DETAILS.map((name) => [name, facts[name]]),
+    ...Object.entries(facts.fields ?? {}),
+  ].filter(([, value]) => value !== undefined);
+  return html`${records.length > 1 && html`<ol>${history}</ol>`}<dl>${values.map(([name, value]) => html`<dt>${name}</dt><dd>${escapeUntrusted(String(value))}</dd>`)}</dl>`;
+}
+
+function tenantNote(c: PageContext, { tenant, tenantName, tenantUnchecked }: AuditRecord): Html | undefined {
+  if (!tenant) return undefined;
   const t = words(c);
-  const older =
-    until && html`<p><a href="?${String(new URLSearchParams({ ...c.req.query(), until }))}">${t.older}</a></p>`;
-  if (records.length === 0) return html`<div class="card"><p>${until ? t.noneYet : t.none}</p>${older}</div>`;
-  const headings = [t.time, t.user, t.what, t.tenant, t.outcome].map(
-    (heading) => html`<th scope="col">${heading}</th>`,
+  const name = escapeUntrusted(tenantName && tenantName !== tenant ? `${tenantName} (${tenant})` : tenant);
+  return note(tenantUnchecked ? t.uncheckedTenant(name) : t.inTenant(name));
+}
+
+function whatCell(c: PageContext, entry: Entry): Html {
+  const t = words(c);
+  const { facts, kind, hasPage } = entry;
+  const { recordId, pathValues = {}, planStep, userId, approvalId = "" } = facts;
+  const isNewId = recordId !== undefined && !Object.values(pathValues).includes(recordId);
+  const path = kind === "plan" ? undefined : request(facts);
+  const label = planStep ? t.openStep(planStep) : kind === "plan" ? t.openPlan : t.openDraft;
+  const link = html`<a href="/approvals/${userId}/${encodeURIComponent(approvalId)}">${label}</a>`;
+  return html`<details><summary>${escapeUntrusted(title(c, entry))}</summary>${details(c, entry)}</details>
+${path && html`<code class="soft">${escapeUntrusted(path)}</code>`}
+${isNewId && note(t.replyId(escapeUntrusted(recordId)))}
+${kind === "event" && facts.fields?.roles && note(t.roles(escapeUntrusted(facts.fields.roles)))}
+${tenantNote(c, facts)}
+${note(hasPage ? link : planStep && t.step(planStep))}`;
+}
+
+function whoCell(c: PageContext, { facts, verdicts, kind, sentAt }: Entry): Html {
+  const t = words(c);
+  const decided = verdicts.map((verdict) => note(t.verdicts[verdict.kind](escapeUntrusted(verdict.name))));
+  const neededNone = kind === "write" && sentAt && verdicts.length === 0;
+  return html`${escapeUntrusted(facts.user)}${decided}${neededNone && note(t.noApproval)}`;
+}
+
+function resultCell(c: PageContext, { kind, facts, state, isError, sentAt, time }: Entry): Html | undefined {
+  const t = words(c);
+  const badge = (tone: string, text: string | undefined) => html`<span class="badge ${tone}">${text}</span>`;
+  if (kind === "event") return isError ? badge("bad", vocabulary(c).states.refused) : undefined;
+  if (!state) return badge(isError ? "bad" : facts.outcome === "partial" ? "warn" : "", outcomeName(c, facts.outcome));
+  const tone = isError || state === "failed" ? "bad" : state === "sent" ? "good" : "warn";
+  const hasCause = isError && ["refused", "failed", "approved", "drafted"].includes(state);
+  const name = kind === "plan" && state === "failed" ? t.planFailed : vocabulary(c).states[state];
+  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts.outcome))}${sentAt && sentAt.slice(0, 16) !== time.slice(0, 16) && note(t.sentAt(moment(c, sentAt)))}`;
+}
+
+export function entryTable(c: PageContext, { entries, next }: Activity): Html {
+  const t = words(c);
+  const address = c.req.query();
+  if (entries.length === 0) {
+    const wider = changedSearch(address, { period: "year", day: "", until: "" });
+    const canWiden = address.day || address.period !== "year";
+    return html`<div class="card"><p>${t.none} ${canWiden && html`<a href="${wider}">${t.widen}</a>`}</p></div>`;
+  }
+  const headings = [t.time, t.who, t.what, t.result].map((heading) => html`<th scope="col">${heading}</th>`);
+  const rows = entries.map(
+    (entry) =>
+      html`<tr><td>${moment(c, entry.time)}</td><td>${whoCell(c, entry)}</td><td>${whatCell(c, entry)}</td><td>${resultCell(c, entry)}</td></tr>`,
   );
-  return html`<div class="card records scroll">
-<table><thead><tr>${headings}</tr></thead><tbody>${records.map((record) => row(c, record))}</tbody></table>${older}
+  return html`<div class="card records">
+<table><thead><tr>${headings}</tr></thead><tbody>${rows}</tbody></table>
+${next && html`<p><a href="${changedSearch(address, { before: next })}">${t.older}</a></p>`}
 </div>`;
 }

@@ -38,6 +38,8 @@ export const adminRoutes = new Hono<PageEnv>()
     const missingSecrets = secretNames(manifest.config).filter((name) => !readSecret(env, name));
     return c.json({
       version: VERSION,
+      timeZone: manifest.config.timeZone,
+      auditRetention: manifest.config.audit.retention,
       missingSecrets,
       rotating: readSecret(env, "MONBAN_SECRET_PREVIOUS") !== undefined,
     });

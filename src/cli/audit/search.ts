@@ -1,0 +1,66 @@
+import { type AuditFilter, type AuditPage, type AuditRecord, SEARCHES } from "../../base/audit-record.ts";
+import { dayRange, formatTime } from "../../base/time-zone.ts";
+import { UserError } from "../../base/user-error.ts";
+import { admin, listUsers, type RunningGateway } from "../admin.ts";
+import { mergeNewestFirst } from "./merge.ts";
+
+export type SearchOptions = Omit<AuditFilter, "writes"> & { user?: string; day?: string; writes?: boolean };
+
+interface TrailSettings {
+  timeZone: string;
+  /** In seconds. */
+  auditRetention: number;
+}
+
+async function settingsOf(gateway: RunningGateway): Promise<TrailSettings> {
+  const status = await admin<Partial<TrailSettings>>(gateway, "GET", "/status");
+  // An older gateway ignores the filters that it does not know, and would return every record.
+  if (!status.timeZone)
+    throw new UserError("The gateway runs an older monban, which lacks this filter. Deploy it again first.");
+  return status as TrailSettings;
+}
+
+function retentionWarning({ timeZone, auditRetention }: TrailSettings, since: string | undefined): string[] {
+  const oldest = Date.now() - auditRetention * 1000;
+  if (!since || Date.parse(since) >= oldest) return [];
+  return [`This may not be complete: records from before ${formatTime(oldest, timeZone)} are past their retention.`];
+}
+
+function unidentifiedWarning(count: number): string[] {
+  if (count === 0) return [];
+  const writes = count === 1 ? "1 write in this period names" : `${count} writes in this period name`;
+  return [`This may not be complete: ${writes} no record. Use --writes in place of --record to see every write.`];
+}
+
+/** The matching records of every user, newest first. Once they are read, `warnings` says what they may lack. */
+export async function searchTrail(gateway: RunningGateway, { user, day, writes, ...given }: SearchOptions) {
+  const everyone = await listUsers(gateway);
+  const named = (wanted: string) => everyone.filter(({ userId, name }) => wanted === name || wanted === userId);
+  for (const wanted of [user, given.person])
+    if (wanted && named(wanted).length === 0)
+      throw new UserError(`Nobody named ${wanted} has used this gateway. Check the name.`);
+
+  const filter: AuditFilter = writes || given.record ? { ...given, writes: "true" } : given;
+  const settings = day || SEARCHES.some((name) => filter[name]) ? await settingsOf(gateway) : undefined;
+  if (day && settings) {
+    const { start, end } = dayRange(day, settings.timeZone);
+    Object.assign(filter, { since: new Date(start).toISOString(), until: new Date(end).toISOString() });
+  }
+
+  let unidentified = 0;
+  async function* recordsOf(userId: string): AsyncGenerator<AuditRecord> {
+    for (let query: AuditFilter | undefined = filter; query; ) {
+      const page: AuditPage = await admin(gateway, "GET", `/users/${userId}/audit?${new URLSearchParams(query)}`);
+      unidentified += page.unidentified ?? 0;
+      yield* page.records;
+      query = page.until ? { ...filter, until: page.until } : undefined;
+    }
+  }
+  return {
+    records: mergeNewestFirst((user ? named(user) : everyone).map(({ userId }) => recordsOf(userId))),
+    warnings: () => [
+      ...(settings ? retentionWarning(settings, filter.since) : []),
+      ...unidentifiedWarning(unidentified),
+    ],
+  };
+}
