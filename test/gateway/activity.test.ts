@@ -48,11 +48,12 @@ const config = {
   },
   narrowTools: { with_id: narrow("{deal: id}"), without_id: narrow(["state"]) },
   servers: { default: {}, narrow: { narrowTools: ["with_id", "without_id"] } },
-  roles: { controller: { members: ["login:carol"] } },
+  roles: { clerk: { members: ["anyone"], services: ["books", "direct"] }, controller: { members: ["login:carol"] } },
 };
 const gateway = await serve({ config, files: { "api.json": openApi(upstream.origin, paths) } });
 const person = (user) => signedIn(Object.assign(login, { user }) && gateway.url());
 const [alice, carol, owner] = [await person("alice"), await person("carol"), await ownerBrowser(gateway)];
+await alice.call("set_current_tenant", { tenant_id: 1 });
 const today = () => formatTime(Date.now(), config.timeZone).slice(0, 10);
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 250 });
 
@@ -68,13 +69,14 @@ const audit = (...args) => gateway.project.monban(["audit", "--url", gateway.ori
 
 test("a write is one entry under both its author and its approver, however often it is committed", async () => {
   const change = await draft(47);
+  expect(change.error?.type, change.text).toBe("approval_required");
   await decide(carol.browser, change);
   for (let round = 0; round < 3; round++) await alice.call("commit", { id: idOf(change) });
   await alice.call("api_put", { service: "direct", path: "/deals/470", body: { memo: "hers alone" } });
 
   const { rows, html } = await search({ record: "47", day: today(), tenant: "harbour" });
   expect(rows).toEqual([
-    expect.stringMatching(/GMT\+14 alice.* Approved by carol.* Change a deal PUT \/deals\/47 .*Done/),
+    expect.stringMatching(/GMT\+14 login:alice.* Approved by login:carol.* Change a deal PUT \/deals\/47 .*Done/),
   ]);
   expect(html).toContain(new URL(change.error.approval.url).pathname);
   expect((await search({ only: "writes" }, carol.browser)).rows).toEqual(rows);
@@ -90,7 +92,7 @@ test("one search finds the step of a plan, and says that a write which names no 
   await alice.call("api_post", { service: "direct", path: "/deals", body: { memo: "bulk" } });
 
   const { rows, text } = await search({ record: "312" });
-  expect(rows).toEqual([expect.stringMatching(/alice.* Approved by carol.*\/deals\/312 .*Step 2: .*Done/)]);
+  expect(rows).toEqual([expect.stringMatching(/alice.* Approved by login:carol.*\/deals\/312 .*Step 2: .*Done/)]);
   expect(text).toContain("1 write in this period names no record");
   const { stdout, stderr } = await audit("--record", "312", "--day", today(), "--event", "write_finished");
   expect(JSON.parse(stdout)).toMatchObject({
@@ -108,7 +110,9 @@ test("writes that are refused in a batch count as errors", async () => {
   for (const each of drafts) await decide(carol.browser, each, "reject");
   await alice.call("commit", { ids: drafts.map(idOf) });
   await eventually(async () => expect((await search({ only: "writes" })).text).toContain("Errors 2"));
-  expect((await search({ only: "errors" })).rows).toEqual(Array(2).fill(expect.stringContaining("Rejected by carol")));
+  expect((await search({ only: "errors" })).rows).toEqual(
+    Array(2).fill(expect.stringContaining("Rejected by login:carol")),
+  );
 });
 
 test("paging through many people's entries gives each once", async () => {

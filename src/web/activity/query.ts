@@ -3,6 +3,8 @@ import { dayRange, isDay } from "../../base/time-zone.ts";
 import type { ActivityQuery } from "../../state/activity/types.ts";
 import { filterFrom } from "./filter.ts";
 
+type Address = Record<string, string | undefined>;
+
 const DAY_MS = 86_400_000;
 const LAST_DAY = { days: 1, bars: 24 };
 const PERIODS = {
@@ -14,7 +16,7 @@ const PERIODS = {
 const KINDS = ["writes", "errors", "people"] as const;
 
 /** The search that the page's address asks for, or nothing where a day or a time in it cannot be read. */
-export function activityQuery(address: Record<string, string>, timeZone: string): ActivityQuery | undefined {
+export function activityQuery(address: Address, timeZone: string): ActivityQuery | undefined {
   const filter = filterFrom(address);
   const before = address.before ? new Date(address.before).toJSON() : undefined;
   if (!filter || before === null || (address.day && !isDay(address.day))) return undefined;
@@ -35,7 +37,7 @@ export function activityQuery(address: Record<string, string>, timeZone: string)
 }
 
 /** The address of the same search with some values changed, from its first page. An empty value is left out. */
-export function changedSearch(address: Record<string, string>, changes: Record<string, string>): string {
+export function changedSearch(address: Address, changes: Record<string, string>): string {
   const values = Object.entries({ ...address, before: "", ...changes }).filter(([, value]) => value);
-  return `/activity?${new URLSearchParams(values)}`;
+  return `/activity?${new URLSearchParams(values as [string, string][])}`;
 }
