@@ -1,7 +1,11 @@
 // What a step's audit record says of its call.
 import { isRecord, mapValues, own, textOf } from "../base/json.ts";
-import type { Call } from "../policy/call.ts";
+import type { Target } from "../catalog/catalog.ts";
+import type { Tenant } from "../state/stores/tenants.ts";
 import type { Step } from "./invocation.ts";
+
+/** The parts of a call that its record can name. */
+type Call = Target & { input: { path: Record<string, unknown> }; tenant?: Tenant };
 
 const MAX_VALUE_LENGTH = 200;
 
