@@ -4,6 +4,7 @@ import { planContentOf } from "./content.ts";
 import { plansOf } from "./save.ts";
 
 const MAX_LISTED_RANGES = 20;
+const MAX_REPLY_WARNINGS = 5;
 
 /** Ascending numbers as text, with runs shortened: `1-3, 7`. */
 export function numberRanges(numbers: number[], maxRanges = Number.POSITIVE_INFINITY): string {
@@ -26,11 +27,12 @@ function fateOf(duplicate: NonNullable<Draft["duplicate"]>): string {
 }
 
 const ASK_THE_USER = "Make sure that the user wants it a second time.";
+const IDENTICAL_WRITE = "An identical write";
 
 export function duplicateWarnings({ duplicate }: Draft, { includeOpen = false } = {}): string[] {
   if (!duplicate || (isOpen(duplicate) && !includeOpen)) return [];
   const time = isOpen(duplicate) ? "" : ` at ${new Date(duplicate.changedAt).toISOString()}`;
-  return [`An identical write (draft ${duplicate.id}) ${fateOf(duplicate)}${time}. ${ASK_THE_USER}`];
+  return [`${IDENTICAL_WRITE} (draft ${duplicate.id}) ${fateOf(duplicate)}${time}. ${ASK_THE_USER}`];
 }
 
 /** The groups of writes that watch the same data. Sending the first of a group can turn the others into conflicts. */
@@ -38,6 +40,33 @@ export function overlappingWrites<Write extends Pick<Draft, "watches">>(writes: 
   const watchers = writes.flatMap((write) => (write.watches ?? []).map((key) => ({ key, write })));
   const groups = Map.groupBy(watchers, ({ key }) => key).values();
   return Array.from(groups, (group) => group.map(({ write }) => write)).filter((group) => group.length > 1);
+}
+
+/** The script's warnings can quote what it read, which another connection may have no right to. */
+function scriptWarnings({ caller }: RequestContext, plan: Draft): string[] {
+  const { warnings } = planContentOf(plan);
+  if (warnings.length === 0 || caller.connectionId === plan.connectionId) return warnings;
+  return ["Another connection made this plan, and its script had warnings. The plan's page shows them."];
+}
+
+/** The steps that have been sent although an identical write had gone before them. */
+async function sentDuplicateWarnings(context: RequestContext, plan: Draft): Promise<string[]> {
+  const stored = plan.stepCounts?.sent ? await plansOf(context).replyWarnings(plan.id) : [];
+  const numbers = stored.filter(({ warning }) => warning.startsWith(IDENTICAL_WRITE)).map(({ number }) => number);
+  if (numbers.length === 0) return [];
+  return [`${stepsText(numbers)}: sent after an identical write that was sent, or may have been. Tell the user.`];
+}
+
+/** What the replies to a plan's steps warned of, each warning once. `planWarnings` covers duplicates. */
+export async function replyWarnings(context: RequestContext, plan: Draft): Promise<string[]> {
+  const stored = plan.stepCounts?.sent ? await plansOf(context).replyWarnings(plan.id) : [];
+  const others = stored.filter(({ warning }) => !warning.startsWith(IDENTICAL_WRITE));
+  const groups = [...Map.groupBy(others, ({ warning }) => warning)];
+  const stepsOf = (entries: { number: number }[]) =>
+    stepsText([...new Set(entries.map(({ number }) => number))].sort((a, b) => a - b));
+  const listed = groups.slice(0, MAX_REPLY_WARNINGS).map(([warning, group]) => `${stepsOf(group)}: ${warning}`);
+  const rest = groups.slice(MAX_REPLY_WARNINGS).flatMap(([, group]) => group);
+  return rest.length > 0 ? [...listed, `${stepsOf(rest)}: further warnings.`] : listed;
 }
 
 /** What an agent must know of a plan each time it hears of it: the script's warnings, duplicates and likely conflicts. */
@@ -55,5 +84,10 @@ export async function planWarnings(context: RequestContext, plan: Draft): Promis
     group.slice(1).map(({ number }) => number),
   );
   const overlapText = `${stepsText([...new Set(overlapping)].sort((a, b) => a - b))}: an earlier step depends on the same data. If it changes that data, this ends as a conflict and needs a new plan.`;
-  return [...planContentOf(plan).warnings, ...duplicateTexts, ...(overlapping.length > 0 ? [overlapText] : [])];
+  return [
+    ...scriptWarnings(context, plan),
+    ...(await sentDuplicateWarnings(context, plan)),
+    ...duplicateTexts,
+    ...(overlapping.length > 0 ? [overlapText] : []),
+  ];
 }

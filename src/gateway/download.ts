@@ -15,8 +15,8 @@ export interface Download {
   mediaType: string;
 }
 
-/** A file that a write returned. The caller must still be allowed to make that write. */
-async function openStoredFile(step: Step, { stored, write }: StoredFileTarget): Promise<Download> {
+/** A script's CSV file, or a file that a write returned. The caller must still be allowed to make that write. */
+async function openStoredFile(step: Step, { stored, write, fromScript }: StoredFileTarget): Promise<Download> {
   const { gateway, caller } = step;
   Object.assign(step.record, {
     service: write?.service,
@@ -25,7 +25,7 @@ async function openStoredFile(step: Step, { stored, write }: StoredFileTarget): 
   });
   const decision = write
     ? await decideStoredWrite(step, { ...write, connectionId: caller.connectionId, loadRequest: () => write.request })
-    : decide(step, { effect: "write" });
+    : decide(step, { effect: fromScript ? "read" : "write" });
   if (!decision.allowed) throw new Failure(refusalType(decision), `The file is withheld: ${decision.reason}.`);
   const info = await userState(gateway.env, caller.userId).files.info(stored);
   if (!info) throw new Failure("conflict", "The file has expired.");

@@ -54,5 +54,5 @@ export async function storeCsv(context: RequestContext, name: unknown, rows: unk
   const receipt = await files.receive(handle, content.stream(), label, { most: content.size, exact: content.size });
   if (typeof receipt === "string")
     throw new Failure("too_large", "There is no room to keep another file. Try again when older ones have expired.");
-  return createLink(context, { stored: handle });
+  return createLink(context, { stored: handle, fromScript: true });
 }

@@ -201,11 +201,14 @@ describe("a plan", () => {
     await commit(first);
     await decide(owner, second);
     expect([(await commit(second)).warnings, amounts()]).toEqual([[expect.stringContaining("was sent")], [1, 1, 1, 1]]);
+    expect((await commit(second)).warnings).toEqual([expect.stringMatching(/^Steps 1-2: sent after an identical/)]);
   });
 
   test("repeats the script's warnings at commit", async () => {
     const plan = await approved(run(`await book(1); await book("many").catch(() => {});`));
     for (const { warnings } of [plan, await commit(plan)]) expect(warnings.join()).toContain("the script went on");
+    const other = await gateway.client({ tenant: "1" });
+    expect((await commit(plan, {}, other)).warnings).toEqual([expect.stringContaining("its script had warnings")]);
   });
 
   test("stops at a refused step, and goes on without what depends on it only when asked", async () => {
@@ -230,6 +233,45 @@ describe("a plan", () => {
     expect([typeOf(await commit(plan, { skipFailed: true })), amounts()]).toEqual(["outcome_unknown", [1, 2]]);
     expect((await commit(plan, { skipFailed: true })).data).toMatchObject({ sent: 2, unknown: "1-2" });
     expect(amounts()).toEqual(range(4));
+  });
+
+  test("stops while writes are paused, and then goes on where it was", async () => {
+    const plan = await approved(run(bookMany(3)));
+    before = async ({ amount }) => {
+      if (amount === 1) await adminJson(gateway, "/pause", "POST", {});
+    };
+    const paused = await commit(plan);
+    await adminJson(gateway, "/resume", "POST", {});
+    expect(paused).toMatchObject({ error: { type: "forbidden" }, data: { sent: 1, unsent: "2-3" } });
+    expect(paused.error.message).toMatch(/^1 of 3 steps were sent\. Step 2: It was not sent: .*paused/);
+    expect([typeOf(await commit(plan)), amounts()]).toEqual(["ok", [1, 2, 3]]);
+  });
+
+  test("that is rejected halfway says what was sent, and does not send a throttled step again", async () => {
+    const plan = await approved(run(bookMany(3)));
+    before = async () => {
+      if (writes().length !== 2) return undefined;
+      await decide(owner, plan, "reject");
+      return { status: 429, headers: { "retry-after": "0" }, body: {} };
+    };
+    const { error, data } = await commit(plan);
+    expect([error.type, data.sent, amounts()]).toEqual(["approval_rejected", 1, [1, 2]]);
+    expect(error.message).toMatch(/^1 of 3 steps were sent\. .* the rest of it will not be sent/);
+  });
+
+  test("tells of warnings about its replies, also in a repeated commit", async () => {
+    const plan = await approved(run(bookMany(3)));
+    before = ({ amount }) => amount > 1 && { headers: { "content-type": "application/json" }, body: "{ broken" };
+    for (const { warnings } of [await commit(plan), await commit(plan)])
+      expect(warnings).toEqual([expect.stringMatching(/^Steps 2-3: /)]);
+  });
+
+  test("that is stuck at a conflict gives way to a new, identical one", async () => {
+    const code = `await api.put("/orders/7", { service: "shop", body: { store: 1, amount: 5 } }); await book(1);`;
+    const stuck = await approved(run(code, {}, "stuck"));
+    orders.get("7").amount++;
+    expect(typeOf(await commit(stuck))).toBe("conflict");
+    expect((await run(code, {}, "stuck")).error.approval.id).not.toBe(stuck.error.approval.id);
   });
 
   test("waits out a throttle", async () => {
@@ -423,6 +465,24 @@ describe("a draft", () => {
     expect([warnings, typeOf(await client.call("commit"))]).toEqual([
       [expect.stringContaining("1 still wait")],
       "empty",
+    ]);
+  });
+
+  test("that is rejected during a wait with no id is reported, and so are a plan's warnings", async () => {
+    const client = await gateway.client({ user: "waiter", tenant: "1" });
+    const refused = await draft("refused", { client });
+    const waiting = client.call("commit", { wait: true });
+    await sleep(200);
+    await decide(owner, refused, "reject");
+    expect((await waiting).data.failed).toEqual([{ id: refused.error.approval.id, type: "approval_rejected" }]);
+
+    const book = (amount, service) =>
+      `await api.post("/orders", { service: "${service}", body: { store: 1, amount: ${amount} } })`;
+    await approved(client.call("run", { code: `${book(1, "shop")}; ${book("'x'", "shop")}.catch(() => {});` }));
+    await client.call("run", { code: book(2, "direct") });
+    expect([(await client.call("commit")).warnings, amounts()]).toEqual([
+      [expect.stringContaining("need no approval"), expect.stringMatching(/^Plan .* the script went on/)],
+      [1],
     ]);
   });
 

@@ -134,6 +134,11 @@ test("a CSV file keeps text as text, and every column and digit", async () => {
   expect(decodeURIComponent(response.headers.get("content-disposition"))).toContain(".._売上.csv");
 });
 
+test("a connection that may only read can download its CSV file", async () => {
+  const { data } = await run(`return csv("a", [[1]]);`, await gateway.client({ scopes: ["mcp:read"] }));
+  expect(await (await fetch(data.url)).text()).toBe("1\r\n");
+});
+
 test.each([
   ["api.get('/orders', { query: { store: 2 } })", "tenant_mismatch"],
   ["api.all('/orders', { tenant: 3 })", "tenant_mismatch"],

@@ -24,8 +24,9 @@ export async function decide(browser, result, verdict = "approve", fields = {}) 
 
 export const textOf = ({ html }) => html.replace(/<style[\s\S]*?<\/style>|<[^>]*>/g, " ").replace(/\s+/g, " ");
 
-export async function adminJson({ origin }, path, method = "GET") {
-  return (await fetch(`${origin}/admin${path}`, { method, headers: { authorization: `Bearer ${ADMIN_KEY}` } })).json();
+export async function adminJson({ origin }, path, method = "GET", body = undefined) {
+  const headers = { authorization: `Bearer ${ADMIN_KEY}`, ...(body && { "content-type": "application/json" }) };
+  return (await fetch(`${origin}/admin${path}`, { method, headers, body: body && JSON.stringify(body) })).json();
 }
 
 export async function auditRecords(gateway, filter = {}) {

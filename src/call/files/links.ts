@@ -9,6 +9,8 @@ import type { Gateway } from "../../state/gateway.ts";
 /** A file in the user's store. `write` is the write that returned it, which links of format 1 do not name. */
 export interface StoredFileTarget {
   stored: string;
+  /** Set on a CSV file that a script made. Downloading it needs no right to write. */
+  fromScript?: true;
   write?: { service: string; operation: string; tenant?: Tenant; request?: CallRequest };
 }
 

@@ -1,7 +1,7 @@
 // The life of a commit: who may, whether to wait, and then the sending of a draft or of a plan's steps.
 
 import { draftsOf, plansOf } from "../../approvals/save.ts";
-import { planWarnings } from "../../approvals/warnings.ts";
+import { planWarnings, replyWarnings } from "../../approvals/warnings.ts";
 import { type Step, timeLeftMs } from "../../audit/invocation.ts";
 import { asFailure } from "../../audit/steps.ts";
 import { Failure } from "../../base/failure.ts";
@@ -10,7 +10,7 @@ import { refusalType } from "../../policy/decide.ts";
 import { blocksLaterSteps, type StepStatus } from "../../state/stores/drafts/plans.ts";
 import type { Draft } from "../../state/stores/drafts/types.ts";
 import { failed } from "../outcome.ts";
-import { sendThroughOutbox } from "./outbox.ts";
+import { type Sent, sendThroughOutbox } from "./outbox.ts";
 import { ConcurrentCommitError, closedFailure, type DraftOutcome, outcomeOfDraft } from "./outcome.ts";
 import { sendDraft } from "./send-draft.ts";
 import { decideDraft, describeDraft } from "./stored.ts";
@@ -70,25 +70,52 @@ function stoppingStep(steps: StepStatus[], skipFailed: boolean | undefined): Ste
   return steps.find(({ state }) => state === "outcome_unknown") ?? steps.find(({ state }) => blocksLaterSteps(state));
 }
 
-async function commitPlan(step: Step, given: Draft, { skipFailed }: CommitOptions): Promise<CommitOutcome> {
-  const warnings = await planWarnings(step, given);
-  if (given.state === "waiting") return { status: "needs_approval", draft: given, warnings };
-
-  const counts = given.stepCounts ?? {};
-  const hasWork = counts.approved || counts.sending || counts.outcome_unknown;
-  const sent = hasWork ? await sendThroughOutbox(step, [given.id], skipFailed) : undefined;
-  const [plan = given, steps] = await Promise.all([draftsOf(step).get(given.id), plansOf(step).steps(given.id)]);
-  const outcome: PlanOutcome = { status: "plan", plan, steps, warnings };
-
+async function stopOf(step: Step, plan: Draft, steps: StepStatus[], sent: Sent | undefined, skipFailed?: boolean) {
+  const firstUnsent = steps.find(({ state }) => state === "approved");
   const unstored = sent?.failures.get(plan.id);
-  if (unstored)
-    return { ...outcome, stop: { failure: unstored, number: steps.find(({ state }) => state === "approved")?.number } };
-  const ranOutOfTime = skipFailed && sent?.unfinished.length;
+  if (unstored && firstUnsent) return { failure: unstored, number: firstUnsent.number };
+
+  const isUnderWay = firstUnsent !== undefined || steps.some(({ state }) => state === "sending");
+  const ranOutOfTime = skipFailed && isUnderWay && sent?.unfinished.includes(plan.id);
   const stopping = ranOutOfTime ? undefined : stoppingStep(steps, skipFailed);
   const stored = stopping && outcomeOfDraft(step, (await draftsOf(step).get(stopping.id)) as Draft);
-  if (stored?.status === "failed") return { ...outcome, stop: { failure: stored.failure, number: stopping?.number } };
-  const closed = closedFailure(plan);
-  return closed ? { ...outcome, stop: { failure: closed } } : outcome;
+  if (stored?.status === "failed") return { failure: stored.failure, number: stopping?.number };
+
+  // A plan that was ended while its last step was being sent is whole all the same.
+  const closed = steps.every(({ state }) => state === "sent") ? undefined : closedFailure(plan);
+  return closed && { failure: closed };
+}
+
+/** How far a plan has got after `sent`. `earlierWarnings` are its `planWarnings` from before that. */
+async function planOutcome(
+  step: Step,
+  given: Draft,
+  earlierWarnings: string[],
+  sent: Sent | undefined,
+  skipFailed?: boolean,
+): Promise<PlanOutcome> {
+  const [plan = given, steps] = await Promise.all([draftsOf(step).get(given.id), plansOf(step).steps(given.id)]);
+  const warnings = [...earlierWarnings, ...(await replyWarnings(step, plan))];
+  return { status: "plan", plan, steps, warnings, stop: await stopOf(step, plan, steps, sent, skipFailed) };
+}
+
+async function commitPlan(step: Step, plan: Draft, { skipFailed }: CommitOptions): Promise<CommitOutcome> {
+  const warnings = await planWarnings(step, plan);
+  if (plan.state === "waiting") return { status: "needs_approval", draft: plan, warnings };
+  const counts = plan.stepCounts ?? {};
+  const hasWork = counts.approved || counts.sending || counts.outcome_unknown;
+  const sent = hasWork ? await sendThroughOutbox(step, [plan.id], skipFailed) : undefined;
+  return planOutcome(step, plan, warnings, sent, skipFailed);
+}
+
+/** A refusal says that nothing was sent, which is false if another commit has sent the draft meanwhile. */
+async function commitNow(step: Step, draft: Draft): Promise<DraftOutcome> {
+  const outcome = await sendDraft(step, draft);
+  if (draft.state !== "approved" || outcome.status !== "failed" || outcome.failure.type === "outcome_unknown")
+    return outcome;
+  const now = await draftsOf(step).get(draft.id);
+  const mayBeSent = now && ["sending", "sent", "outcome_unknown"].includes(now.state);
+  return mayBeSent ? outcomeOfDraft(step, now) : outcome;
 }
 
 /** After a long wait, the outbox sends the draft under a deadline of its own. */
@@ -96,8 +123,7 @@ async function commitLate(step: Step, draft: Draft): Promise<DraftOutcome> {
   const { failures } = await sendThroughOutbox(step, [draft.id]);
   const failure = failures.get(draft.id);
   const now = (await draftsOf(step).get(draft.id)) ?? draft;
-  if (failure || now.state === "approved") return failed(failure ?? new ConcurrentCommitError());
-  return outcomeOfDraft(step, now);
+  return now.state === "approved" ? failed(failure ?? new ConcurrentCommitError()) : outcomeOfDraft(step, now);
 }
 
 /** Sends an approved draft or plan. Each write is sent once, however often and by however many calls it is committed. */
@@ -110,7 +136,7 @@ export async function commit(step: Step, id: string, options: CommitOptions = {}
     }
     if (draft.plan) return await commitPlan(step, draft, options);
     const isLate = options.wait && draft.state === "approved" && timeLeftMs(step) < MIN_TIME_TO_SEND_MS;
-    return await (isLate ? commitLate(step, draft) : sendDraft(step, draft));
+    return await (isLate ? commitLate(step, draft) : commitNow(step, draft));
   } catch (error) {
     return failed(asFailure(error, step));
   }

@@ -34,15 +34,20 @@ export const writeDone = ({ warnings = [], ...reply }: StoredReply): WriteDone =
 });
 
 /** Why a draft, or what is left of a plan, will not be sent, where no attempt to send it is the reason. */
-export function closedFailure({ state, decision, plan }: Draft): Failure | undefined {
-  const [it, again] = plan ? ["plan", "Run the script again"] : ["draft", "Make the write again"];
-  if (state === "expired")
-    return new Failure("approval_expired", `This ${it} is too old and will not be sent. ${again} for a new one.`);
+export function closedFailure({ state, decision, plan, stepCounts = {} }: Draft): Failure | undefined {
+  const it = plan ? "plan" : "draft";
+  const isPartlySent = Boolean(stepCounts.sent || stepCounts.sending || stepCounts.outcome_unknown);
+  const unsent = `${isPartlySent ? "the rest of it" : "it"} will not be sent`;
+  if (state === "expired") {
+    const again = plan ? "Run the script again for a new one." : "Make the write again for a new one.";
+    const advice = isPartlySent ? "Make a new plan of the unsent steps only." : again;
+    return new Failure("approval_expired", `This ${it} is too old, and ${unsent}. ${advice}`);
+  }
   if (state === "cancelled")
-    return new Failure("approval_rejected", `The connection that made this ${it} was revoked, so it will not be sent.`);
+    return new Failure("approval_rejected", `The connection that made this ${it} was revoked, so ${unsent}.`);
   if (state !== "rejected") return undefined;
   const reason = decision?.reason ? ` Their reason: ${decision.reason}` : "";
-  return new Failure("approval_rejected", `${decision?.name} rejected this ${it}, and it will not be sent.${reason}`);
+  return new Failure("approval_rejected", `${decision?.name} rejected this ${it}, and ${unsent}.${reason}`);
 }
 
 /** The outcome of committing a draft that this call will not send: its stored result, or why it is not sent. */

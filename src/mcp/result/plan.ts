@@ -77,13 +77,14 @@ function leftOutWarnings({ plan, steps }: PlanOutcome): string[] {
 }
 
 function stopFailure({ steps }: PlanOutcome, { failure, number }: NonNullable<PlanOutcome["stop"]>): string {
-  if (number === undefined) return failure.message;
+  const sent = numbersIn(steps, "sent").length;
+  const progress = `${sent} of ${steps.length} steps were sent.`;
+  if (number === undefined) return sent > 0 ? `${progress} ${failure.message}` : failure.message;
   const canSkip = steps[number - 1]?.state !== "approved" && numbersIn(steps, "approved").length > 0;
   const advice = canSkip ? " To send the steps that do not depend on it, commit with `skipFailed: true`." : "";
-  const sent = numbersIn(steps, "sent").length;
   // A step's own message says "Nothing was sent" of that step alone.
   const message = failure.message.replace(/^Nothing was sent[:.] */, "It was not sent: ");
-  return `${sent} of ${steps.length} steps were sent. Step ${number}: ${message}${advice}`;
+  return `${progress} Step ${number}: ${message}${advice}`;
 }
 
 /** A short account of a plan, whatever its length. It throws the failure of the step that the plan stands at. */
@@ -115,5 +116,6 @@ export async function planResult(
   }
   // Steps are skipped after a failure that has since been settled as a success, so the plan is not whole.
   if (data.skipped) warnings.push(`${stepsText(numbersIn(steps, "skipped"))} were skipped, and will not be sent.`);
-  return { envelope: { outcome: data.skipped ? "partial" : "ok", warnings, tenant: shownTenant(plan), data } };
+  const isWhole = numbersIn(steps, "sent", "rejected").length === steps.length;
+  return { envelope: { outcome: isWhole ? "ok" : "partial", warnings, tenant: shownTenant(plan), data } };
 }

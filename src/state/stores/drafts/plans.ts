@@ -1,5 +1,6 @@
 import { RpcTarget } from "cloudflare:workers";
 import type { DraftTable, Row } from "./table.ts";
+import { readTexts } from "./texts.ts";
 import { type Draft, type DraftChange, type DraftMetadata, type DraftState, isOpen } from "./types.ts";
 
 /** One step of a plan, without its request or result. */
@@ -39,6 +40,17 @@ export class PlanStore extends RpcTarget {
     });
   }
 
+  /** The warnings in the stored results of the steps that were sent. */
+  replyWarnings(planId: string): { number: number; warning: string }[] {
+    // This test of the text saves parsing the many results that have no warning.
+    const mayHaveWarnings = `plan_id = ? AND state = 'sent' AND EXISTS (SELECT 1 FROM draft_texts AS texts
+      WHERE texts.id = drafts.id AND (kind = 'result 01' OR (kind = 'result' AND instr(text, '"warnings":["'))))`;
+    return this.#table.rows(`${mayHaveWarnings} ORDER BY position`, planId).flatMap(({ id, position }) => {
+      const warnings: string[] = JSON.parse(readTexts(this.#table.sql, id).result ?? "{}").envelope?.warnings ?? [];
+      return warnings.map((warning) => ({ number: position ?? 0, warning }));
+    });
+  }
+
   /** Approves the steps with these numbers. The others are left out, and so is every step that depends on one of them. */
   approve(planId: string, numbers: number[], change: DraftChange): boolean {
     const plan = this.#table.row(planId);
@@ -72,8 +84,10 @@ export class PlanStore extends RpcTarget {
   #isNext({ plan_id, position }: Row, plan: Row, skipFailed: boolean): boolean {
     // A step that a later one has passed is never sent again, not even as a replay.
     if ((plan.position ?? 0) > (position ?? 0)) return false;
+    if (plan.state === "rejected" || plan.state === "cancelled") return false;
+    const blocking = skipFailed ? "" : ", 'failed', 'conflict', 'outcome_unknown'";
     const unfinished = this.#table.rows(
-      "plan_id = ? AND state IN ('waiting', 'approved', 'sending', 'failed', 'conflict', 'outcome_unknown') AND position < ?",
+      `plan_id = ? AND state IN ('waiting', 'approved', 'sending'${blocking}) AND position < ?`,
       plan_id,
       position,
     );

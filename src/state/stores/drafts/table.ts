@@ -131,7 +131,9 @@ export class DraftTable {
   findOpen(fingerprint: string, server: string, destination: string | undefined): Draft | undefined {
     const [row] = this.rows(
       `fingerprint = ? AND plan_id IS NULL AND position IS NULL AND heading ->> 'server' = ?
-        AND coalesce(heading ->> 'destination' = ?, true) AND ${OPEN} ORDER BY created_at LIMIT 1`,
+        AND coalesce(heading ->> 'destination' = ?, true) AND ${OPEN}
+        AND NOT EXISTS (SELECT 1 FROM drafts AS step WHERE step.plan_id = drafts.id AND step.state IN ('failed', 'conflict'))
+        ORDER BY created_at LIMIT 1`,
       fingerprint,
       server,
       destination ?? null,
@@ -170,8 +172,18 @@ export class DraftTable {
     return { draft: this.load(this.row(draft.id) as Row), isNew: true };
   }
 
+  /** `rejected` or `cancelled`, where the row's plan or its connection has been ended. */
+  #withdrawnAs({ plan_id, heading }: Row): DraftState | undefined {
+    const planState = plan_id ? this.row(plan_id)?.state : undefined;
+    if (planState === "rejected" || planState === "cancelled") return planState;
+    return this.#connections.get(JSON.parse(heading).connectionId) ? undefined : "cancelled";
+  }
+
   /** Sets a row's state. The caller has checked that the change is allowed, and runs this in a transaction. */
-  change({ id }: Row, state: DraftState, { decision, recordId, record, ...texts }: DraftChange = {}): void {
+  change(row: Row, wanted: DraftState, { decision, recordId, record, ...texts }: DraftChange = {}): void {
+    const { id } = row;
+    // Rejecting and revoking leave a write alone while it is being sent. If it was throttled, they apply to it now.
+    const state = row.state === "sending" && wanted === "approved" ? (this.#withdrawnAs(row) ?? wanted) : wanted;
     const update = `UPDATE drafts SET state = ?, changed_at = ?, decision = coalesce(?, decision),
       record_id = coalesce(?, record_id) WHERE id = ?`;
     this.sql.exec(update, state, Date.now(), decision ? JSON.stringify(decision) : null, recordId ?? null, id);
