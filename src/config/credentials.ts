@@ -43,6 +43,12 @@ const oauthClient = {
 const identitySource = z
   .strictObject({
     url: endpoint.optional().describe("Fetched with the new access token. Left out, the verified ID token is read."),
+    also: z
+      .record(name, endpoint)
+      .optional()
+      .describe(
+        "More URLs to fetch with the access token. The expressions find each reply under its name here. Default: none.",
+      ),
     subject: expression.optional().describe("JMESPath to the user's permanent id."),
     email: expression.optional().describe("JMESPath to their address."),
     emailVerified: expression.optional().describe("JMESPath that is true where the provider verified the address."),
@@ -96,6 +102,11 @@ const oauth2 = z
       addIssue("give the text itself, or { env: NAME }", "clientId");
     if (value.issuer && value.discover) addIssue("remove either issuer or discover", "discover");
     if (value.issuer) return;
+    if (!value.authorizeUrl && !value.tokenUrl && !value.discover)
+      return addIssue(
+        "set issuer to your provider's OpenID Connect issuer, or set authorizeUrl and tokenUrl",
+        "issuer",
+      );
     for (const key of ["authorizeUrl", "tokenUrl"] as const)
       if (!value[key] && !value.discover) addIssue(`set ${key}, or issuer`, key);
     for (const [index, { url }] of value.identity.entries())
@@ -211,6 +222,16 @@ export const member = z
 export const signIn = z.strictObject({
   allow: z.array(member).default([]).describe("Who may sign in besides the owner. Nobody by default."),
   session: duration.prefault("12h").describe("How long a browser stays signed in."),
+  recheck: duration
+    .refine((seconds) => seconds <= 86_400, "use at most 1d")
+    .prefault("12h")
+    .describe("How often a person's provider is asked again for their identity and groups, at most 1d. Default: 12h."),
+  maxAge: duration
+    .refine((seconds) => seconds > 0, "use a duration above zero, such as 30d")
+    .optional()
+    .describe(
+      "How long a sign-in lasts before the person's clients and tokens stop until they sign in again. Default: no limit.",
+    ),
 });
 
 export const signInLimits = {

@@ -1,6 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { beginInvocation, type RequestContext, type Step } from "../audit/invocation.ts";
 import { runInvocation } from "../audit/steps.ts";
+import { signInRequired } from "../auth/identity/sign-in-status.ts";
 import { Failure } from "../base/failure.ts";
 import { errorEnvelope, type Result, serializeEnvelope } from "./result/envelope.ts";
 import { findTool } from "./tools.ts";
@@ -45,6 +46,7 @@ export async function callTool(
 
   let structured = false;
   const running = runInvocation(step, async () => {
+    if (step.caller.signInEnded) throw signInRequired(step.gateway, step.caller);
     const tool = await findTool(step, name);
     structured = tool.structured === true;
     const result = await tool.run(step, args);

@@ -22,6 +22,6 @@ export async function createServer(context: RequestContext, method: unknown, run
     const round = { ...mcpReq, requestState: mcpReq.requestState() };
     return withElicitation(round, () => runTool({ ...params, _meta: mcpReq._meta }));
   });
-  if (!isToolCall) attachSkills(mcp, context, method);
+  if (!isToolCall && !context.caller.signInEnded) attachSkills(mcp, context, method);
   return mcp;
 }

@@ -17,6 +17,8 @@ export type Check =
 export const SKIPPED_CHECKS = {
   /** Lists the caller's own tenants. Every other call needs that list, however narrow the caller's rights are. */
   membership: ["server", "scope", "role", "tokenApiScopes", "accountApiScopes", "arguments"],
+  /** Tries a key that a person has just entered. The data is shown to nobody. */
+  key_check: ["server", "scope", "role", "arguments"],
   /** Finds out whether data has changed, or whether a write took effect. The data is shown to nobody. */
   comparison: ["server", "scope", "role", "arguments"],
   /** Reads data that a page will show or a write will carry, so the caller must be allowed to read it themselves. */

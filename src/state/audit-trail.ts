@@ -16,12 +16,19 @@ interface Waiting {
 
 const waiting = new Map<string, Waiting>();
 
-function append({ env, manifest }: Gateway, userId: string, batch: Omit<AuditBatch, "retentionMs">): Promise<number> {
+function append(
+  { env, manifest }: Pick<Gateway, "env" | "manifest">,
+  userId: string,
+  batch: Omit<AuditBatch, "retentionMs">,
+): Promise<number> {
   return userState(env, userId).audit.append({ ...batch, retentionMs: manifest.config.audit.retention * 1000 });
 }
 
 /** Stores a record in its user's object, and resolves once it is durable. */
-export async function recordEvent(gateway: Gateway, record: Omit<AuditRecord, "time">): Promise<void> {
+export async function recordEvent(
+  gateway: Pick<Gateway, "env" | "manifest">,
+  record: Omit<AuditRecord, "time">,
+): Promise<void> {
   await append(gateway, record.userId, { records: [{ time: new Date().toISOString(), ...record }] });
 }
 

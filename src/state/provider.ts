@@ -7,7 +7,7 @@ import type { ClientCredential, OAuthCredential } from "../config/credentials.ts
 import { mayContact, swapOrigin } from "../config/origins.ts";
 import { readSecret, type Secrets } from "./secrets.ts";
 
-/** An OAuth credential with what it takes to reach its provider. Plain data, so that it can go to a Durable Object. */
+/** An OAuth credential with what it takes to contact its provider. Plain data, so that it can go to a Durable Object. */
 export interface Provider<Kind = OAuthCredential | ClientCredential> {
   name: string;
   credential: Kind;
@@ -26,7 +26,7 @@ export interface RegisteredClient {
 export const USER_AGENT = `monban/${VERSION} (MCP gateway)`;
 
 // Long, because a refresh that is given up on may still have used its single-use token.
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 const discovered = new LRUCache<string, oauth.AuthorizationServer>({ max: 50, ttl: 3_600_000 });
 
@@ -40,36 +40,54 @@ export function secretValue(env: Secrets, given: Secret | string): string {
   );
 }
 
-export function requestOptions({ origins }: Provider) {
-  function send(
-    url: string,
-    { body, headers, method }: { body?: unknown; headers: Record<string, string>; method: string },
-  ) {
-    const target = swapOrigin(origins, url);
-    if (!mayContact(origins, target))
-      throw new Failure(
-        "not_configured",
-        "The provider names an endpoint that is not https. Tell the gateway's owner.",
-      );
-    const signal = AbortSignal.timeout(PATIENCE_MS);
-    return fetch(target, {
-      method,
-      body: body as BodyInit,
-      headers: { ...headers, "user-agent": USER_AGENT },
-      redirect: "manual",
-      signal,
-    });
-  }
-  // `send` has its own rule, which lets loopback through.
-  return { [oauth.customFetch]: send, [oauth.allowInsecureRequests]: true };
+interface ProviderRequest {
+  method: string;
+  headers: Record<string, string>;
+  body?: unknown;
 }
 
+export async function fetchFromProvider(
+  { name, origins }: Provider,
+  url: string,
+  { body, headers, method }: ProviderRequest,
+): Promise<Response> {
+  const target = swapOrigin(origins, url);
+  if (!mayContact(origins, target))
+    throw new Failure("not_configured", "The provider names an endpoint that is not https. Tell the gateway's owner.");
+  return fetch(target, {
+    method,
+    body: body as BodyInit,
+    headers: { ...headers, "user-agent": USER_AGENT },
+    redirect: "manual",
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch(() => {
+    const message = `The sign-in provider ${name} did not answer. Nothing else was sent; try again.`;
+    throw new Failure("upstream_failure", message, { retryable: true });
+  });
+}
+
+/** Options for the OAuth library. Its own https rule is off because `fetchFromProvider` has one that allows loopback. */
+export const requestOptions = (provider: Provider) => ({
+  [oauth.customFetch]: (url: string, request: ProviderRequest) => fetchFromProvider(provider, url, request),
+  [oauth.allowInsecureRequests]: true,
+});
+
 async function discover(provider: Provider, issuer: string): Promise<oauth.AuthorizationServer> {
+  const known = discovered.get(issuer);
+  if (known) return known;
   const url = new URL(issuer);
-  const server =
-    discovered.get(issuer) ??
-    (await oauth.processDiscoveryResponse(url, await oauth.discoveryRequest(url, requestOptions(provider))));
-  if (!discovered.has(issuer)) discovered.set(issuer, server);
+  const response = await oauth.discoveryRequest(url, requestOptions(provider));
+  const { status } = response;
+  const server = await oauth.processDiscoveryResponse(url, response).catch((error) => {
+    if (status >= 500 || status === 429)
+      throw new Failure("upstream_failure", `The issuer of ${provider.name} answered ${status}.`, { retryable: true });
+    const problem =
+      error.code === oauth.JSON_ATTRIBUTE_COMPARISON
+        ? `calls itself ${error.cause.body.issuer}. Set \`issuer\` to the exact issuer of your own organization`
+        : `has no OpenID configuration (HTTP ${status}). Check \`issuer\``;
+    throw new Failure("not_configured", `The issuer of ${provider.name} ${problem}.`);
+  });
+  discovered.set(issuer, server);
   return server;
 }
 

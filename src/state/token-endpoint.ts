@@ -13,6 +13,9 @@ export interface Tokens {
   scopes?: string[];
   /** The client that was registered for this link alone. */
   client?: RegisteredClient;
+  idToken?: string;
+  /** Whose account the tokens belong to, where the provider said. */
+  subject?: string;
 }
 
 /** A class does not survive a call to a Durable Object, so a failure crosses as data. */
@@ -25,7 +28,16 @@ export const asRefusal = ({ type, message, details }: Failure): Refusal => ({ re
 export const asFailure = ({ refusal }: Refusal): Failure => new Failure(refusal.type, refusal.message, refusal.details);
 
 const MAX_MARGIN_MS = 60_000;
-const CLIENT_ERRORS = ["invalid_client", "unauthorized_client", "unsupported_grant_type", "invalid_scope"];
+/** Errors that are about the gateway's OAuth client, and so say nothing about the person. */
+const CLIENT_ERROR = /client|redirect_uri|^unsupported_grant_type$|^invalid_scope$/;
+/** Errors that are about the person's grant. Providers have their own names beside the standard `invalid_grant`. */
+const GRANT_ERROR = /token|grant|denied|^(interaction|login|consent)_required$/;
+
+/** Some providers send their errors with status 200. */
+function isDefiniteRefusal(status: number, error: string): boolean {
+  if (error === "invalid_grant") return status < 500 && status !== 429;
+  return [200, 400, 401].includes(status) && GRANT_ERROR.test(error);
+}
 
 /** Lenient on purpose: refusing a reply over a detail would throw away the only copy of a rotated token. */
 export async function readTokens(
@@ -45,6 +57,7 @@ export async function readTokens(
       body,
       client,
       access,
+      idToken: typeof body.id_token === "string" ? body.id_token : undefined,
       refresh: typeof refresh === "string" && refresh ? refresh : undefined,
       expiresAt,
       renewAt: expiresAt && lifetime && expiresAt - Math.min(MAX_MARGIN_MS, lifetime / 4),
@@ -55,21 +68,17 @@ export async function readTokens(
   // Linking again registers a new client.
   if (client && status < 500 && error === "invalid_client")
     throw new Failure("auth_required", `${name} no longer accepts this link.`);
-  if (status < 500 && CLIENT_ERRORS.includes(String(error)))
+  const code = typeof error === "string" && /^[\w.-]{1,60}$/.test(error) ? error : "";
+  if (status < 500 && CLIENT_ERROR.test(code))
     throw new Failure(
       "upstream_auth",
-      `${name} refused the gateway's OAuth client (${error}). Its owner should check the client's id, secret and scopes.`,
+      `${name} refused the gateway's OAuth client (${code}). Its owner should check the client's id, secret and scopes.`,
       { status },
     );
-  if (
-    status < 500 &&
-    status !== 429 &&
-    (error === "invalid_grant" || ([400, 401].includes(status) && /token|grant|denied/.test(String(error))))
-  )
-    throw new Failure("auth_required", `${name} no longer accepts this link.`);
+  if (isDefiniteRefusal(status, code)) throw new Failure("auth_required", `${name} no longer accepts this link.`);
   throw new Failure(
     "upstream_failure",
-    `The token endpoint of ${name} answered ${status} without a token. Nothing else was sent; try again.`,
+    `The token endpoint of ${name} answered ${status} ${code ? `with ${code}` : "without a token"}. Nothing else was sent; try again.`,
     { status, retryable: true },
   );
 }
@@ -111,7 +120,7 @@ export async function grantTokens(
   return tokens;
 }
 
-/** Whether the provider confirmed it. */
+/** Returns whether the provider confirmed the revocation. */
 export async function revokeTokens(env: Secrets, provider: Provider, tokens: Tokens): Promise<boolean> {
   const { access, refresh } = tokens;
   try {

@@ -94,6 +94,34 @@ describe.skipIf(!browser)("at 375 pixels", () => {
     expect(await textOf(await tabOf("cy"))).toContain("Signed in as");
   });
 
+  test("a wrong key is not linked, and a pasted Bearer is forgiven", async () => {
+    const { open } = provider;
+    provider.open = (request) => (request.headers.authorization === "Bearer good-key" ? open(request) : undefined);
+    const bob = await tabOf("bob", undefined, "/link/own");
+    const enter = async (key) => {
+      await bob.getByLabel("Key", { exact: true }).fill(key);
+      await press(bob, "Link");
+      return textOf(bob);
+    };
+    const [refused, linked] = [await enter("bad-key"), await enter("Bearer good-key")];
+    provider.open = open;
+    expect([refused, linked]).toEqual([
+      expect.stringContaining("did not accept"),
+      expect.stringMatching(/linked\s+You can/),
+    ]);
+  });
+
+  test("a provider's outage is named, and Try again leads back to signing in", async () => {
+    provider.fault = () => ({ status: 503, body: "down" });
+    const page = await (await newProfile()).newPage();
+    await page.goto("/sign-in");
+    await press(page, "Sign in");
+    provider.fault = undefined;
+    expect(await textOf(page)).toContain("staff is not working at the moment");
+    await page.getByRole("link", { name: "Try again" }).click();
+    expect(new URL(page.url()).pathname).toBe("/sign-in");
+  });
+
   test("a stale tab does not act on whoever has signed in since", async () => {
     const bob = await tabOf("bob");
     await createToken(await tabOf("owner", bob.context()), "the owner's");

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { integer, list, object, operation, query } from "../support/document.ts";
 import { decide, signedIn, textOf } from "../support/people.ts";
 import { openApi } from "../support/project.ts";
@@ -74,4 +74,63 @@ test("an approver's inbox opens while their tenants cannot be listed, and says s
   const { browser } = await person("approver");
   provider.api = () => ({ status: 503 });
   expect(textOf(await browser.open(`${gateway.origin}/approvals`))).toContain("could not be listed");
+});
+
+describe("an office that links 30 tenants one by one", () => {
+  const ids = Array.from({ length: 30 }, (_, at) => 101 + at);
+  const companyOf = new Map();
+  const total = `let sum = 0;
+    for (const { id } of await api.tenants()) sum += (await api.all("/deals", { tenant: id }))[0].id;
+    return sum;`;
+  let office;
+
+  /** A token lists and reads its own company only. */
+  function confined({ url, headers }) {
+    const id = companyOf.get(headers.authorization.slice(7)) ?? Number(provider.grant.company);
+    if (url.pathname === "/deals" && headers["x-company"] !== String(id)) return { status: 403 };
+    return { body: { items: [{ id, name: `Company ${id}` }], total: 1 } };
+  }
+  async function link(id) {
+    Object.assign(provider, { user: "office", grant: { company: String(id) }, api: confined });
+    const page = await office.browser.submit(await office.browser.open(`${gateway.origin}/link/books`));
+    companyOf.set(provider.issued.at(-2), id);
+    return textOf(page);
+  }
+  const sum = ids.reduce((a, b) => a + b);
+
+  test("sees their names, and a script reads them all with hardly a request more", async () => {
+    office = await person("office", "101");
+    for (const id of ids) expect(await link(id)).toContain(`Company ${id}`);
+    expect(textOf(await office.browser.open(`${gateway.origin}/account`))).toContain("Company 130 (130)");
+    const before = provider.requests.length;
+    expect((await office.call("list_tenants")).data).toMatchObject(ids.map((id) => ({ id, label: `Company ${id}` })));
+    expect(await office.call("run", { code: total })).toMatchObject({ outcome: "ok", data: sum });
+    expect(provider.requests.length - before).toBeLessThan(35);
+  });
+
+  test("a link that dies fails the total by name, and ends neither the sign-in nor the others", async () => {
+    const [access] = [...companyOf].find(([, id]) => id === 117);
+    provider.access.delete(access);
+    provider.refresh.delete(provider.issued[provider.issued.indexOf(access) + 1]);
+    for (const _ of [1, 2])
+      expect((await office.call("run", { code: total })).error).toMatchObject({
+        type: "auth_required",
+        message: expect.stringContaining("tenant 117"),
+      });
+    expect(textOf(await office.browser.open(`${gateway.origin}/account`))).toContain("(117) Refused: link it again");
+    // The refusal led to a check of the sign-in, which refreshed the newest link.
+    companyOf.set(provider.issued.at(-2), 130);
+    await link(117);
+    expect((await office.call("run", { code: total })).data).toBe(sum);
+  });
+
+  test("a client that connects later has one tenant, until the person gives it all", async () => {
+    Object.assign(provider, { grant: { company: "130" } });
+    const later = await signedIn(gateway.url());
+    expect((await later.call("list_tenants")).data).toHaveLength(1);
+    const page = await later.browser.open(`${gateway.origin}/account`);
+    const form = page.html.match(/<form(?:(?!<form).)*use-all-links.*?<\/form>/s)[0];
+    await later.browser.submit({ ...page, html: form });
+    expect((await later.call("list_tenants")).data).toHaveLength(30);
+  });
 });

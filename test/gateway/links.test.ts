@@ -127,6 +127,26 @@ test("a key that a person enters is sent for them alone", async () => {
   expect((await read(await newPerson(), "keyed")).error.type).toBe("auth_required");
 });
 
+test("a key is tried before it is stored, loses a pasted prefix, and a later 401 leads back to its page", async () => {
+  const client = await newPerson();
+  let goodKey = "first-key";
+  notes.open = ({ headers }) => (headers["x-key"] === goodKey ? { body: { id: 1 } } : undefined);
+  const enter = async (fields) =>
+    textOf(await client.browser.submit(await client.browser.open((await read(client, "keyed")).error.url), fields));
+  expect(await enter({ key: "wrong-key" })).toContain("did not accept that");
+  expect(await enter({ key: "Bearer first-key" })).toMatch(/Account linked You can close/);
+  expect((await read(client, "keyed")).outcome).toBe("ok");
+
+  goodKey = "second-key";
+  expect((await read(client, "keyed")).error).toMatchObject({
+    type: "auth_required",
+    message: expect.stringContaining("no longer accepts"),
+  });
+  notes.open = () => ({ status: 403, body: {} });
+  const page = await client.browser.open(`${gateway.origin}/link/key`);
+  expect(textOf(await client.browser.submit(page, { key: goodKey }))).toMatch(/Account linked.*could not confirm/);
+});
+
 test("clear_auth revokes upstream", async () => {
   const client = await newPerson();
   expect([...books.refresh.values()]).toContain(books.user);

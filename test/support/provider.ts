@@ -54,7 +54,8 @@ export async function startProvider(api = () => ({ body: { ok: true } }), port =
       return { body: { revoked: provider.refresh.delete(new URLSearchParams(request.text).get("token")) } };
     const user = provider.access.get(request.headers.authorization?.slice("Bearer ".length));
     if (!user) return provider.open?.(request) ?? { status: 401, body: { code: "expired_access_token" } };
-    if (pathname === "/me") return { body: { id: user, email: `${user}@example.com`, groups: [`group-${user}`] } };
+    if (pathname === "/me")
+      return { body: { id: user, email: `${user}@example.com`, groups: provider.groups ?? [`group-${user}`] } };
     return provider.api(Object.assign(request, { user }), response);
   }, port);
 

@@ -1,6 +1,8 @@
 import { own } from "../../base/json.ts";
 import type { RuntimeConfig } from "../../catalog/format.ts";
 import type { Credential, OAuthCredential } from "../../config/credentials.ts";
+import type { Gateway } from "../../state/gateway.ts";
+import type { Provider } from "../../state/provider.ts";
 
 /** Whether calls use each person's own upstream account. */
 export function isPerUser(credential: Credential | undefined): boolean {
@@ -12,6 +14,14 @@ export function isPerUser(credential: Credential | undefined): boolean {
 export function signsIn(credential: Credential | undefined): credential is OAuthCredential {
   if (credential?.type !== "oauth2") return false;
   return credential.signIn && (credential.issuer !== undefined || credential.identity.length > 0);
+}
+
+export function providerOf(
+  { manifest: { config } }: Pick<Gateway, "manifest">,
+  name: string,
+): Provider<OAuthCredential> | undefined {
+  const credential = own(config.credentials, name);
+  return credential?.type === "oauth2" ? { name, credential, origins: config.origins } : undefined;
 }
 
 export const labelOf = (config: RuntimeConfig, name: string): string => own(config.credentials, name)?.label ?? name;

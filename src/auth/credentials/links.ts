@@ -1,20 +1,13 @@
 import { Failure } from "../../base/failure.ts";
-import { own } from "../../base/json.ts";
 import type { ServerEntry } from "../../catalog/format.ts";
-import type { OAuthCredential } from "../../config/credentials.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
-import type { Provider } from "../../state/provider.ts";
+import { type Link, type LinkKey, type SaveOptions, signInKey } from "../../state/stores/links.ts";
 import type { Tokens } from "../../state/token-endpoint.ts";
 import type { Caller, Holder } from "../identity/caller.ts";
 import { forgetUser } from "../recent.ts";
-import { isPerUser, labelOf } from "./kinds.ts";
-
-export function providerOf({ manifest: { config } }: Gateway, name: string): Provider<OAuthCredential> | undefined {
-  const credential = own(config.credentials, name);
-  return credential?.type === "oauth2" ? { name, credential, origins: config.origins } : undefined;
-}
+import { isPerUser, labelOf, providerOf } from "./kinds.ts";
 
 /** The credentials of a server's services that each person links for themselves. */
 export function personalCredentials({ manifest }: Gateway, { reach }: Pick<ServerEntry, "reach">): string[] {
@@ -22,41 +15,50 @@ export function personalCredentials({ manifest }: Gateway, { reach }: Pick<Serve
   return [...new Set(names)].filter((name) => isPerUser(manifest.config.credentials[name]));
 }
 
-/** It opens only for the person that it names, or their sponsor, once they have signed in. */
+export const isUsedByService = ({ manifest }: Gateway, credential: string): boolean =>
+  Object.values(manifest.services).some((service) => service.credential === credential);
+
+/** The page for linking an account. It opens only for the person that it names, or their sponsor. */
 export function linkUrl({ origin }: Gateway, { userId, connectionId, provider }: Caller, credential: string): string {
   return `${origin}/link/${credential}?${new URLSearchParams({ user: userId, connection: connectionId, via: provider })}`;
 }
 
-export function linkRequired(gateway: Gateway, caller: Caller, credential: string): Failure {
+/** `refused` is the link that the upstream no longer accepts, if there is one. */
+export function linkRequired(gateway: Gateway, caller: Caller, credential: string, refused?: Link): Failure {
   const url = linkUrl(gateway, caller, credential);
   const who = caller.sponsorId ? "The gateway's owner" : "The user";
-  const message = `${who} must link a ${labelOf(gateway.manifest.config, credential)} account at ${url} and then you can call again.`;
-  return new Failure("auth_required", message, { url });
+  const label = labelOf(gateway.manifest.config, credential);
+  const tenant = refused?.tenantId ? ` for the tenant ${refused.tenantId}` : "";
+  const request = refused
+    ? `${label} no longer accepts the account that was linked${tenant}. ${who} must link it again`
+    : `${who} must link a ${label} account`;
+  return new Failure("auth_required", `${request} at ${url} and then you can call again.`, { url });
 }
 
+/** Returns whether the account was linked; see `SaveOptions` for when it is not. */
 export async function saveLink(
   gateway: Gateway,
   { userId, name }: Holder,
-  credential: string,
-  link: { reach: string; tokens: Tokens; connectionId?: string; unlessNarrower?: boolean },
-): Promise<void> {
-  const state = userState(gateway.env, userId);
-  await state.links.save(credential, link.reach, link.tokens, link.unlessNarrower);
-  if (link.connectionId) await state.connections.addReach(link.connectionId, credential, link.reach);
+  key: LinkKey,
+  tokens: Tokens,
+  options?: SaveOptions,
+): Promise<boolean> {
+  if (!(await userState(gateway.env, userId).links.save(key, tokens, options))) return false;
   forgetUser(userId);
-  await recordEvent(gateway, {
-    event: "link_created",
-    userId,
-    user: name,
-    subject: credential,
-    tenant: link.reach || undefined,
-  });
+  const about = { subject: key.credential, tenant: key.tenantId || undefined };
+  await recordEvent(gateway, { event: "link_created", userId, user: name, ...about });
+  return true;
 }
 
-/** Without `reaches`, every link of the credential. */
-export async function removeLinks(gateway: Gateway, { userId, name }: Holder, credential: string, reaches?: string[]) {
+/** Without `tenantIds`, it removes every link of the credential. */
+export async function removeLinks(
+  gateway: Gateway,
+  { userId, name }: Holder,
+  credential: string,
+  tenantIds?: string[],
+) {
   const state = userState(gateway.env, userId);
-  const { removed, revoked } = await state.links.remove(credential, reaches, providerOf(gateway, credential));
+  const { removed, revoked } = await state.links.remove(credential, tenantIds, providerOf(gateway, credential));
   forgetUser(userId);
   const services = Object.values(gateway.manifest.services).filter(
     (each) => each.caches && each.credential === credential,
@@ -64,4 +66,12 @@ export async function removeLinks(gateway: Gateway, { userId, name }: Holder, cr
   for (const service of services) await state.replies.drop(service.name);
   if (removed > 0) await recordEvent(gateway, { event: "link_removed", userId, user: name, subject: credential });
   return { removed, revoked };
+}
+
+/** Removes and revokes every upstream token of a person, including those that only served to check their sign-in. */
+export async function removeAllTokens(gateway: Gateway, holder: Holder, provider: string): Promise<void> {
+  const state = userState(gateway.env, holder.userId);
+  for (const credential of new Set((await state.links.list()).map((link) => link.credential)))
+    await removeLinks(gateway, holder, credential);
+  await state.links.remove(signInKey(provider).credential, undefined, providerOf(gateway, provider));
 }

@@ -9,10 +9,11 @@ import { secretValue } from "../../state/provider.ts";
 import type { Link } from "../../state/stores/links.ts";
 import { asFailure, type Tokens } from "../../state/token-endpoint.ts";
 import type { Caller } from "../identity/caller.ts";
-import { loadCaller } from "../identity/people.ts";
+import { loadAdmittedCaller, loadCaller } from "../identity/people.ts";
+import { signInRequired } from "../identity/sign-in-status.ts";
 import { beforeReading, forgetUser, Recent } from "../recent.ts";
-import { isPerUser } from "./kinds.ts";
-import { linkRequired, providerOf } from "./links.ts";
+import { isPerUser, providerOf } from "./kinds.ts";
+import { linkRequired } from "./links.ts";
 
 /** What makes one request authenticated. */
 export interface UpstreamAuth {
@@ -24,11 +25,11 @@ export interface UpstreamAuth {
   secrets: string[];
   /** Names the account behind it and holds no secret: replies may be shared only within one. */
   account: string;
-  /** The access token, where a refusal can be cured by a new one. */
+  /** The access token or personal key, where a refusal calls for a new one. */
   renewable?: string;
 }
 
-export interface Wanted {
+export interface AuthOptions {
   /** Chooses among links that are confined to one tenant. */
   tenantId?: string;
   /** An access token that the upstream has just refused. */
@@ -41,31 +42,31 @@ const NONE: UpstreamAuth = { headers: {}, secrets: [], account: "none" };
 const personal = new Recent<UpstreamAuth>();
 const clientTokens = new Map<string, Tokens>();
 
-function attach(env: Env, name: string, credential: Credential, value: string, account: string): UpstreamAuth {
+function buildAuth(env: Env, name: string, credential: Credential, value: string, account: string): UpstreamAuth {
   const extra = mapValues(credential.headers, (secret) => secretValue(env, secret));
   const headers = Object.fromEntries(Object.entries(extra).map(([key, item]) => [key.toLowerCase(), item]));
-  const attachment: UpstreamAuth = { headers, secrets: [value, ...Object.values(extra)], account };
+  const auth: UpstreamAuth = { headers, secrets: [value, ...Object.values(extra)], account };
   if (credential.type === "apiKey") {
     const text = `${credential.prefix}${value}`;
     if (credential.in === "header") headers[credential.name.toLowerCase()] = text;
-    else attachment[credential.in === "query" ? "query" : "cookies"] = { [credential.name]: text };
+    else auth[credential.in === "query" ? "query" : "cookies"] = { [credential.name]: text };
   } else if (credential.type === "basic") {
     const encoded = utf8(value).toBase64();
     const [user = "", password] = value.split(/:(.*)/s);
     headers.authorization = `Basic ${encoded}`;
     // Many APIs take the key as the user name, with no password or a fixed word.
     const isKey = !password || (user.length >= MIN_KEY_LENGTH && user.length > password.length && !user.includes("@"));
-    attachment.secrets.push(encoded);
-    if (password) attachment.secrets.push(password);
-    if (isKey && user) attachment.secrets.push(user);
+    auth.secrets.push(encoded);
+    if (password) auth.secrets.push(password);
+    if (isKey && user) auth.secrets.push(user);
   } else headers.authorization = `Bearer ${value}`;
   // The runtime would quote the value in its own error.
-  if ([...Object.values(headers), ...Object.values(attachment.cookies ?? {})].some((text) => /[^ -~]/.test(text)))
+  if ([...Object.values(headers), ...Object.values(auth.cookies ?? {})].some((text) => /[^ -~]/.test(text)))
     throw new Failure(
       "not_configured",
       `A secret of ${name} holds a character that no header can carry. Set it again.`,
     );
-  return attachment;
+  return auth;
 }
 
 function sharedValue(env: Env, credential: StaticCredential): string {
@@ -92,41 +93,52 @@ async function clientToken(
   return tokens.access;
 }
 
+/** Prefers the tenant's own link, then one for all tenants, then the newest. One that was refused comes last. */
 function chooseLink({ links }: Caller, name: string, tenantId: string | undefined): Link | undefined {
-  const own = links.filter(({ credential }) => credential === name);
-  const latest = tenantId === undefined ? own.toSorted((a, b) => b.linkedAt - a.linkedAt)[0] : undefined;
-  return own.find(({ reach }) => reach === tenantId) ?? own.find(({ reach }) => reach === "") ?? latest;
+  const candidates = links.filter(({ credential }) => credential === name);
+  const ranked = [
+    ...candidates.filter((link) => link.tenantId === tenantId),
+    ...candidates.filter((link) => link.tenantId === ""),
+    ...(tenantId === undefined ? candidates.toSorted((a, b) => b.linkedAt - a.linkedAt) : []),
+  ];
+  return ranked.find(({ refused }) => !refused) ?? ranked[0];
 }
 
-async function personalAttachment(
+/** Losing the account that a person signs in with can end their sign-in, which they must then mend first. */
+async function explainLostLink(gateway: Gateway, caller: Caller, link: Link): Promise<Failure> {
+  forgetUser(caller.userId);
+  const current = await loadAdmittedCaller(gateway, caller.userId, caller.connectionId);
+  return current?.signInEnded ? signInRequired(gateway, caller) : linkRequired(gateway, caller, link.credential, link);
+}
+
+async function personalAuth(
   gateway: Gateway,
   caller: Caller,
   name: string,
   credential: Credential,
-  { tenantId, refused }: Wanted,
+  { tenantId, refused }: AuthOptions,
 ) {
-  const { userId } = caller;
+  const { userId, trialKey } = caller;
+  if (trialKey !== undefined) return buildAuth(gateway.env, name, credential, trialKey, `${userId} ${name} trial`);
   // The link may have been made a moment ago, through another isolate.
   const link =
     chooseLink(caller, name, tenantId) ??
     chooseLink((await loadCaller(gateway, userId, caller.connectionId)) ?? caller, name, tenantId);
   const provider = providerOf(gateway, name);
+  // Without a client id, linking cannot work, so that error comes first.
   if (!link && provider?.credential.clientId) secretValue(gateway.env, provider.credential.clientId);
   if (!link) throw linkRequired(gateway, caller, name);
-  const key = `${userId} ${name} ${link.reach}`;
+  const key = `${userId} ${name} ${link.tenantId}`;
   const known = personal.get(key);
   if (known && (refused === undefined || known.renewable !== refused)) return known;
   const readAt = beforeReading();
-  const found = await userState(gateway.env, userId).links.access(name, link.reach, provider, refused);
-  if ("refusal" in found) {
-    if (found.refusal.type !== "auth_required") throw asFailure(found);
-    forgetUser(userId);
-    throw linkRequired(gateway, caller, name);
-  }
-  const attachment = attach(gateway.env, name, credential, found.access, `${key} ${found.linkedAt}`);
-  if (provider) attachment.renewable = found.access;
-  personal.set(key, userId, attachment, readAt, found.renewAt);
-  return attachment;
+  const found = await userState(gateway.env, userId).links.access(link, provider, refused);
+  if ("refusal" in found)
+    throw found.refusal.type === "auth_required" ? await explainLostLink(gateway, caller, link) : asFailure(found);
+  const auth = buildAuth(gateway.env, name, credential, found.access, `${key} ${found.linkedAt}`);
+  auth.renewable = found.access;
+  personal.set(key, userId, auth, readAt, found.renewAt);
+  return auth;
 }
 
 /** Throws `auth_required` or `not_configured`, or `upstream_failure` where the token endpoint is down. */
@@ -134,15 +146,15 @@ export async function upstreamAuthFor(
   gateway: Gateway,
   caller: Caller,
   service: ServiceEntry,
-  wanted: Wanted,
+  options: AuthOptions,
 ): Promise<UpstreamAuth> {
   const name = service.credential ?? "";
   const credential = gateway.manifest.config.credentials[name];
   if (!credential) return NONE;
   if (credential.type === "oauth2" || isPerUser(credential))
-    return personalAttachment(gateway, caller, name, credential, wanted);
+    return personalAuth(gateway, caller, name, credential, options);
   if (credential.type !== "clientCredentials")
-    return attach(gateway.env, name, credential, sharedValue(gateway.env, credential), name);
-  const token = await clientToken(gateway, name, credential, wanted.refused);
-  return { ...attach(gateway.env, name, credential, token, name), renewable: token };
+    return buildAuth(gateway.env, name, credential, sharedValue(gateway.env, credential), name);
+  const token = await clientToken(gateway, name, credential, options.refused);
+  return { ...buildAuth(gateway.env, name, credential, token, name), renewable: token };
 }

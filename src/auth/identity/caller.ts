@@ -11,6 +11,8 @@ export interface Person extends Profile {
   owner: boolean;
   roles: string[];
   links: Link[];
+  /** They must sign in again before they do anything. `loadPerson` and `loadCaller` never return such a person. */
+  signInEnded?: boolean;
 }
 
 /** Whose link or connection it is, as much as its record needs. */
@@ -32,4 +34,6 @@ export interface Caller extends Person {
   tenant?: string;
   /** The upstream's OAuth scopes that an agent token is limited to. */
   apiScopes?: string[];
+  /** A key that the person has just entered, to be tried before it is stored. */
+  trialKey?: string;
 }

@@ -1,14 +1,17 @@
 import { sha256 } from "../../base/bytes.ts";
 import type { RuntimeConfig } from "../../catalog/format.ts";
 import { matchesMember, namesOnePerson } from "../../config/members.ts";
+import { recordEvent } from "../../state/audit-trail.ts";
 import { directory, userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
+import type { LoadedAccount } from "../../state/objects/user.ts";
 import type { Admission, Profile } from "../../state/stores/account.ts";
 import type { Connection } from "../../state/stores/connections.ts";
-import type { Link } from "../../state/stores/links.ts";
 import type { KnownUser } from "../../state/stores/people.ts";
-import { signsIn } from "../credentials/kinds.ts";
+import { providerOf, signsIn } from "../credentials/kinds.ts";
+import { forgetUser } from "../recent.ts";
 import type { Caller, Person } from "./caller.ts";
+import { hasEnded, isCheckDue } from "./sign-in-status.ts";
 
 export const OWNER_ID = "owner";
 export const OWNER: Profile = { name: "owner", provider: "monban", subject: "owner", groups: [], claims: {} };
@@ -63,10 +66,11 @@ export function rolesOf(config: RuntimeConfig, profile: Profile, admission?: Adm
 export function personFrom(
   config: RuntimeConfig,
   userId: string,
-  { profile, admission, links }: { profile: Profile; admission: Admission; links: Link[] },
+  { profile, admission, links, signIn }: Pick<LoadedAccount, "profile" | "admission" | "links" | "signIn">,
 ): Person | undefined {
   if (!isAdmitted(config, profile, admission)) return undefined;
-  return { ...profile, userId, owner: isOwner(profile), roles: rolesOf(config, profile, admission), links };
+  const roles = rolesOf(config, profile, admission);
+  return { ...profile, userId, owner: isOwner(profile), roles, links, signInEnded: hasEnded(config, signIn) };
 }
 
 export function callerFrom(config: RuntimeConfig, person: Person, connection: Connection): Caller {
@@ -75,36 +79,70 @@ export function callerFrom(config: RuntimeConfig, person: Person, connection: Co
   const everyService = person.owner || (connection.roleless === true && rolesOf(config, person).length === 0);
   const tokenRoles = connection.roles?.filter((name) => Object.hasOwn(config.roles, name));
   const roles = [...new Set([...person.roles, ...(tokenRoles ?? [])])];
-  const links = person.links.filter(({ credential, reach }) => reaches[credential]?.includes(reach) ?? true);
+  const links = person.links.filter(({ credential, tenantId }) => reaches[credential]?.includes(tenantId) ?? true);
   const limits = { scopes, servers, tenant, apiScopes, expiresAt };
   return { ...person, ...limits, roles, tokenRoles, links, connectionId, client, everyService };
 }
 
-/** A person as they are now, past every cache; undefined where they are unknown or no longer admitted. */
-export async function loadPerson(
-  { env, manifest }: Gateway,
+type Deployment = Pick<Gateway, "env" | "manifest">;
+
+/** Loads an account, after asking the person's provider about them if that is due. */
+async function loadCheckedAccount(gateway: Deployment, userId: string, connectionId?: string, hash?: string | null) {
+  if (!USER_ID.test(userId)) return undefined;
+  const state = userState(gateway.env, userId);
+  let account: LoadedAccount | undefined = await state.loadAccount(connectionId, hash);
+  if (!account?.signIn || account.admission.suspended || (connectionId && !account.connection)) return account;
+  const provider = providerOf(gateway, account.profile.provider);
+  if (provider && isCheckDue(gateway.manifest.config, account.signIn)) {
+    await state.signIn.check(provider, account.signIn.checkedAt);
+    account = await state.loadAccount(connectionId, hash);
+  }
+  if (!account?.signIn?.unreported) return account;
+  const { profile, signIn } = account;
+  // New groups can match other lines that the owner added, and only the directory knows those.
+  if (signIn.unreported === "profile") await enrol(gateway, profile);
+  forgetUser(userId);
+  if ((await state.signIn.markReported(profile.provider)) && signIn.ended)
+    await recordEvent(gateway, { event: "sign_in_ended", userId, user: profile.name, subject: profile.provider });
+  return (await state.loadAccount(connectionId, hash)) as LoadedAccount | undefined;
+}
+
+const ifSignedIn = <T extends Person>(person: T | undefined) => (person?.signInEnded ? undefined : person);
+
+/** A person as they are now, past every cache, even if their sign-in has ended. */
+export async function loadAdmittedPerson(
+  gateway: Gateway,
   userId: string,
   epoch?: string,
 ): Promise<Person | undefined> {
-  const account = USER_ID.test(userId) ? await userState(env, userId).loadAccount() : undefined;
+  const account = await loadCheckedAccount(gateway, userId);
   if (!account || account.epoch !== (epoch ?? account.epoch)) return undefined;
   // The user's copy of a line that names many people can be some seconds behind that line's removal.
   const mayLag = account.admission.lines.some(({ line }) => !namesOnePerson(line));
-  const admission = mayLag ? await directory(env).admissions.of(account.profile) : account.admission;
-  return personFrom(manifest.config, userId, { ...account, admission });
+  const admission = mayLag ? await directory(gateway.env).admissions.of(account.profile) : account.admission;
+  return personFrom(gateway.manifest.config, userId, { ...account, admission });
 }
 
-/** A person through one connection, from their own object alone; undefined where it was revoked or has expired. */
-export async function loadCaller(
-  { env, manifest: { config } }: Pick<Gateway, "env" | "manifest">,
+/** A person as they are now; undefined where they are unknown, no longer admitted or must sign in again. */
+export const loadPerson = (...query: Parameters<typeof loadAdmittedPerson>): Promise<Person | undefined> =>
+  loadAdmittedPerson(...query).then(ifSignedIn);
+
+/** A person through one connection, from their own object alone, even if their sign-in has ended. */
+export async function loadAdmittedCaller(
+  gateway: Deployment,
   userId: string,
   connectionId: string,
   hash?: string | null,
 ): Promise<Caller | undefined> {
-  const account = USER_ID.test(userId) ? await userState(env, userId).loadAccount(connectionId, hash) : undefined;
+  const { config } = gateway.manifest;
+  const account = await loadCheckedAccount(gateway, userId, connectionId, hash);
   const person = account && personFrom(config, userId, account);
   return person && account.connection && callerFrom(config, person, account.connection);
 }
+
+/** Undefined where the connection was revoked or has expired, or where the person must sign in again. */
+export const loadCaller = (...query: Parameters<typeof loadAdmittedCaller>): Promise<Caller | undefined> =>
+  loadAdmittedCaller(...query).then(ifSignedIn);
 
 /** A person at a page, who is no client and calls no tool. */
 export function pageCaller(person: Person): Caller {
@@ -113,7 +151,7 @@ export function pageCaller(person: Person): Caller {
 
 /** Stores who someone is, and returns their id with the epoch of their sessions. */
 export async function enrol(
-  { env }: Gateway,
+  { env }: Pick<Gateway, "env">,
   profile: Profile,
   signedInAt?: number,
 ): Promise<{ userId: string; epoch: string }> {

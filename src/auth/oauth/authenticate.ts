@@ -2,7 +2,7 @@ import { sha256 } from "../../base/bytes.ts";
 import type { ServerEntry } from "../../catalog/format.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import { type Caller, SCOPES } from "../identity/caller.ts";
-import { loadCaller } from "../identity/people.ts";
+import { loadAdmittedCaller } from "../identity/people.ts";
 import { beforeReading, Recent } from "../recent.ts";
 import { AGENT_TOKEN } from "./connections.ts";
 import { RESOURCE_METADATA_PATH, resourceOf } from "./resources.ts";
@@ -27,11 +27,13 @@ function challenge(request: Request, status: number, error: string, description:
 const bearerToken = (header: string) =>
   header.length <= MAX_HEADER_LENGTH ? /^bearer +(\S+)$/i.exec(header)?.[1] : undefined;
 
+/** A person whose sign-in has ended keeps their connection, so that a tool call can tell them where to sign in. */
 async function callerOf(gateway: Gateway, token: string, server: ServerEntry): Promise<Caller | undefined> {
   const [, userId, connectionId] = AGENT_TOKEN.exec(token) ?? [];
-  if (userId && connectionId) return loadCaller(gateway, userId, connectionId, await sha256(token));
+  if (userId && connectionId) return loadAdmittedCaller(gateway, userId, connectionId, await sha256(token));
   const accessToken = await validateAccessToken(gateway, resourceOf(gateway, server), token);
-  const caller = accessToken && (await loadCaller(gateway, accessToken.userId, accessToken.props.connectionId, null));
+  const caller =
+    accessToken && (await loadAdmittedCaller(gateway, accessToken.userId, accessToken.props.connectionId, null));
   if (!accessToken || !caller) return undefined;
   return {
     ...caller,

@@ -2,7 +2,7 @@ import { namesOnePerson, normalizeLine } from "../../config/members.ts";
 import { directory, userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import type { ListedPerson } from "../../state/objects/directory.ts";
-import { removeLinks } from "../credentials/links.ts";
+import { removeAllTokens } from "../credentials/links.ts";
 import { OWNER_ID, USER_ID, userIdOf } from "../identity/people.ts";
 import { RefusedChange, recordChange } from "./change.ts";
 import { parseLine } from "./lines.ts";
@@ -38,9 +38,7 @@ async function endAccess(gateway: Gateway, person: ListedPerson): Promise<void> 
   const state = userState(gateway.env, person.userId);
   await Promise.all([state.connections.removeAll(), state.account.endSessions()]);
   await state.drafts.endOpen();
-  const links = await state.links.list();
-  for (const credential of new Set(links.map((link) => link.credential)))
-    await removeLinks(gateway, person, credential);
+  await removeAllTokens(gateway, person, person.profile.provider);
 }
 
 export async function suspend(gateway: Gateway, who: string): Promise<{ name: string; known: boolean }> {

@@ -15,7 +15,7 @@ export function checkedTenant(context: RequestContext, call: Call): Tenant | und
     tenancyOfCall(context, call)?.header !== undefined ||
     operation.tenantPlaces?.some((place) => occurrences(input, place).length > 0) ||
     context.caller.links.some(
-      ({ credential, reach }) => credential === service.credential && reach === String(tenant.id),
+      ({ credential, tenantId }) => credential === service.credential && tenantId === String(tenant.id),
     );
   return isChecked ? tenant : undefined;
 }

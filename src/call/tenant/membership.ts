@@ -10,6 +10,8 @@ import type { Tenancy } from "../../config/tenants.ts";
 import type { Tenant } from "../../policy/call.ts";
 import { findTenant } from "../../policy/tenants.ts";
 import { userState } from "../../state/env.ts";
+import type { Gateway } from "../../state/gateway.ts";
+import type { Link } from "../../state/stores/links.ts";
 import { listTenants } from "./list-tenants.ts";
 
 /** The tenants that a connection can reach, and the one that it is on. */
@@ -33,10 +35,10 @@ const isRefusal = (error: unknown) =>
   error instanceof Failure && ["upstream_auth", "upstream_rejected"].includes(error.type);
 
 /** A refusal or an empty list passes on to the next source. An outage does not: a shorter list could look like one tenant. */
-async function firstNonEmptyList(step: Step, { list }: Tenancy, reach: string): Promise<Tenant[]> {
+export async function firstNonEmptyList(step: Step, { list }: Tenancy, linkTenantId: string): Promise<Tenant[]> {
   let refusal: unknown;
   for (const source of list) {
-    const tenants = await listTenants(step, source, reach || undefined).catch((error) => {
+    const tenants = await listTenants(step, source, linkTenantId || undefined).catch((error) => {
       if (!isRefusal(error)) throw error;
       refusal ??= error;
       return [];
@@ -47,35 +49,52 @@ async function firstNonEmptyList(step: Step, { list }: Tenancy, reach: string): 
   return [];
 }
 
-function credentialOf({ gateway: { manifest } }: RequestContext, { list }: Tenancy): string | undefined {
+export function credentialOf({ manifest }: Gateway, { list }: Tenancy): string | undefined {
   const name = manifest.services[list[0]?.service ?? ""]?.credential;
   return isPerUser(manifest.config.credentials[name ?? ""]) ? name : undefined;
 }
 
+/** With many links, asking through each would use up the invocation's requests, so those that were listed when they were made are left alone. */
+function linksToAsk(links: Link[], about: string | undefined): Link[] {
+  const usable = links
+    .filter(({ refused }) => !refused)
+    .sort((a, b) => Number(b.tenantId === about) - Number(a.tenantId === about));
+  if (usable.length <= MAX_CONFINED_LOOK_UPS) return usable;
+  return usable
+    .filter(({ tenantId, listedAs }) => tenantId === about || listedAs === undefined)
+    .slice(0, MAX_CONFINED_LOOK_UPS);
+}
+
+/** The tenants of links that are each confined to one, without those that the person no longer belongs to. */
+async function confinedTenants(step: Step, tenancy: Tenancy, links: Link[], about?: string): Promise<Tenant[]> {
+  const listed: Tenant[] = [];
+  const removed: string[] = [];
+  for (const { tenantId } of linksToAsk(links, about)) {
+    if (findTenant(listed, tenantId)) continue;
+    try {
+      listed.push(...(await firstNonEmptyList(step, tenancy, tenantId)));
+      if (!findTenant(listed, tenantId)) removed.push(tenantId);
+    } catch (error) {
+      // Keep a tenant whose link was refused, or another could become current. Only calls to that tenant fail.
+      const linkIsLost = error instanceof Failure && error.type === "auth_required";
+      if (tenantId === about || !(isRefusal(error) || linkIsLost)) throw error;
+    }
+  }
+  return links
+    .filter(({ tenantId }) => !removed.includes(tenantId))
+    .map(({ tenantId, listedAs }) => findTenant(listed, tenantId) ?? { id: tenantId, ...listedAs });
+}
+
 /** Asks the upstream for the caller's tenants. `about` is the tenant of the current call, whose link is asked first. */
 async function loadMembership(step: Step, tenancy: Tenancy, about?: string): Promise<Tenant[]> {
-  const credential = credentialOf(step, tenancy);
+  const credential = credentialOf(step.gateway, tenancy);
   const links = step.caller.links.filter((link) => link.credential === credential);
   if (credential && links.length === 0) throw linkRequired(step.gateway, step.caller, credential);
-  const confined = links.map(({ reach }) => reach).filter(Boolean);
-  const open =
-    confined.length === 0 || confined.length < links.length ? await firstNonEmptyList(step, tenancy, "") : [];
-  const missing = confined
-    .filter((reach) => !findTenant(open, reach))
-    .sort((a, b) => Number(b === about) - Number(a === about));
-  const named: Tenant[] = [];
-  const removed: string[] = [];
-  for (const reach of missing.slice(0, MAX_CONFINED_LOOK_UPS)) {
-    // Keep a tenant whose link was refused, or another could become current. Only calls to that tenant fail.
-    const unlessAbout = (error: unknown) =>
-      isRefusal(error) && reach !== about ? [{ id: reach }] : Promise.reject(error);
-    if (!findTenant(named, reach)) named.push(...(await firstNonEmptyList(step, tenancy, reach).catch(unlessAbout)));
-    if (!findTenant(named, reach)) removed.push(reach);
-  }
-  return [
-    ...open,
-    ...missing.filter((reach) => !removed.includes(reach)).map((reach) => findTenant(named, reach) ?? { id: reach }),
-  ];
+  const confined = links.filter(({ tenantId }) => tenantId !== "");
+  const allConfined = links.length > 0 && confined.length === links.length;
+  const listed = allConfined ? [] : await firstNonEmptyList(step, tenancy, "");
+  const unlisted = confined.filter(({ tenantId }) => !findTenant(listed, tenantId));
+  return [...listed, ...(await confinedTenants(step, tenancy, unlisted, about))];
 }
 
 function fromIdentity({ claims, tenant, sponsorId }: Caller, { claim }: Tenancy): Tenant[] {
@@ -101,7 +120,9 @@ async function readTenantAccess(step: Step, name: string, freshness: Freshness, 
       freshness === "recent" && caller.links.length > 0
         ? caller
         : ((await loadCaller(gateway, caller.userId, caller.connectionId)) ?? caller);
-    const links = JSON.stringify(linked.links.map(({ credential, reach, linkedAt }) => [credential, reach, linkedAt]));
+    const links = JSON.stringify(
+      linked.links.map(({ credential, tenantId, linkedAt }) => [credential, tenantId, linkedAt]),
+    );
     const usable =
       freshness !== "upstream" &&
       stored.members?.links === links &&
@@ -127,9 +148,9 @@ export async function loadTenantAccess(
   const known = freshness === "recent" && recent.get(key);
   if (known) return known;
   const readAt = beforeReading();
-  const reach = await readTenantAccess(step, name, freshness, about);
-  recent.set(key, userId, reach, readAt);
-  return reach;
+  const access = await readTenantAccess(step, name, freshness, about);
+  recent.set(key, userId, access, readAt);
+  return access;
 }
 
 export async function chooseTenant(step: Step, name: string, id: unknown): Promise<Tenant> {

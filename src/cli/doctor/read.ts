@@ -1,6 +1,7 @@
 import { UserError } from "../../base/user-error.ts";
 import { type Route, routeKey, type ServerEntry, toolName, toolOf } from "../../catalog/format.ts";
 import { view } from "../../catalog/schema-view.ts";
+import { isUsuallyPublic, trialRank } from "../../catalog/trial-read.ts";
 import type { Connection } from "../../client/connection.ts";
 import type { CompiledOperation, CompiledService } from "../../compile/compilation.ts";
 import type { Compiled } from "../../compile/compile.ts";
@@ -15,11 +16,6 @@ interface ToolError {
 }
 
 const MAX_READS_PER_SERVICE = 6;
-
-const OWN_ACCOUNT = /\/(me|user|whoami|myself|self|account|profile)\/?$/i;
-const ADMINISTRATIVE = /(^|[^a-z])(admin\w*|internal|sudo|system|manage\w*|audit\w*)($|[^a-z])/i;
-/** Such operations often answer without a credential, so their success says nothing about one. */
-const USUALLY_PUBLIC = /^\/$|\/(health\w*|ping|status|version|meta|nodeinfo|openapi\S*|swagger\S*)\/?$/i;
 
 const ADVICE: Record<string, string> = {
   not_configured: "Set the secrets first.",
@@ -37,15 +33,8 @@ function needsArguments({ operation }: CompiledOperation, { entry, schemas }: Co
   );
 }
 
-/** Lower is better: the best read needs a credential, and no arguments or special rights. */
-function rank(compiled: CompiledOperation, service: CompiledService): number {
-  const { path, tags, deprecated } = compiled.route;
-  if (needsArguments(compiled, service)) return 5;
-  if (USUALLY_PUBLIC.test(path)) return 4;
-  if (ADMINISTRATIVE.test([path, ...tags].join(" "))) return 3;
-  if (deprecated) return 2;
-  return OWN_ACCOUNT.test(path) ? 0 : 1;
-}
+const rank = (compiled: CompiledOperation, service: CompiledService) =>
+  needsArguments(compiled, service) ? Number.MAX_SAFE_INTEGER : trialRank(compiled.route);
 
 function readsToTry(service: CompiledService, offered: Set<Route>): Route[] {
   const depth = ({ route }: CompiledOperation) => route.path.split("/").length;
@@ -84,7 +73,7 @@ export async function checkRead({ compilation }: Compiled, server: ServerEntry, 
     const service = compilation.services[name];
     const refusals: UserError[] = [];
     for (const route of service ? readsToTry(service, offered) : []) {
-      if (refusals.length > 0 && USUALLY_PUBLIC.test(route.path)) continue;
+      if (refusals.length > 0 && isUsuallyPublic(route)) continue;
       const error = await tryRead(connection, server, name, route);
       if (!error)
         return `${name}: ${routeKey(route)}${refusals.length > 0 ? `, after ${refusals.length} refused` : ""}`;

@@ -6,7 +6,7 @@ import { draftsOf } from "../../approvals/save.ts";
 import { takeSnapshot } from "../../approvals/snapshot.ts";
 import { serializeFailure } from "../../approvals/stored-result.ts";
 import type { Step } from "../../audit/invocation.ts";
-import { loadPerson } from "../../auth/identity/people.ts";
+import { loadAdmittedPerson } from "../../auth/identity/people.ts";
 import { Failure } from "../../base/failure.ts";
 import { canonicalJson } from "../../base/json.ts";
 import type { Freshness } from "../../call/tenant/membership.ts";
@@ -34,7 +34,12 @@ export function changedSinceDraft(what: string): Failure {
 export async function checkApprover(step: Step, draft: Draft, call: AdmittedCall, freshness: Freshness): Promise<void> {
   const { gateway, caller } = step;
   if (draft.approvalFree && !needsApproval(step, call)) return;
-  const approver = draft.decision && (await loadPerson(gateway, draft.decision.userId));
+  const approver = draft.decision && (await loadAdmittedPerson(gateway, draft.decision.userId));
+  if (approver?.signInEnded)
+    throw new Failure(
+      "forbidden",
+      "Nothing was sent: the sign-in of the person who approved this draft has ended. Commit it after they have signed in again, or make the write again with `duplicate: true` for someone else to approve.",
+    );
   const { by = "author", role } = call.settings.approval ?? {};
   if (approver && mayApprove(approver, caller.userId, draft, [{ by, role }])) {
     if (isOwnDraft(approver, caller.userId, draft)) return;

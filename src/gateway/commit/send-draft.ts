@@ -8,7 +8,8 @@ import { describeWrite } from "../../audit/describe-call.ts";
 import type { Step } from "../../audit/invocation.ts";
 import { finishedWriteRecord } from "../../audit/record.ts";
 import { asFailure } from "../../audit/steps.ts";
-import { loadCaller } from "../../auth/identity/people.ts";
+import { loadAdmittedCaller } from "../../auth/identity/people.ts";
+import { signInRequired } from "../../auth/identity/sign-in-status.ts";
 import { Failure, type FailureType } from "../../base/failure.ts";
 import { visibleFailure } from "../../call/shape/visible.ts";
 import { checkedTenant } from "../../call/tenant/checked.ts";
@@ -47,8 +48,9 @@ const GATE_REFUSALS: FailureType[] = ["schema_validation", "unknown_operation", 
 
 /** The step with the caller's rights as they are stored now, past every cache. */
 async function withCurrentRights(step: Step): Promise<Step> {
-  const caller = await loadCaller(step.gateway, step.caller.userId, step.caller.connectionId);
+  const caller = await loadAdmittedCaller(step.gateway, step.caller.userId, step.caller.connectionId);
   if (!caller) throw new Failure("forbidden", "Nothing was sent: this connection has been revoked.");
+  if (caller.signInEnded) throw signInRequired(step.gateway, caller);
   return { ...step, caller: { ...caller, scopes: step.caller.scopes } };
 }
 

@@ -41,7 +41,7 @@ async function currentUser(step: Step) {
   const { name, email, provider, subject, roles, scopes, client } = step.caller;
   const [tenancy] = usableServices(step).flatMap((service) => service.tenancy ?? []);
   const warnings: string[] = [];
-  const reach =
+  const access =
     tenancy &&
     (await loadTenantAccess(step, tenancy, "stored").catch((error) => {
       if (!(error instanceof Failure)) throw error;
@@ -53,7 +53,7 @@ async function currentUser(step: Step) {
       outcome: "ok" as const,
       data,
       warnings: warnings.length > 0 ? warnings : undefined,
-      tenant: reach ? reach.current : undefined,
+      tenant: access ? access.current : undefined,
     },
   };
 }
@@ -79,13 +79,14 @@ export const accountTools = fixedToolset([
       const links = await linksOf(step);
       const status = credentialsOf(step).map((credential) => {
         const own = links.filter((link) => link.credential === credential);
-        const details = own.map(({ reach, scopes, linkedAt, expiresAt }) => ({
-          tenant: reach || undefined,
+        const details = own.map(({ tenantId, refused, scopes, linkedAt, expiresAt }) => ({
+          tenant: tenantId || undefined,
+          mustLinkAgain: refused,
           scopes,
           linkedAt: iso(linkedAt),
           accessTokenExpiresAt: iso(expiresAt),
         }));
-        return { credential, linked: own.length > 0, links: details };
+        return { credential, linked: own.some(({ refused }) => !refused), links: details };
       });
       return ok(status);
     },
@@ -125,8 +126,8 @@ export const accountTools = fixedToolset([
       const links = await linksOf(step);
       const data = [];
       for (const name of chosen(step, credential)) {
-        const reaches = links.filter((link) => link.credential === name).map(({ reach }) => reach);
-        data.push({ credential: name, ...(await removeLinks(step.gateway, step.caller, name, reaches)) });
+        const tenantIds = links.filter((link) => link.credential === name).map(({ tenantId }) => tenantId);
+        data.push({ credential: name, ...(await removeLinks(step.gateway, step.caller, name, tenantIds)) });
       }
       const unconfirmed = data.some(({ removed, revoked }) => revoked < removed);
       return {

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { ActivitySearch, type Users } from "../activity/search.ts";
 import type { Secrets } from "../secrets.ts";
-import { AccountStore, type Admission, type Profile } from "../stores/account.ts";
+import { AccountStore, type Admission, type Profile, signsInAtProvider } from "../stores/account.ts";
 import { AuditStore } from "../stores/audit.ts";
 import { type Connection, ConnectionStore } from "../stores/connections.ts";
 import { DraftStore } from "../stores/drafts/drafts.ts";
@@ -11,6 +11,7 @@ import { FileStore } from "../stores/files.ts";
 import { type Link, LinkStore } from "../stores/links.ts";
 import { OAuthRecordStore } from "../stores/oauth-records.ts";
 import { ReplyStore } from "../stores/replies.ts";
+import { type SignInStatus, SignInStore } from "../stores/sign-in.ts";
 import { Store, sweepAll } from "../stores/store.ts";
 import { TenantStore } from "../stores/tenants.ts";
 
@@ -20,6 +21,8 @@ export interface LoadedAccount {
   admission: Admission;
   links: Link[];
   connection?: Connection;
+  /** Absent for the owner and for service identities. */
+  signIn?: SignInStatus;
 }
 
 function openStores(state: DurableObjectState, env: Secrets & { USERS: Users }) {
@@ -27,9 +30,13 @@ function openStores(state: DurableObjectState, env: Secrets & { USERS: Users }) 
   const audit = new AuditStore(state, env, tenants);
   const connections = new ConnectionStore(state, env);
   const draftTable = new DraftTable(state.storage, audit, connections);
+  const account = new AccountStore(state, env);
+  const links = new LinkStore(state, env, (credential) => signIn.noteRefusal(credential));
+  const signIn: SignInStore = new SignInStore(state, env, account, links);
   return {
-    account: new AccountStore(state, env),
-    links: new LinkStore(state, env),
+    account,
+    links,
+    signIn,
     connections,
     oauthRecords: new OAuthRecordStore(state, env),
     tenants,
@@ -57,6 +64,10 @@ export class UserState extends DurableObject<Secrets & { USERS: Users }> {
 
   get links(): LinkStore {
     return this.#stores.links;
+  }
+
+  get signIn(): SignInStore {
+    return this.#stores.signIn;
   }
 
   get connections(): ConnectionStore {
@@ -128,7 +139,8 @@ export class UserState extends DurableObject<Secrets & { USERS: Users }> {
         : hash === undefined
           ? connections.get(connectionId)
           : connections.use(connectionId, hash);
-    return { ...account, links: this.links.list(), connection };
+    const signIn = signsInAtProvider(account.profile) ? this.signIn.status(account.profile.provider) : undefined;
+    return { ...account, links: this.links.list(), connection, signIn };
   }
 
   /** Ends a connection, and the unsent drafts that it made. */

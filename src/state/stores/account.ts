@@ -38,6 +38,9 @@ export interface Admission {
 
 const NO_ADMISSION: Admission = { lines: [], suspended: false, revision: 0 };
 
+/** False for the owner and for service identities. */
+export const signsInAtProvider = ({ provider }: Profile): boolean => provider !== "monban" && provider !== "service";
+
 export class AccountStore extends Store {
   constructor(state: DurableObjectState, env: Secrets) {
     super(state, env, "account", MIGRATIONS);
@@ -57,6 +60,10 @@ export class AccountStore extends Store {
     const upsert =
       "INSERT INTO account VALUES (1, ?, ?) ON CONFLICT DO UPDATE SET profile = excluded.profile RETURNING epoch";
     return this.sql.exec<{ epoch: string }>(upsert, JSON.stringify(profile), randomHex()).one().epoch;
+  }
+
+  updateProfile(profile: Profile): void {
+    this.sql.exec("UPDATE account SET profile = ?", JSON.stringify(profile));
   }
 
   /** The directory holds the original. Reads use this copy, so that they pass through no shared object. */

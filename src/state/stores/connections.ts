@@ -1,4 +1,5 @@
 import type { Secrets } from "../secrets.ts";
+import type { LinkKey } from "./links.ts";
 import { Store } from "./store.ts";
 
 const MIGRATIONS = [
@@ -27,7 +28,7 @@ export interface Connection {
   apiScopes?: string[];
   /** The OAuth provider's own id for the grant. */
   grantId?: string;
-  /** By credential, the reach of each link that was made through it. It uses no other link of that credential. */
+  /** By credential, the `tenantId` of each link that it may use. It may use every link of any other credential. */
   reaches?: Record<string, string[]>;
 }
 
@@ -95,10 +96,13 @@ export class ConnectionStore extends Store {
     );
   }
 
-  addReach(id: string, credential: string, reach: string): void {
-    const reaches = this.get(id)?.reaches;
-    const before = reaches?.[credential];
-    if (before) this.change(id, { reaches: { ...reaches, [credential]: [...new Set([...before, reach])] } });
+  /** Lets a connection use one more link. Without `id`, every connection may. */
+  allowLink({ credential, tenantId }: LinkKey, id?: string): void {
+    for (const { id: each, reaches } of this.list()) {
+      const before = reaches?.[credential];
+      if (before && each === (id ?? each))
+        this.change(each, { reaches: { ...reaches, [credential]: [...new Set([...before, tenantId])] } });
+    }
   }
 
   remove(id: string): Connection | undefined {

@@ -1,6 +1,4 @@
 import { html } from "hono/html";
-import { labelOf } from "../../auth/credentials/kinds.ts";
-import { personalCredentials } from "../../auth/credentials/links.ts";
 import { SCOPES } from "../../auth/identity/caller.ts";
 import { pageCaller } from "../../auth/identity/people.ts";
 import { rolesToAskFor } from "../../policy/usable.ts";
@@ -12,6 +10,7 @@ import { requestOrForm } from "../people/join.ts";
 import { viewerOf } from "../session.ts";
 import { STACKED_TABLES } from "../style.ts";
 import { escapeUntrusted, type Html, moment, table } from "../text.ts";
+import { linkedAccounts } from "./linked-accounts.ts";
 import { words } from "./words.ts";
 
 /** For someone who is admitted and may use nothing. */
@@ -22,22 +21,6 @@ async function missingRole(c: PageContext): Promise<Html | false> {
   if (!roles || viewer.owner) return false;
   const advice = roles.length > 0 ? t.askForRole(roles.join(", ")) : t.noRoleHelps;
   return html`<section class="card"><h2>${t.nothingUsable}</h2><p>${advice}</p>${await requestOrForm(c, viewer)}</section>`;
-}
-
-function links(c: PageContext): Html | false {
-  const t = words(c);
-  const { gateway } = c.env;
-  const { config, services } = gateway.manifest;
-  const linkable = personalCredentials(gateway, { reach: Object.keys(services) });
-  const rows = viewerOf(c).links.map(({ credential, reach, linkedAt }) => [
-    labelOf(config, credential),
-    reach ? escapeUntrusted(reach) : t.everyTenant,
-    moment(c, linkedAt),
-    actionButton(c, "unlink", t.unlink, { credential, reach }),
-  ]);
-  if (rows.length === 0 && linkable.length === 0) return false;
-  return html`<section class="card"><h2>${t.links}</h2>${table([t.service, t.reach, t.linkedAt, ""], rows, t.none)}
-<div class="actions">${linkable.map((name) => html`<a class="button" href="/link/${name}">${t.link(labelOf(config, name))}</a>`)}</div></section>`;
 }
 
 export function connectionTable(c: PageContext, connections: Connection[]): Html {
@@ -85,7 +68,7 @@ export async function renderAccount(c: PageContext, connections: Connection[]) {
 ${await missingRole(c)}${tokenForm(c)}
 <section class="card"><h2>${t.tokens}</h2>${ofKind("token")}</section>
 <section class="card"><h2>${t.connections}</h2>${ofKind("oauth")}<p><small>${t.delay}</small></p></section>
-${links(c)}
+${linkedAccounts(c, connections)}
 <form class="card" method="post" action="/account">${csrfField(c)}<h2>${t.erase}</h2><p>${t.eraseLead} ${viewer.owner && t.eraseServices}</p><p>${viewer.owner ? t.ownerStays : t.stays}</p>
 <label><input type="checkbox" name="confirm" required> ${t.confirm}</label>
 <div class="actions"><button class="danger" name="action" value="erase">${t.erase}</button></div></form>

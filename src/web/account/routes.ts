@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { removeLinks } from "../../auth/credentials/links.ts";
+import { removeAllTokens, removeLinks } from "../../auth/credentials/links.ts";
 import { SCOPES } from "../../auth/identity/caller.ts";
 import { createAgentToken, revokeConnection } from "../../auth/oauth/connections.ts";
 import { forgetUser } from "../../auth/recent.ts";
@@ -42,8 +42,7 @@ async function erase(c: PageContext) {
   const viewer = viewerOf(c);
   if (!field(c, "confirm")) return redirectWithNotice(c, "/account", { tone: "bad", text: words(c).unconfirmed });
   if (viewer.owner) for (const userId of await directory(gateway.env).eraseServiceIdentities()) forgetUser(userId);
-  for (const credential of new Set(viewer.links.map((link) => link.credential)))
-    await removeLinks(gateway, viewer, credential);
+  await removeAllTokens(gateway, viewer, viewer.provider);
   await stateOf(c).erase();
   await directory(gateway.env).people.forget(viewer.userId);
   await directory(gateway.env).accessRequests.remove(memberLine(viewer));
@@ -62,8 +61,13 @@ const ACTIONS: Record<string, (c: PageContext) => Promise<Response>> = {
     return redirectWithNotice(c, "/account", { tone: "good", text: words(c).revoked });
   },
   async unlink(c) {
-    await removeLinks(c.env.gateway, viewerOf(c), field(c, "credential"), [field(c, "reach")]);
+    await removeLinks(c.env.gateway, viewerOf(c), field(c, "credential"), [field(c, "tenant")]);
     return redirectWithNotice(c, "/account", { tone: "good", text: words(c).unlinked });
+  },
+  async "use-all-links"(c) {
+    await stateOf(c).connections.change(field(c, "id"), { reaches: undefined });
+    forgetUser(viewerOf(c).userId);
+    return redirectWithNotice(c, "/account", { tone: "good", text: words(c).usesAllLinks });
   },
   async "sign-out"(c) {
     await stateOf(c).account.endSessions();

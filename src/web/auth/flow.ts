@@ -1,6 +1,6 @@
 import { type AuthRequest, authorizationErrorRedirect } from "@cloudflare/workers-oauth-provider";
-import { signsIn } from "../../auth/credentials/kinds.ts";
-import { personalCredentials, providerOf } from "../../auth/credentials/links.ts";
+import { providerOf, signsIn } from "../../auth/credentials/kinds.ts";
+import { personalCredentials } from "../../auth/credentials/links.ts";
 import { registerClient } from "../../auth/credentials/registration.ts";
 import type { Holder } from "../../auth/identity/caller.ts";
 import { enrol, loadPerson, OWNER } from "../../auth/identity/people.ts";
@@ -9,17 +9,15 @@ import { checkAdminKey, throttled } from "../../auth/limits.ts";
 import { newConnectionId } from "../../auth/oauth/connections.ts";
 import { type GrantProps, oauthApi } from "../../auth/oauth/server.ts";
 import { randomHex } from "../../base/bytes.ts";
-import { Failure } from "../../base/failure.ts";
-import { logError } from "../../base/log.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
 import { userState } from "../../state/env.ts";
 import type { RegisteredClient } from "../../state/provider.ts";
 import type { PageContext } from "../context.ts";
 import { clearCookie, writeSealed } from "../cookies.ts";
-import { explainFailure } from "../failure-text.ts";
 import { formOf, reopenLink, wasShownToViewer } from "../forms.ts";
 import { renderMessage } from "../layout.ts";
 import { startSession } from "../session.ts";
+import { explainFailedSignIn } from "./provider-errors.ts";
 import { providersFor, THIS_SESSION } from "./ways-in.ts";
 import { words } from "./words.ts";
 
@@ -40,19 +38,13 @@ export interface Flow extends Attempt {
   /** The OAuth client that was registered for this visit. */
   client?: RegisteredClient;
   /** Set where someone who is already signed in links an account. */
-  link?: Holder & { viewerId: string; connectionId?: string };
+  link?: Holder & { viewerId: string; connectionId?: string; allConnections?: boolean };
 }
 
 const FLOW_SECONDS = 900;
 const MAX_COOKIE_LENGTH = 3900;
 
 export const flowCookie = (state: string): string => `flow-${state.replace(/\W/g, "").slice(0, 8)}`;
-
-export function refuseSignIn(c: PageContext, error: unknown) {
-  const explained = error instanceof Failure && error.type !== "auth_required";
-  if (!explained) logError(error);
-  return renderMessage(c, 502, words(c).badRequest, explained ? explainFailure(c, error) : words(c).providerFault);
-}
 
 export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attempt>): Promise<Response> {
   const provider = providerOf(c.env.gateway, plan.credential);
@@ -66,7 +58,7 @@ export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attem
     clearCookie(c, flowCookie(flow.state));
     return renderMessage(c, 400, words(c).badRequest, words(c).clientFault);
   } catch (error) {
-    return refuseSignIn(c, error);
+    return explainFailedSignIn(c, flow, error);
   }
 }
 

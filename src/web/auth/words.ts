@@ -36,9 +36,6 @@ export const words = wording(
     clientFault: "The client's request is not valid. Remove the connector and add it again.",
     expired:
       "It has expired or was started in another browser. If you were connecting a client, start again from that client.",
-    declined: "The provider did not grant access. Start again if you meant to.",
-    providerFault:
-      "The provider's answer could not be verified. Try again, or ask the gateway's owner to check its settings.",
     unknownPerson:
       "The provider did not say who you are. Ask the gateway's owner to check the credential's identity settings.",
     link: (label: string) => `Link your ${label} account`,
@@ -52,6 +49,16 @@ export const words = wording(
     username: "User name",
     password: "Password",
     badKey: "Enter it again: it must be one line of plain characters, and not empty.",
+    keyRefused: (label: string) => `${label} did not accept that, so it was not linked. Check it and enter it again.`,
+    skipCheck: "Link it without trying it",
+    unconfirmed:
+      "The gateway could not confirm that it works. If a call is refused, your agent will send you back here.",
+    forClients: "Let my connected clients use it too:",
+    linkedTenant: "Linked:",
+    linkedCount: (count: number) => `Tenants linked so far: ${count}.`,
+    linkAnother: "Link another",
+    toAccount: "Go to your account",
+    signedInAgain: "You are signed in again",
     linkIt: "Link",
     linked: "Account linked",
     goBack: "You can close this page and go back to your agent.",
@@ -91,8 +98,6 @@ export const words = wording(
     clientFault: "クライアントの要求が正しくありません。コネクタを削除して追加し直してください。",
     expired:
       "有効期限が切れたか、別のブラウザで開始されています。クライアントの接続中だった場合は、クライアントからやり直してください。",
-    declined: "連携先でアクセスが許可されませんでした。必要であれば最初からやり直してください。",
-    providerFault: "連携先の応答を検証できませんでした。やり直すか、管理者に設定の確認を依頼してください。",
     unknownPerson: "連携先から利用者を特定できませんでした。管理者に identity の設定の確認を依頼してください。",
     link: (label) => `${label} のアカウントを連携`,
     linkLead:
@@ -106,6 +111,16 @@ export const words = wording(
     username: "ユーザー名",
     password: "パスワード",
     badKey: "入力し直してください。空欄、改行、全角文字は使えません。",
+    keyRefused: (label) => `${label} に拒否されたため、連携していません。確認して入力し直してください。`,
+    skipCheck: "確認せずに連携する",
+    unconfirmed:
+      "使えるかどうかは確認できませんでした。呼び出しが拒否された場合は、エージェントがこのページを案内します。",
+    forClients: "接続中のクライアントでも使う:",
+    linkedTenant: "連携先:",
+    linkedCount: (count) => `連携中の事業所は${count}件です。`,
+    linkAnother: "続けて連携する",
+    toAccount: "アカウントページへ",
+    signedInAgain: "サインインし直しました",
     linkIt: "連携する",
     linked: "連携しました",
     goBack: "このページを閉じて、エージェントに戻ってください。",

@@ -1,0 +1,26 @@
+import { Failure } from "../../base/failure.ts";
+import type { RuntimeConfig } from "../../catalog/format.ts";
+import type { Gateway } from "../../state/gateway.ts";
+import type { SignInStatus } from "../../state/stores/sign-in.ts";
+import { labelOf } from "../credentials/kinds.ts";
+import type { Caller } from "./caller.ts";
+
+/** Whether the person must sign in again. The owner and service identities have no `status`. */
+export function hasEnded({ signIn }: RuntimeConfig, status: SignInStatus | undefined): boolean {
+  if (!status) return false;
+  const tooOld = signIn.maxAge !== undefined && Date.now() - status.signedInAt > signIn.maxAge * 1000;
+  return status.ended === true || tooOld;
+}
+
+export function isCheckDue(config: RuntimeConfig, status: SignInStatus): boolean {
+  const dueAt = Math.max(status.checkedAt + config.signIn.recheck * 1000, status.retryAt ?? 0);
+  return Date.now() >= dueAt && !hasEnded(config, status);
+}
+
+/** The page asks for a sign-in because the person has no valid session, and then says that they can go back. */
+export function signInRequired({ origin, manifest }: Gateway, { userId, connectionId, provider }: Caller): Failure {
+  const query = new URLSearchParams({ user: userId, connection: connectionId, via: provider, done: "sign-in" });
+  const url = `${origin}/link/${provider}?${query}`;
+  const message = `The user's sign-in through ${labelOf(manifest.config, provider)} has ended. They must sign in again at ${url} and then you can call again. Their drafts are kept.`;
+  return new Failure("auth_required", message, { url });
+}
