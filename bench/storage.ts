@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { plainOAuthClient } from "../test/support/oauth-client.ts";
 import { decide } from "../test/support/people.ts";
 import { reading, writing } from "./support/api.ts";
 import { startGateway } from "./support/gateway.ts";
@@ -32,18 +33,19 @@ const COUNTING = `import { env as bindings } from "cloudflare:workers";
   for (const name of ["put", "delete", "list"]) watch(kv, name, () => count("KV writes"));
   watch(Object.getPrototypeOf(bindings.USERS), "getByName", () => count("DO requests"));
   // The classes of storage can be reached only from inside an object.
-  const { standing } = UserState.prototype;
-  UserState.prototype.standing = function (...args) {
-    UserState.prototype.standing = standing;
+  const { loadAccount } = UserState.prototype;
+  UserState.prototype.loadAccount = function (...args) {
+    UserState.prototype.loadAccount = loadAccount;
     const { storage } = this.ctx;
     watch(Object.getPrototypeOf(storage), "setAlarm", () => count("rows written"));
     watch(Object.getPrototypeOf(storage.kv), "put", () => count("rows written"));
     watch(Object.getPrototypeOf(storage.sql), "exec", (cursor) =>
       queueMicrotask(() => (count("rows read", cursor.rowsRead), count("rows written", cursor.rowsWritten))));
-    return standing.apply(this, args);
+    return loadAccount.apply(this, args);
   };
 }`;
 
+const CONNECTIONS = 300;
 const AUDIT_DELAY_MS = 1500;
 // Longer than an isolate trusts what it has read of a user.
 const PAUSE_MS = 31_000;
@@ -93,6 +95,19 @@ export async function measure() {
     await call("commit", { id: draft.error.approval.id });
   });
   await meter("first sign-in", 5, (at) => gateway.person(`user-${at}`));
+
+  const oauth = plainOAuthClient(gateway);
+  const connections = [];
+  await repeat(CONNECTIONS, async () => connections.push(await oauth.signIn()));
+  async function refresh(index) {
+    connections[index] = await oauth.refresh(connections[index]);
+    if (connections[index].status !== 200) throw new Error(`A refresh failed: ${connections[index].error}`);
+  }
+  const refreshesPerDay = Math.ceil(86_400 / connections[0].expires_in);
+  await meter("refresh", 10, () => refresh(0));
+  await meter(`a day's refreshes of ${CONNECTIONS} connections`, 1, () =>
+    repeat(CONNECTIONS * refreshesPerDay, (count) => refresh(count % CONNECTIONS)),
+  );
   globalThis.fetch = fetch;
   await gateway.stop();
   return rows;

@@ -64,6 +64,9 @@ export interface Status {
   version: string;
   missingSecrets: string[];
   rotating: boolean;
+  /** Absent from a gateway that runs an older monban. */
+  secretId?: string;
+  secretChanged?: boolean;
 }
 
 export async function listUsers(gateway: RunningGateway): Promise<{ userId: string; name: string }[]> {

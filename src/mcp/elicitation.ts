@@ -8,14 +8,14 @@ import { isRecord } from "../base/json.ts";
 import { errorResult, type ToolAnswer } from "./call-tool.ts";
 import { errorEnvelope } from "./result/envelope.ts";
 
-/** What a request says of its client, and of the round before it. */
+/** The client's capabilities (in `envelope`), and what it sends back when it repeats a call after an elicitation. */
 export interface Round {
   envelope?: object;
   requestState?: unknown;
   inputResponses?: unknown;
 }
 
-function opensUrls(envelope: unknown): boolean {
+function supportsUrlElicitation(envelope: unknown): boolean {
   const capabilities = isRecord(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined;
   return isRecord(capabilities) && isRecord(capabilities.elicitation) && "url" in capabilities.elicitation;
 }
@@ -28,12 +28,13 @@ export async function withElicitation(
   round: Round,
   call: () => Promise<ToolAnswer>,
 ): Promise<CallToolResult | InputRequiredResult> {
-  // The first round made a draft. Running it again could make a second; the state is only echoed to its sender.
+  // The first call made a draft, and repeating it could make a second, so its result is returned again. The state
+  // needs no signature, because it goes back only to the client that sent it.
   if (typeof round.requestState === "string") return errorResult(round.requestState);
 
   const { result, failure, step } = await call();
   const url = failure?.details.url;
-  if (!failure || !url || round.inputResponses || !opensUrls(round.envelope)) return result;
+  if (!failure || !url || round.inputResponses || !supportsUrlElicitation(round.envelope)) return result;
   const message =
     failure.type === "approval_required" ? "Review this write, then approve or reject it." : failure.message;
   const requestState = step.record.decision === "drafted" ? JSON.stringify(errorEnvelope(failure)) : undefined;

@@ -17,7 +17,7 @@ interface FixedToolOptions<Shape extends z.ZodRawShape> {
   exists?(context: RequestContext): boolean;
   /** Whether this caller is shown it. An unlisted tool can still be called, so `run` must refuse for itself. */
   listed?(context: RequestContext): boolean;
-  /** Fits the advertised arguments to the session. Validation always uses `input`. */
+  /** Adapts the listed arguments to this caller and server. Validation always uses `input`. */
   advertise?(context: RequestContext, properties: Properties): Properties;
   run(step: Step, args: z.output<z.ZodObject<Shape>>): Promise<Result> | Result;
 }
@@ -50,7 +50,7 @@ export function parseArguments<Schema extends z.ZodObject>(
   schema: Schema,
   args: Record<string, unknown>,
 ): z.output<Schema> {
-  // Some clients write null for an argument that they leave out; only a body can mean it.
+  // Some clients write null for an argument that they leave out; only `body` can really be null.
   const given = Object.entries(args).filter(
     ([key, value]) => value !== null || key === "body" || !Object.hasOwn(schema.shape, key),
   );
@@ -62,7 +62,7 @@ function propertiesOf(schema: z.ZodObject): { properties: Properties; required?:
   const { properties = {}, required } = z.toJSONSchema(schema, {
     io: "input",
     unrepresentable: "any",
-    // Every integer would otherwise spend tokens on the bounds of a double.
+    // zod gives every integer the safe-integer bounds, which would only cost tokens.
     override: ({ jsonSchema }) => {
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
@@ -76,7 +76,7 @@ export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions
   const { name, title, description, annotations, exists = () => true, listed = () => true } = options;
   const schema = z.strictObject(options.input);
 
-  // While the Worker starts, which has a second of CPU where a request has 10 ms.
+  // Computed while the Worker starts, because start-up may use a second of CPU and a request only 10 ms.
   const advertised = propertiesOf(schema);
   return {
     name,

@@ -5,10 +5,10 @@ import { visibleServices } from "../policy/listing.ts";
 import { mayRunScripts } from "../policy/scripts.ts";
 import { missingRoleAdvice } from "../policy/usable.ts";
 
-// Clients cut instructions here.
+// Clients truncate longer instructions.
 const MAX_BYTES = 2048;
 
-/** The way of working, then the owner's own words, then the services as far as there is room. */
+/** A server's instructions: how to use its tools, the owner's configured text, and the services if they fit. */
 export function instructionsFor(context: RequestContext): string {
   const { server, caller } = context;
   const services = visibleServices(context);

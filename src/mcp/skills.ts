@@ -28,7 +28,7 @@ async function entryOf(skill: Skill): Promise<SkillEntry> {
 function sourceFor(context: RequestContext): SkillSource {
   const root = `skill://${skillName(context.server)}`;
   const pathOf = (uri: string) => (`${uri}/`.startsWith(`${root}/`) ? uri.slice(root.length + 1) : undefined);
-  // The SDK passes a thrown message on to the client.
+  // The SDK would pass an error's message on to the client, so it is replaced.
   const load = () =>
     skillFor(context).catch((error) => {
       logError(error, { server: context.server.name });
@@ -67,13 +67,13 @@ function sourceFor(context: RequestContext): SkillSource {
   };
 }
 
-/** Offers the server's skill through the skills extension and as resources. Only their own methods pay for it. */
+/** Offers the server's skill through the skills extension and as resources. It is set up only for those methods. */
 export function attachSkills(mcp: McpServer, context: RequestContext, method: unknown): void {
   mcp.server.registerCapabilities({
     resources: { listChanged: false },
     extensions: { [SKILLS_EXTENSION_ID]: { directoryRead: true } },
   });
-  // A batch has no one method.
+  // A batch has no single method, so it always gets the extension.
   if (typeof method === "string" && !/^(skills|resources)\//.test(method)) return;
   new SkillsExtension({ source: sourceFor(context), cacheHint: { ttlMs: 30_000, cacheScope: "private" } }).attach(mcp);
 }

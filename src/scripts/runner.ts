@@ -8,6 +8,7 @@ import type { ServerEntry } from "../catalog/format.ts";
 import type { Manifest } from "../catalog/manifest.ts";
 import type { Env } from "../state/env.ts";
 import { openGateway } from "../state/gateway.ts";
+import { secretId } from "../state/sealing.ts";
 import { ScriptOutcomeStore } from "../state/stores/script-outcomes.ts";
 import { sweepAll } from "../state/stores/store.ts";
 import { Batch } from "./batch.ts";
@@ -95,6 +96,11 @@ export abstract class ScriptRunner extends DurableObject<Env> {
   /** Each call of this is a fresh invocation, which lasts until the caller drops the batch. */
   openBatch(context: ScriptContext, maxRequests: number): Batch {
     return new Batch(this.#requestContext(context), context, maxRequests);
+  }
+
+  /** Seals the stored outcomes again. Undefined where this object does not run with the expected secret yet. */
+  async reseal(expectedSecretId: string): Promise<number | undefined> {
+    return (await secretId(this.env)) === expectedSecretId ? this.#outcomes.reseal() : undefined;
   }
 
   override async alarm(): Promise<void> {

@@ -8,13 +8,13 @@ import type { AuditBatch } from "./stores/audit.ts";
 const BATCH_DELAY_MS = 1000;
 const BATCH_SIZE = 200;
 
-interface Waiting {
+interface UnsentBatch {
   records: AuditRecord[];
   calls: number;
   since: number;
 }
 
-const waiting = new Map<string, Waiting>();
+const unsentByUser = new Map<string, UnsentBatch>();
 
 function append(
   { env, manifest }: Pick<Gateway, "env" | "manifest">,
@@ -32,9 +32,9 @@ export async function recordEvent(
   await append(gateway, record.userId, { records: [{ time: new Date().toISOString(), ...record }] });
 }
 
-async function flush(gateway: Gateway, userId: string, batch: Waiting): Promise<void> {
-  if (waiting.get(userId) !== batch) return;
-  waiting.delete(userId);
+async function flush(gateway: Gateway, userId: string, batch: UnsentBatch): Promise<void> {
+  if (unsentByUser.get(userId) !== batch) return;
+  unsentByUser.delete(userId);
   const send = () =>
     append(gateway, userId, { records: batch.records, usage: { isolate: ISOLATE.id, calls: batch.calls } });
   try {
@@ -53,8 +53,8 @@ export function recordCall(
 ): void {
   const { userId } = record;
   const now = Date.now();
-  const batch = waiting.get(userId) ?? { records: [], calls: 0, since: now };
-  waiting.set(userId, batch);
+  const batch = unsentByUser.get(userId) ?? { records: [], calls: 0, since: now };
+  unsentByUser.set(userId, batch);
   batch.records.push(record);
   if (counted) batch.calls++;
   // The timer belongs to the request that began the batch, and is lost if the runtime ends that one.

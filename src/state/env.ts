@@ -12,13 +12,13 @@ export interface Env extends Secrets {
   USERS: DurableObjectNamespace<UserState>;
   DIRECTORY: DurableObjectNamespace<Directory>;
   UPSTREAMS: DurableObjectNamespace<UpstreamState>;
-  /** Of scripts/runner.ts. A `wrangler.toml` from before scripts lacks it. */
+  /** The objects of scripts/runner.ts. A `wrangler.toml` that was written before scripts existed lacks this binding. */
   SCRIPTS?: DurableObjectNamespace;
 }
 
 export const userState = (env: Env, userId: string): DurableObjectStub<UserState> => env.USERS.getByName(userId);
 
-/** Shared by all users, so no read passes through it. */
+/** The one object that all users share. Reads must not call it, or it would become a bottleneck. */
 export const directory = (env: Env): DurableObjectStub<Directory> => env.DIRECTORY.getByName("directory");
 
 export const outbox = (env: Env, userId: string) => env.UPSTREAMS.getByName(`outbox ${userId}`).outbox;

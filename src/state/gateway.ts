@@ -14,12 +14,12 @@ export interface Gateway {
 }
 
 const KV_LIFETIME_SECONDS = 30 * 86_400;
-const KV_PATIENCE_MS = 1000;
+const KV_TIMEOUT_MS = 1000;
 
 async function readCatalogFile({ env, waitUntil }: Pick<Gateway, "env" | "waitUntil">, key: string): Promise<string> {
   const cached = await Promise.race([
     env.CATALOG_KV.get(key, { cacheTtl: 86_400 }).catch(() => null),
-    scheduler.wait(KV_PATIENCE_MS),
+    scheduler.wait(KV_TIMEOUT_MS),
   ]);
   if (cached) return cached;
   const shipped = await env.SHIPPED_CATALOG.fetch(`https://catalog/${key}`);

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { utf8 } from "../base/bytes.ts";
+import { sha256, utf8 } from "../base/bytes.ts";
 import { readSecret, type Secrets } from "./secrets.ts";
 
 const FORMAT = "1.";
@@ -9,8 +9,8 @@ const BASE64URL = { alphabet: "base64url", omitPadding: true } as const;
 const keys = new LRUCache<string, CryptoKey>({ max: 4 });
 
 async function keyFrom(secret: string): Promise<CryptoKey> {
-  const known = keys.get(secret);
-  if (known) return known;
+  const cached = keys.get(secret);
+  if (cached) return cached;
   const material = await crypto.subtle.importKey("raw", utf8(secret), "HKDF", false, ["deriveKey"]);
   const derivation = { name: "HKDF", hash: "SHA-256", salt: utf8("monban"), info: utf8("sealing") };
   const cipher = { name: "AES-GCM", length: 256 };
@@ -19,7 +19,10 @@ async function keyFrom(secret: string): Promise<CryptoKey> {
   return key;
 }
 
-/** Encrypts and authenticates text under `MONBAN_SECRET`, URL-safe. It opens only for the same `purpose`. */
+/**
+ * Encrypts and authenticates text under `MONBAN_SECRET`. The result is URL-safe, and opens only for the same `purpose`.
+ * A sealed value that is stored needs a step in web/admin/rotation.ts, or changing the secret would lose it.
+ */
 export async function seal(env: Secrets, purpose: string, text: string): Promise<string> {
   const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
   const cipher = { name: "AES-GCM", iv, additionalData: utf8(purpose) };
@@ -27,7 +30,12 @@ export async function seal(env: Secrets, purpose: string, text: string): Promise
   return `${FORMAT}${iv.toBase64(BASE64URL)}${new Uint8Array(encrypted).toBase64(BASE64URL)}`;
 }
 
-async function open(secret: string | undefined, purpose: string, sealed: string): Promise<string | undefined> {
+/** Tells one `MONBAN_SECRET` from another without revealing it. */
+export async function secretId(env: Secrets): Promise<string> {
+  return (await sha256(`monban secret id\n${env.MONBAN_SECRET}`)).slice(0, 16);
+}
+
+async function decrypt(secret: string | undefined, purpose: string, sealed: string): Promise<string | undefined> {
   if (!secret || !sealed.startsWith(FORMAT)) return undefined;
   const key = await keyFrom(secret);
   try {
@@ -43,6 +51,7 @@ async function open(secret: string | undefined, purpose: string, sealed: string)
 /** Undefined for anything that `seal` did not make for this purpose, under this secret or the one before it. */
 export async function unseal(env: Secrets, purpose: string, sealed: string): Promise<string | undefined> {
   return (
-    (await open(env.MONBAN_SECRET, purpose, sealed)) ?? open(readSecret(env, "MONBAN_SECRET_PREVIOUS"), purpose, sealed)
+    (await decrypt(env.MONBAN_SECRET, purpose, sealed)) ??
+    decrypt(readSecret(env, "MONBAN_SECRET_PREVIOUS"), purpose, sealed)
   );
 }

@@ -1,7 +1,7 @@
 import { userState } from "./env.ts";
 import type { Gateway } from "./gateway.ts";
 
-/** A file in a user's store, a chunk at a time. */
+/** Streams a file from a user's store, fetching one chunk at a time. */
 export function storedStream({ env }: Gateway, userId: string, handle: string): ReadableStream<Uint8Array> {
   let number = 0;
   return new ReadableStream({

@@ -18,7 +18,7 @@ export interface Tokens {
   subject?: string;
 }
 
-/** A class does not survive a call to a Durable Object, so a failure crosses as data. */
+/** A `Failure` as plain data, because an error loses its class when a Durable Object throws it. */
 export type Refusal = {
   refusal: { type: FailureType; message: string; details: { status?: number; retryable?: boolean } };
 };
@@ -39,7 +39,7 @@ function isDefiniteRefusal(status: number, error: string): boolean {
   return [200, 400, 401].includes(status) && GRANT_ERROR.test(error);
 }
 
-/** Lenient on purpose: refusing a reply over a detail would throw away the only copy of a rotated token. */
+/** Parses a token response leniently: rejecting it over a detail would lose the only copy of a rotated refresh token. */
 export async function readTokens(
   { name, client }: Provider,
   response: Response,

@@ -6,6 +6,7 @@ import { logError } from "../base/log.ts";
 import { isPagingHeader } from "../catalog/paging-names.ts";
 import type { Call } from "../policy/call.ts";
 import { userState } from "../state/env.ts";
+import type { ExpiringReply } from "../state/stores/replies.ts";
 import type { Answer } from "./answer.ts";
 import { interpret, type Reply } from "./decode/classify.ts";
 import { shownHeaderNames } from "./decode/headers.ts";
@@ -13,10 +14,10 @@ import { redact } from "./decode/secrets.ts";
 import type { Outgoing } from "./http/build.ts";
 import { callerHeaderValue } from "./http/caller-header.ts";
 
-const KEPT_HEADERS = ["content-type", "content-disposition"];
+const CACHED_HEADERS = ["content-type", "content-disposition"];
 
-/** How many seconds this read's reply may be kept. */
-export function lifetimeOf({ settings: { cache }, route, input }: Call): number {
+/** How many seconds this read's reply may be cached. */
+export function cacheSeconds({ settings: { cache }, route, input }: Call): number {
   if (!cache || route.effect !== "read") return 0;
   if (typeof cache === "number") return cache;
   const today = (timeZone = "UTC") => new Date().toLocaleDateString("sv", { timeZone });
@@ -28,19 +29,20 @@ export function lifetimeOf({ settings: { cache }, route, input }: Call): number 
 
 const repliesOf = ({ gateway, caller }: Step) => userState(gateway.env, caller.userId).replies;
 
+/** Empties the user's cache for a service whose data may have changed. */
 export async function forgetReplies(step: Step, { service }: Call): Promise<void> {
   const drop = async () => repliesOf(step).drop(service.name);
-  // A service without a cache can still have the pieces of a cut reply there, but those must not hold up a write.
+  // A service without a cache can still have the pieces of a cut reply there, but failing to delete those must not stop a write.
   await (service.caches ? drop() : drop().catch(logError));
 }
 
-/** The cache is the user's own, so no reply crosses users. A cache that fails costs only a request. */
+/** Answers a read from the user's own cache, or fetches and caches it. If the cache fails, the read goes upstream. */
 export async function throughCache(
   step: Step,
   call: Call,
   outgoing: Outgoing,
   auth: UpstreamAuth,
-  fetchIt: () => Promise<Answer>,
+  fetchReply: () => Promise<Answer>,
 ): Promise<Answer> {
   const { service, tenant, settings } = call;
   const caller = settings.callerHeader && [settings.callerHeader, callerHeaderValue(step.caller)];
@@ -57,26 +59,25 @@ export async function throughCache(
     const verdict = interpret(call, reply, auth.secrets);
     if (!("failure" in verdict)) return { ...verdict, reply, secrets: auth.secrets };
   }
-  if (!found || "head" in found) return fetchIt();
-  const settle = async (reply?: { head: string; bytes: Uint8Array; expiresAt: number }) =>
-    repliesOf(step).settle(key, found.ticket, reply);
-  const answer = await fetchIt().catch(async (error) => {
-    await settle().catch(logError);
+  if (!found || "head" in found) return fetchReply();
+  const finishFetch = async (reply?: ExpiringReply) => repliesOf(step).finishFetch(key, found.ticket, reply);
+  const answer = await fetchReply().catch(async (error) => {
+    await finishFetch().catch(logError);
     throw error;
   });
   const { status, url, retrievedAt, headers, bytes, incomplete } = answer.reply;
-  const aboutPaging = [...headers.keys()].filter(isPagingHeader);
-  const kept = [...new Set([...KEPT_HEADERS, ...shownHeaderNames(call), ...aboutPaging])].flatMap((name) =>
-    headers.has(name) ? [[name, redact(headers.get(name) ?? "", answer.secrets)]] : [],
+  const pagingHeaders = [...headers.keys()].filter(isPagingHeader);
+  const cachedHeaders = [...new Set([...CACHED_HEADERS, ...shownHeaderNames(call), ...pagingHeaders])].flatMap(
+    (name) => (headers.has(name) ? [[name, redact(headers.get(name) ?? "", answer.secrets)]] : []),
   );
   const stored = {
-    head: JSON.stringify({ status, url, retrievedAt, headers: kept }),
+    head: JSON.stringify({ status, url, retrievedAt, headers: cachedHeaders }),
     // Copy the bytes, because passing a view to a Durable Object would send its whole buffer.
     bytes: bytes.slice(),
-    expiresAt: Date.now() + lifetimeOf(call) * 1000,
+    expiresAt: Date.now() + cacheSeconds(call) * 1000,
   };
   // An MCP tool's content blocks, and what the gateway says about its call, are not part of `bytes`.
   const hasMore = call.operation.mcp && (answer.blocks || answer.omitted || answer.warnings.length > 0);
-  await settle(incomplete || answer.hadSecret || hasMore ? undefined : stored).catch(logError);
+  await finishFetch(incomplete || answer.hadSecret || hasMore ? undefined : stored).catch(logError);
   return answer;
 }

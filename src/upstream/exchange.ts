@@ -4,7 +4,7 @@ import { Failure } from "../base/failure.ts";
 import type { AdmittedCall, Call } from "../policy/call.ts";
 import type { Answer } from "./answer.ts";
 import { MIN_TIME_MS } from "./attempt.ts";
-import { lifetimeOf, throughCache } from "./cache.ts";
+import { cacheSeconds, throughCache } from "./cache.ts";
 import type { Reply } from "./decode/classify.ts";
 import { withFiles } from "./files/content.ts";
 import { attemptHttp } from "./http/attempt.ts";
@@ -20,7 +20,7 @@ export interface ExchangeOptions {
   link?: string;
   /** The gateway's own headers, such as an idempotency key or `If-Match`. */
   headers?: Record<string, string>;
-  /** Awaited once, after everything that can still refuse (credential, files, session, pacing) and just before a write leaves. */
+  /** Awaited once, after everything that can still refuse (credential, files, session, pacing) and just before a write is sent. */
   beforeSend?(): Promise<void>;
 }
 
@@ -31,27 +31,27 @@ const MAX_WAIT_MS = 10_000;
 const withAdvice = ({ type, message, details }: Failure, advice: string) =>
   new Failure(type, message, { ...details, advice: details.advice ?? advice });
 
-/** How long to wait before trying a read again; undefined where it is not worth it. */
-function backoffMs(step: Step, { route, settings }: Call, { details }: Failure, tried: number): number | undefined {
+/** How long to wait before trying a read again; undefined where it must not be retried. */
+function backoffMs(step: Step, { route, settings }: Call, { details }: Failure, retries: number): number | undefined {
   if (
     route.effect !== "read" ||
     !details.retryable ||
-    tried >= (settings.retries ?? DEFAULT_RETRIES) ||
+    retries >= (settings.retries ?? DEFAULT_RETRIES) ||
     requestsLeft(step) <= 0
   )
     return undefined;
-  const wait = (details.retryAfter ?? 0) * 1000 + FIRST_BACKOFF_MS * 2 ** tried * (0.5 + Math.random() / 2);
+  const wait = (details.retryAfter ?? 0) * 1000 + FIRST_BACKOFF_MS * 2 ** retries * (0.5 + Math.random() / 2);
   return wait <= MAX_WAIT_MS && Date.now() + wait + 2 * MIN_TIME_MS < step.invocation.deadline ? wait : undefined;
 }
 
 async function sendWithRetries(
   step: Step,
   call: AdmittedCall,
-  built: Outgoing,
-  first: UpstreamAuth,
+  original: Outgoing,
+  firstAuth: UpstreamAuth,
   options: ExchangeOptions,
 ): Promise<Answer> {
-  let [auth, outgoing, tried] = [first, built, 0];
+  let [auth, outgoing, retries] = [firstAuth, original, 0];
   let preparing: Promise<void> | undefined;
   // An attempt can end before it gets this far, for example where an MCP server refuses the token at its handshake.
   const beforeSend = options.beforeSend && (async () => (preparing ??= options.beforeSend?.()));
@@ -60,26 +60,26 @@ async function sendWithRetries(
     const { verdict, reply } = await attempt(step, call, { outgoing, auth, stream: options.stream, beforeSend });
     if (!("failure" in verdict)) return { ...verdict, reply: reply as Reply, secrets: auth.secrets };
     const { failure, refresh } = verdict;
-    // A refused token proves that nothing was done, so even a write goes again.
-    if (refresh && auth === first && first.renewable) {
+    // An upstream that rejects the token has not acted, so even a write is safe to send again with a new one.
+    if (refresh && auth === firstAuth && firstAuth.renewable) {
       const tenantId = options.link ?? call.tenant?.id.toString();
       const renewed = await upstreamAuthFor(step.gateway, step.caller, call.service, {
         tenantId,
-        refused: first.renewable,
+        refused: firstAuth.renewable,
       });
-      auth = { ...renewed, secrets: [...renewed.secrets, ...first.secrets] };
+      auth = { ...renewed, secrets: [...renewed.secrets, ...firstAuth.secrets] };
       continue;
     }
-    // A refusal of the body's framing also proves that nothing was done.
+    // An upstream that rejects a chunked body has not acted either.
     if (refusedChunkedBody(call, outgoing, reply?.status)) {
       const framed = withEmptyObject(call, outgoing);
       if (!framed) throw withAdvice(failure, EMPTY_BODY_ADVICE);
       outgoing = framed;
       continue;
     }
-    if (outgoing !== built && [400, 413, 415].includes(reply?.status ?? 0))
+    if (outgoing !== original && [400, 413, 415].includes(reply?.status ?? 0))
       throw withAdvice(failure, EMPTY_BODY_ADVICE);
-    const wait = backoffMs(step, call, failure, tried++);
+    const wait = backoffMs(step, call, failure, retries++);
     if (wait !== undefined) await scheduler.wait(wait);
     else if (failure.type === "upstream_failure" && (failure.details.retryAfter ?? 0) * 1000 > MAX_WAIT_MS)
       throw new Failure(
@@ -98,7 +98,7 @@ export async function exchange(step: Step, call: AdmittedCall, options: Exchange
   });
   const outgoing = buildRequest(call.input.body === undefined ? call : await withFiles(step, call));
   Object.assign(outgoing.headers, options.headers);
-  const fetchIt = () => sendWithRetries(step, call, outgoing, auth, options);
-  const cached = !options.fresh && !(outgoing.body instanceof Blob) && lifetimeOf(call) > 0;
-  return cached ? throughCache(step, call, outgoing, auth, fetchIt) : fetchIt();
+  const fetchReply = () => sendWithRetries(step, call, outgoing, auth, options);
+  const isCacheable = !options.fresh && !(outgoing.body instanceof Blob) && cacheSeconds(call) > 0;
+  return isCacheable ? throughCache(step, call, outgoing, auth, fetchReply) : fetchReply();
 }

@@ -12,7 +12,7 @@ const RESERVED_MS = 5000;
 const MAX_BLOCK_SECONDS = 3600;
 const DEFAULT_BACKOFF_SECONDS = 2;
 
-/** Waits until this request may leave. Throws `rate_limited` at once where that would outlast the call. */
+/** Waits until this request may be sent. Throws `rate_limited` at once where the wait would outlast the call. */
 export async function takeTurn(
   step: Step,
   { service, settings, tenant }: Call,
@@ -33,8 +33,8 @@ export async function takeTurn(
     [each].flat().map(({ count, seconds }) => ({ bucket, count, ms: seconds * 1000 })),
   );
   const gapMs = pace.gap === undefined ? undefined : pace.gap * 1000;
-  const patienceMs = Math.max(0, timeLeftMs(step) - Math.min(RESERVED_MS, timeoutMs));
-  const turn = await pacer().enter({ service: service.name, rates, gapMs, patienceMs, leaseMs: timeoutMs + 2000 });
+  const maxWaitMs = Math.max(0, timeLeftMs(step) - Math.min(RESERVED_MS, timeoutMs));
+  const turn = await pacer().enter({ service: service.name, rates, gapMs, maxWaitMs, leaseMs: timeoutMs + 2000 });
   if ("retryAfterMs" in turn) {
     const retryAfter = Math.max(1, Math.ceil(turn.retryAfterMs / 1000));
     throw new Failure(

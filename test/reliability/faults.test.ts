@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { connect } from "../support/client.ts";
 import { operation, query } from "../support/document.ts";
 import { auditRecords, decide, signedIn } from "../support/people.ts";
+import { refusalsIn, underProductionRules } from "../support/production.ts";
 import { openApi } from "../support/project.ts";
 import { serve, untilEnd } from "../support/suite.ts";
 import { FAILING_KV, seeded, startFaultyUpstream, tenantsOf } from "./faulty-upstream.ts";
@@ -38,7 +39,7 @@ const gateway = await serve({
     },
   },
   files: { "api.json": openApi(upstream.origin, paths) },
-  prelude: FAILING_KV,
+  prelude: `${FAILING_KV}\n${underProductionRules()}`,
 });
 
 const run = { plans: [], calls: 0, crashes: 0, outcomes: {}, texts: [], crossed: [], relinked: [], allowed: new Map() };
@@ -166,6 +167,7 @@ test(`${CALLS} calls under faults and crashes lose and repeat nothing`, { timeou
   expect(new Set(writes.map(({ mark }) => mark)).size).toBe(writes.length);
   expect(writes.filter(({ mark, user, tenant }) => run.allowed.get(mark) !== `${user} ${tenant}`)).toEqual([]);
   expect(run.crashes).toBeGreaterThan(0);
+  expect([refusalsIn(gateway), gateway.output().includes("production: evicted UserState")]).toEqual([[], true]);
 
   const arrival = new Map(writes.map(({ mark }, index) => [mark, index]));
   const plans = run.plans.map(({ marks, reported }) => ({

@@ -10,6 +10,7 @@ export function seeded(seed) {
   };
 }
 
+/** KV only caches the catalog, and is seldom called, so every second call fails. */
 export const FAILING_KV = `import { env as bindings } from "cloudflare:workers";
 {
   const random = (${seeded})(3);
@@ -17,7 +18,9 @@ export const FAILING_KV = `import { env as bindings } from "cloudflare:workers";
   for (const name of ["get", "put", "list", "delete"]) {
     const real = methods[name];
     methods[name] = function (...args) {
-      return random() < 0.05 ? Promise.reject(new Error("KV failed: 500")) : real.apply(this, args);
+      if (random() < 0.5) return real.apply(this, args);
+      console.log("KV failed");
+      return Promise.reject(new Error("KV failed: 500"));
     };
   }
 }`;

@@ -10,7 +10,7 @@ export const AGENT_TOKEN = /^monban_(owner|[\da-f]{32})_([\da-f]{16})_[\da-f]{48
 
 export const newConnectionId = (): string => randomHex(8);
 
-/** The token itself is shown once; only its hash is kept. */
+/** Creates an agent token and its connection. Only the token's hash is stored, so it can be shown only once. */
 export async function createAgentToken(
   gateway: Gateway,
   { userId, name }: Holder,

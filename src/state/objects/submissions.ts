@@ -31,7 +31,7 @@ export class Submissions extends RpcTarget {
     return "first";
   }
 
-  /** Without an answer the form was refused, and a repeat is handled afresh. */
+  /** Records a submission's answer. Pass none for a form that was refused, so that a repeat is handled as new. */
   finish(key: string, answer?: Answer): void {
     this.#entries.get(key)?.resolve(answer);
     if (!answer) this.#entries.delete(key);

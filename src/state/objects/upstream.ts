@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { Failure } from "../../base/failure.ts";
 import type { Provider } from "../provider.ts";
-import { seal, unseal } from "../sealing.ts";
+import { seal, secretId, unseal } from "../sealing.ts";
 import type { Secrets } from "../secrets.ts";
 import { NoticeStore } from "../stores/notices.ts";
 import { Outbox } from "../stores/outbox.ts";
@@ -9,15 +9,17 @@ import { Pacer } from "../stores/pacer.ts";
 import { sweepAll } from "../stores/store.ts";
 import { asRefusal, grantTokens, type Refusal, type Tokens } from "../token-endpoint.ts";
 
+const CLIENT_TOKEN_KEY = "client:token";
+
 /**
- * Work toward the outside that needs one place. Each object has one job, which its name tells: an upstream's queue, the
+ * Coordinates outgoing requests across isolates. Each object has one job, which its name tells: an upstream's queue, the
  * token of a client-credentials grant, one user's outbox, or the notices.
  */
 export class UpstreamState extends DurableObject<Secrets> {
   readonly #pacer = new Pacer(this.ctx, this.env);
   readonly #outbox = new Outbox(this.ctx, this.env);
   readonly #notices = new NoticeStore(this.ctx, this.env);
-  #granting: Promise<Tokens | Refusal> | undefined;
+  #runningGrant: Promise<Tokens | Refusal> | undefined;
 
   get pacer(): Pacer {
     return this.#pacer;
@@ -35,7 +37,7 @@ export class UpstreamState extends DurableObject<Secrets> {
     try {
       const scope = provider.credential.scopes?.join(" ");
       const tokens = await grantTokens(this.env, provider, "client_credentials", scope ? { scope } : {});
-      this.ctx.storage.kv.put("client:token", await seal(this.env, purpose, JSON.stringify(tokens)));
+      this.ctx.storage.kv.put(CLIENT_TOKEN_KEY, await seal(this.env, purpose, JSON.stringify(tokens)));
       return tokens;
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
@@ -47,19 +49,27 @@ export class UpstreamState extends DurableObject<Secrets> {
     }
   }
 
-  /** `refused` is a token that the upstream turned down. */
+  /** A usable client-credentials token. `refused` is one that the upstream rejected, and is never returned. */
   async clientToken(provider: Provider, refused?: string): Promise<Tokens | Refusal> {
-    // A token that was granted under other settings does not open.
+    // The provider's settings are part of the purpose, so a token that was granted under other settings is not used.
     const purpose = `client ${JSON.stringify(provider)}`;
-    const sealed = this.ctx.storage.kv.get<string>("client:token");
+    const sealed = this.ctx.storage.kv.get<string>(CLIENT_TOKEN_KEY);
     const text = await unseal(this.env, purpose, sealed ?? "");
-    if (sealed !== this.ctx.storage.kv.get("client:token")) return this.clientToken(provider, refused);
+    if (sealed !== this.ctx.storage.kv.get(CLIENT_TOKEN_KEY)) return this.clientToken(provider, refused);
     const tokens: Tokens | undefined = text && JSON.parse(text);
     if (tokens && tokens.access !== refused && Date.now() < (tokens.renewAt ?? Number.POSITIVE_INFINITY)) return tokens;
-    this.#granting ??= this.#grant(provider, purpose).finally(() => {
-      this.#granting = undefined;
+    this.#runningGrant ??= this.#grant(provider, purpose).finally(() => {
+      this.#runningGrant = undefined;
     });
-    return this.#granting;
+    return this.#runningGrant;
+  }
+
+  /**
+   * Deletes the sealed token, so that the next call requests a new one, and returns whether there was one. Undefined
+   * where this object does not run with the expected secret yet.
+   */
+  async discardClientToken(expectedSecretId: string): Promise<boolean | undefined> {
+    return (await secretId(this.env)) === expectedSecretId ? this.ctx.storage.kv.delete(CLIENT_TOKEN_KEY) : undefined;
   }
 
   override async alarm(): Promise<void> {

@@ -1,5 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
 import { ActivitySearch, type Users } from "../activity/search.ts";
+import { secretId } from "../sealing.ts";
 import type { Secrets } from "../secrets.ts";
 import { AccountStore, type Admission, type Profile, signsInAtProvider } from "../stores/account.ts";
 import { AuditStore } from "../stores/audit.ts";
@@ -148,6 +149,11 @@ export class UserState extends DurableObject<Secrets & { USERS: Users }> {
     this.drafts.endOpen(connectionId);
     this.tenants.forget(connectionId);
     return this.connections.remove(connectionId);
+  }
+
+  /** Seals the links again. Undefined where this object does not run with the expected secret yet. */
+  async reseal(expectedSecretId: string): Promise<{ resealed: number; unreadable: number } | undefined> {
+    return (await secretId(this.env)) === expectedSecretId ? this.links.reseal() : undefined;
   }
 
   /** Deletes everything but the audit trail, which stays for its retention. */

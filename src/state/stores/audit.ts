@@ -12,7 +12,10 @@ import type { TenantStore } from "./tenants.ts";
 
 // A row holds a batch, oldest first, because rows written are what the platform counts. Its id is a time in
 // microseconds, no earlier than any of its records.
-const MIGRATIONS = ["CREATE TABLE audit (id INTEGER PRIMARY KEY, records TEXT NOT NULL)"];
+const MIGRATIONS = [
+  "CREATE TABLE audit (id INTEGER PRIMARY KEY, records TEXT NOT NULL)",
+  "ALTER TABLE audit ADD COLUMN usage TEXT",
+];
 
 const RETENTION_KEY = "audit:retention";
 const REVIEWED_PREFIX = "audit:reviewed:";
@@ -32,8 +35,11 @@ export interface AuditBatch {
 /** A row that holds a record about a write contains one of these. The last two find the calls of format 1. */
 export const WRITE_MARKS = ['"approvalId"', '"write', '"draft_committed"', '"operation":"P', '"operation":"DELETE'];
 
+type Usage = { isolate: string; calls: number; time: number };
+
 export class AuditStore extends Store {
-  #usage: { isolate: string; calls: number; time: number }[] = [];
+  /** The last minute's `usage` column. It is read again after an idle object has lost its memory. */
+  #usage: Usage[] | undefined;
   readonly #tenants: TenantStore;
 
   constructor(state: DurableObjectState, env: Secrets, tenants: TenantStore) {
@@ -56,23 +62,30 @@ export class AuditStore extends Store {
   }
 
   /** Stores records without waiting, so that another store can make them part of its own transaction. */
-  insert(records: AuditRecord[]): void {
-    const insert = "INSERT INTO audit VALUES (max(?, coalesce((SELECT max(id) + 1 FROM audit), 0)), ?)";
+  insert(records: AuditRecord[], usage?: Usage): void {
+    const insert = "INSERT INTO audit VALUES (max(?, coalesce((SELECT max(id) + 1 FROM audit), 0)), ?, ?)";
     const latest = Math.max(Date.now(), ...records.map(({ time }) => Date.parse(time)));
-    this.sql.exec(insert, latest * 1000, JSON.stringify(records.toSorted((a, b) => newestFirst(b, a))));
+    const oldestFirst = JSON.stringify(records.toSorted((a, b) => newestFirst(b, a)));
+    this.sql.exec(insert, latest * 1000, oldestFirst, usage ? JSON.stringify(usage) : null);
   }
 
   /** Returns how many calls other isolates have admitted for this user in the last minute. */
   async append({ records, retentionMs, usage }: AuditBatch): Promise<number> {
     const now = Date.now();
-    this.insert(records);
+    this.#usage = (this.#usage ?? this.#loadUsage(now)).filter(({ time }) => time > now - MINUTE_MS);
+    const entry = usage && { ...usage, time: now };
+    this.insert(records, entry);
+    if (entry) this.#usage.push(entry);
     const retentionChanged = this.storage.kv.get(RETENTION_KEY) !== retentionMs;
     if (retentionChanged) this.storage.kv.put(RETENTION_KEY, retentionMs);
     await this.sweepBy(retentionChanged ? (this.sweep(now) ?? now) : now + retentionMs);
-
-    this.#usage = this.#usage.filter(({ time }) => time > now - MINUTE_MS);
-    if (usage) this.#usage.push({ ...usage, time: now });
     return this.#usage.reduce((sum, { isolate, calls }) => (isolate === usage?.isolate ? sum : sum + calls), 0);
+  }
+
+  #loadUsage(now: number): Usage[] {
+    const query = "SELECT usage FROM audit WHERE id > ? AND usage IS NOT NULL";
+    const rows = this.sql.exec<{ usage: string }>(query, (now - MINUTE_MS) * 1000).toArray();
+    return rows.map(({ usage }) => JSON.parse(usage));
   }
 
   /**

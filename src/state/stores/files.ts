@@ -10,7 +10,7 @@ const MIGRATIONS = [
 ];
 
 const CHUNK_BYTES = 1_000_000;
-const FILE_MS = 86_400_000;
+const FILE_LIFETIME_MS = 86_400_000;
 const MAX_STORED_BYTES = 500_000_000;
 
 export interface FileInfo {
@@ -23,13 +23,14 @@ export interface FileInfo {
 export type Receipt = FileInfo | "taken" | "too_large" | "full" | "cut_short";
 
 export class FileStore extends Store {
+  /** The handles whose uploads are under way. Those calls keep this object in memory. */
   readonly #receiving = new Set<string>();
 
   constructor(state: DurableObjectState, env: Secrets) {
     super(state, env, "files", MIGRATIONS);
   }
 
-  /** `target` says what the link is for. Only the hash of its key is kept. */
+  /** Stores an upload or download link by the hash of its key. `target` says what the link is for. */
   async addLink(hash: string, target: string, expiresAt: number): Promise<void> {
     this.sql.exec("INSERT INTO file_links VALUES (?, ?, ?)", hash, target, expiresAt);
     await this.sweepBy(expiresAt);
@@ -50,22 +51,22 @@ export class FileStore extends Store {
   async #write(
     handle: string,
     content: ReadableStream<Uint8Array>,
-    mostBytes: number,
+    maxBytes: number,
   ): Promise<{ size: number; sha256: string } | "too_large"> {
     const digest = new crypto.DigestStream("SHA-256");
     const hashing = digest.getWriter();
-    let [size, number, held] = [0, 0, [] as Uint8Array[]];
+    let [size, number, buffered] = [0, 0, [] as Uint8Array[]];
     const flush = async () => {
-      const bytes = await new Blob(held).bytes();
-      held = [];
+      const bytes = await new Blob(buffered).bytes();
+      buffered = [];
       for (let at = 0; at < bytes.length; at += CHUNK_BYTES)
         this.sql.exec("INSERT INTO file_chunks VALUES (?, ?, ?)", handle, number++, bytes.slice(at, at + CHUNK_BYTES));
     };
     for await (const piece of content) {
       size += piece.length;
-      if (size > mostBytes) return "too_large";
+      if (size > maxBytes) return "too_large";
       await hashing.write(piece);
-      held.push(piece);
+      buffered.push(piece);
       if (size >= (number + 1) * CHUNK_BYTES) await flush();
     }
     await flush();
@@ -73,7 +74,7 @@ export class FileStore extends Store {
     return { size, sha256: toHex(new Uint8Array(await digest.digest)) };
   }
 
-  /** Write-once. A file exists only when all of it has arrived, and a failed upload can be tried again. */
+  /** Stores a file under an unused handle. It exists only once all of it has arrived, so a failed upload can be retried. */
   async receive(
     handle: string,
     content: ReadableStream<Uint8Array>,
@@ -83,15 +84,15 @@ export class FileStore extends Store {
     if (this.#receiving.has(handle) || this.info(handle)) return "taken";
     const { stored } = this.sql.exec<{ stored: number }>("SELECT total(info ->> 'size') AS stored FROM files").one();
     if (stored + (limit.exact ?? limit.most) > MAX_STORED_BYTES) return "full";
-    const clear = () => this.sql.exec("DELETE FROM file_chunks WHERE handle = ?", handle);
+    const deleteChunks = () => this.sql.exec("DELETE FROM file_chunks WHERE handle = ?", handle);
     this.#receiving.add(handle);
     try {
-      clear();
-      this.sql.exec("INSERT OR REPLACE INTO files VALUES (?, NULL, ?)", handle, Date.now() + FILE_MS);
-      await this.sweepBy(Date.now() + FILE_MS);
+      deleteChunks();
+      this.sql.exec("INSERT OR REPLACE INTO files VALUES (?, NULL, ?)", handle, Date.now() + FILE_LIFETIME_MS);
+      await this.sweepBy(Date.now() + FILE_LIFETIME_MS);
       const written = await this.#write(handle, content, limit.most).catch(() => "cut_short" as const);
       if (typeof written === "string" || written.size !== (limit.exact ?? written.size)) {
-        clear();
+        deleteChunks();
         return typeof written === "string" ? written : "cut_short";
       }
       this.sql.exec("UPDATE files SET info = ? WHERE handle = ?", JSON.stringify({ ...label, ...written }), handle);
@@ -106,6 +107,7 @@ export class FileStore extends Store {
     return this.sql.exec<{ bytes: ArrayBuffer }>(query, handle, number).toArray()[0]?.bytes;
   }
 
+  /** Keeps files past their own lifetime, for a draft that will send them. */
   pin(draft: string, handles: string[], until: number): void {
     for (const handle of handles)
       this.sql.exec("INSERT OR REPLACE INTO file_pins VALUES (?, ?, ?)", draft, handle, until);

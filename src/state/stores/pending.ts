@@ -6,7 +6,10 @@ const MIGRATIONS = [
     expires_at INTEGER NOT NULL) WITHOUT ROWID`,
 ];
 
-/** Where to find the drafts that someone other than their author may decide. The drafts themselves are the truth. */
+/**
+ * An index of the drafts that someone other than their author may approve. It only tells whose objects to look in: a
+ * draft's state is in its author's object.
+ */
 export class PendingStore extends Store {
   constructor(state: DurableObjectState, env: Secrets) {
     super(state, env, "pending", MIGRATIONS);

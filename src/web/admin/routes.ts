@@ -6,10 +6,12 @@ import { checkAdminKey } from "../../auth/limits.ts";
 import { VERSION } from "../../base/version.ts";
 import { secretNames } from "../../config/common.ts";
 import { userState } from "../../state/env.ts";
+import { secretId } from "../../state/sealing.ts";
 import { readSecret } from "../../state/secrets.ts";
 import { filterFrom } from "../activity/filter.ts";
 import type { PageEnv } from "../context.ts";
 import { peopleRoutes } from "./people.ts";
+import { rotationRoutes } from "./rotation.ts";
 import { tokenRoutes } from "./tokens.ts";
 
 const AUDIT_PAGE = 2000;
@@ -33,15 +35,18 @@ export const adminRoutes = new Hono<PageEnv>()
   .use(bodyLimit({ maxSize: 64_000 }), requireAdmin)
   .route("/tokens", tokenRoutes)
   .route("/", peopleRoutes)
-  .get("/status", (c) => {
+  .get("/status", async (c) => {
     const { env, manifest } = c.env.gateway;
     const missingSecrets = secretNames(manifest.config).filter((name) => !readSecret(env, name));
+    const previousSecret = readSecret(env, "MONBAN_SECRET_PREVIOUS");
     return c.json({
       version: VERSION,
       timeZone: manifest.config.timeZone,
       auditRetention: manifest.config.audit.retention,
       missingSecrets,
-      rotating: readSecret(env, "MONBAN_SECRET_PREVIOUS") !== undefined,
+      rotating: previousSecret !== undefined,
+      secretId: await secretId(env),
+      secretChanged: previousSecret !== undefined && previousSecret !== env.MONBAN_SECRET,
     });
   })
   .get("/users", async (c) => c.json({ users: await listUsers(c.env.gateway) }))
@@ -54,6 +59,4 @@ export const adminRoutes = new Hono<PageEnv>()
       return c.json({ message: "A time cannot be read. Write it as 2026-04-01 or 2026-04-01T09:00+09:00." }, 400);
     return c.json(await userState(c.env.gateway.env, c.req.param("user")).audit.list(filter, AUDIT_PAGE));
   })
-  .post("/users/:user/reseal", async (c) =>
-    c.json(await userState(c.env.gateway.env, c.req.param("user")).links.reseal()),
-  );
+  .route("/", rotationRoutes);
