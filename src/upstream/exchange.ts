@@ -10,6 +10,8 @@ import { withFiles } from "./files/content.ts";
 import { attemptHttp } from "./http/attempt.ts";
 import { buildRequest, type Outgoing } from "./http/build.ts";
 import { EMPTY_BODY_ADVICE, refusedChunkedBody, withEmptyObject } from "./http/empty-body.ts";
+// This import is static on purpose: for a dynamic one, the bundler wraps every shared module, which adds 35 KB.
+import { attemptMcp } from "./mcp/attempt.ts";
 
 export interface ExchangeOptions {
   /** Bypass the response cache and share no request in flight. */
@@ -55,7 +57,7 @@ async function sendWithRetries(
   let preparing: Promise<void> | undefined;
   // An attempt can end before it gets this far, for example where an MCP server refuses the token at its handshake.
   const beforeSend = options.beforeSend && (async () => (preparing ??= options.beforeSend?.()));
-  const attempt = call.operation.mcp ? (await import("./mcp/attempt.ts")).attemptMcp : attemptHttp;
+  const attempt = call.operation.mcp ? attemptMcp : attemptHttp;
   for (;;) {
     const { verdict, reply } = await attempt(step, call, { outgoing, auth, stream: options.stream, beforeSend });
     if (!("failure" in verdict)) return { ...verdict, reply: reply as Reply, secrets: auth.secrets };
