@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import { connect } from "../support/client.ts";
 import { operation } from "../support/document.ts";
-import { auditRecords, decide, signedIn, textOf } from "../support/people.ts";
+import { adminJson, auditRecords, decide, signedIn, textOf } from "../support/people.ts";
 import { ADMIN_KEY, openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { serve, untilEnd } from "../support/suite.ts";
@@ -77,6 +77,7 @@ test("a refused refresh stops shared credentials, tokens and pages, and one sign
   expect(await read(colleague, "shared")).toBe("ok");
   expect(await auditRecords(gateway, { event: "sign_in_ended" })).toMatchObject([{ user: `books:${person.user}` }]);
 
+  expect((await adminJson(gateway, "/people")).people.map(({ state }) => state)).toContain("sign-in ended");
   books.user = person.user;
   await person.browser.submit(await person.browser.open(error.url));
   expect([await read(agent, "own"), (await commit(person, draft)).outcome]).toEqual(["ok", "ok"]);

@@ -75,7 +75,9 @@ const signatures = (tools) =>
   });
 
 test("the presets' own tools keep their arguments", () => {
-  const presets = readdirSync(join(ROOT, "schemas")).filter((name) => !name.includes("."));
+  // A preset for sign-in has no tools, and may be incomplete without the user's issuer.
+  const hasServices = (name) => /^services:/m.test(readFileSync(join(ROOT, "schemas", name, "monban.yaml"), "utf8"));
+  const presets = readdirSync(join(ROOT, "schemas")).filter((name) => !name.includes(".") && hasServices(name));
   const tools = presets.flatMap((name) =>
     Object.entries(loadConfig(join(ROOT, "schemas", name, "monban.yaml")).config.narrowTools),
   );

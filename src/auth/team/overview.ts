@@ -2,11 +2,14 @@ import { own } from "../../base/json.ts";
 import { directory, userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import type { ListedPerson } from "../../state/objects/directory.ts";
+import { signsInAtProvider } from "../../state/stores/account.ts";
 import type { Connection } from "../../state/stores/connections.ts";
+import type { SignInStatus } from "../../state/stores/sign-in.ts";
 import { isAdmitted, rolesOf } from "../identity/people.ts";
+import { hasEnded } from "../identity/sign-in-status.ts";
 
 export interface PersonOverview extends ListedPerson {
-  state: "active" | "suspended" | "not admitted";
+  state: "active" | "sign-in ended" | "suspended" | "not admitted";
   /** Their own roles, and those that their agent tokens name. */
   roles: string[];
   connections: Connection[];
@@ -19,18 +22,23 @@ export async function overviewOf(
   person: ListedPerson,
 ): Promise<PersonOverview> {
   const { profile, admission, signedInAt } = person;
-  const connections: Connection[] = await userState(env, person.userId).connections.list();
+  const state = userState(env, person.userId);
+  const [connections, signIn]: [Connection[], SignInStatus | undefined] = await Promise.all([
+    state.connections.list(),
+    signsInAtProvider(profile) ? state.signIn.status(profile.provider) : undefined,
+  ]);
+  const whenAdmitted = hasEnded(config, signIn) ? "sign-in ended" : "active";
   const tokenRoles = connections.flatMap(({ roles = [] }) => roles).filter((role) => own(config.roles, role));
   return {
     ...person,
-    state: isAdmitted(config, profile, admission) ? "active" : admission.suspended ? "suspended" : "not admitted",
+    state: isAdmitted(config, profile, admission) ? whenAdmitted : admission.suspended ? "suspended" : "not admitted",
     roles: [...new Set([...rolesOf(config, profile, admission), ...tokenRoles])],
     connections,
     lastUsedAt: Math.max(signedInAt ?? 0, ...connections.map(({ usedAt = 0 }) => usedAt)) || undefined,
   };
 }
 
-/** One page of people. It costs one call for each person on the page, however many there are in all. */
+/** One page of people. It costs two calls for each person on the page, however many there are in all. */
 export async function findPeople(
   gateway: Gateway,
   { role, ...query }: { text?: string; role?: string; suspended?: boolean; offset?: number },

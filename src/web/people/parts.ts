@@ -14,7 +14,7 @@ export const PEOPLE_STYLE = `${STACKED_TABLES}
 .paused { align-items: center; justify-content: space-between; }
 .row + .scroll, .row + p, .scroll + .row { margin-top: 1rem; }`;
 
-const TONES = { active: "good", suspended: "bad", "not admitted": "warn" };
+const TONES = { active: "good", "sign-in ended": "warn", suspended: "bad", "not admitted": "warn" };
 
 export const stateBadge = (c: PageContext, { state }: PersonOverview): Html =>
   html`<span class="badge ${TONES[state]}">${words(c).states[state]}</span>`;

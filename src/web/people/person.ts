@@ -50,10 +50,11 @@ function rolesCard(c: PageContext, person: PersonOverview): Html {
       .map((role) => [role, t.byToken, ""]),
   ];
   const others = Object.keys(config.roles).filter((role) => !person.roles.includes(role));
+  const isAdmitted = person.state === "active" || person.state === "sign-in ended";
   const give = html`<form class="row" method="post" action="${c.req.path}">${csrfField(c)}${hidden("line", memberLine(person.profile))}
-${roleChoice(c, others, person.state === "active")}<button name="action" value="add">${person.state === "not admitted" ? t.admit : t.giveRole}</button></form>
+${roleChoice(c, others, isAdmitted)}<button name="action" value="add">${person.state === "not admitted" ? t.admit : t.giveRole}</button></form>
 ${!person.service && html`<p><small>${t.giveHint}</small></p>`}`;
-  const mayGive = person.state === "not admitted" || (person.state === "active" && others.length > 0);
+  const mayGive = person.state === "not admitted" || (isAdmitted && others.length > 0);
   return html`<section class="card"><h2>${t.roles}</h2>${table([t.role, t.source, ""], rows, t.nothing)}${mayGive && give}</section>`;
 }
 
