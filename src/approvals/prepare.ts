@@ -53,6 +53,7 @@ async function metadataOf(step: Step, call: AdmittedCall, watches: string[]): Pr
     role,
     destination: await destinationOf(step, call),
     approvalFree: needsApproval(step, call) ? undefined : true,
+    savedScript: call.request.narrow?.isScript && call.request.narrow.key,
     watches: watches.length > 0 ? watches : undefined,
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
   };

@@ -57,13 +57,15 @@ export async function readsToWatch(step: Step, call: Call): Promise<{ watched: W
 }
 
 /** The author may be the approver, so a page shows only what the author could read through a tool. */
-const mayDisplay = (step: Step, reading: Call) => decide(step, callAction(reading, "display")).allowed;
+const mayDisplay = (step: Step, reading: Call) =>
+  decide(step, { ...callAction(reading, "display"), narrowKey: undefined }).allowed;
 
 /** What a page may show of a record. Of a narrow tool's record, that is the fields which the tool writes or returns. */
 function shownRecord(step: Step, call: Call, { reading, data }: RecordRead): unknown {
   const tool = narrowToolOf(step, call);
   const written = isRecord(call.input.body) ? Object.keys(call.input.body) : undefined;
   const record = unwrapRecord(visibleFields(reading, data), written);
+  if (call.request.narrow?.isScript && !mayDisplay(step, reading)) return keepPaths(record, written ?? []);
   if (!tool) return mayDisplay(step, reading) ? record : undefined;
   return keepPaths(record, [...(written ?? []), ...(Array.isArray(tool.output) ? tool.output : [])]);
 }

@@ -24,6 +24,8 @@ export interface LookUpOptions {
   tenant?: Tenant;
   /** Which of the caller's linked accounts to use, by its tenant, where the call has no tenant to choose it. */
   link?: string;
+  /** The saved script whose rights the read uses, in place of those of the caller's own tools. */
+  narrow?: CallRequest["narrow"];
 }
 
 /** The read's required parameters, filled from the values that `base` has under the same names. */
@@ -62,10 +64,13 @@ export async function admitLookUp(
   read: LookUp,
   options: LookUpOptions,
 ): Promise<AdmittedCall> {
-  const { purpose, tenant } = options;
+  const { purpose, tenant, narrow } = options;
   const { service, route } = await targetOf(step, serviceName, read);
-  authorizeOperation(step, { ...operationAction(service, route), purpose });
-  const resolved = await resolveIn(step, service, await lookUpRequest(step, serviceName, read, options));
+  authorizeOperation(step, { ...operationAction(service, route, narrow?.key), purpose });
+  const resolved = await resolveIn(step, service, {
+    ...(await lookUpRequest(step, serviceName, read, options)),
+    narrow,
+  });
   return admit(step, tenant ? placeTenant(resolved, tenant) : resolved, purpose);
 }
 

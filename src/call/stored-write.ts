@@ -1,6 +1,7 @@
 import type { Step } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { type Route, routeByKey, routeKey, type ServiceEntry } from "../catalog/format.ts";
+import { declaresOperation } from "../catalog/saved-script.ts";
 import type { Call, CallRequest, Tenant } from "../policy/call.ts";
 import { type Action, type Decision, decide, operationAction, restrictsArguments } from "../policy/decide.ts";
 import { resolveIn } from "./request/resolve.ts";
@@ -39,6 +40,8 @@ async function rebuildCall(step: Step, service: ServiceEntry, request: CallReque
 
 function narrowKeysFor({ gateway, server }: Step, service: ServiceEntry, route: Route): string[] {
   return Object.values(server.narrowTools).filter((key) => {
+    const script = gateway.manifest.savedScripts[key];
+    if (script) return declaresOperation(script, service.name, route);
     const tool = gateway.manifest.narrowTools[key];
     return tool?.service === service.name && routeKey(tool.route) === routeKey(route);
   });

@@ -70,7 +70,7 @@ export interface ServerEntry extends Omit<Server, "narrowTools"> {
   path: string;
   /** The services that its generic or per-operation tools can call. */
   services: string[];
-  /** Keys of the manifest's narrow tools, by their unprefixed names on this server. */
+  /** Keys of the manifest's narrow tools and saved scripts, by their unprefixed names on this server. */
   narrowTools: Record<string, string>;
   /** `services`, plus the services that only its narrow tools call. */
   reach: string[];
@@ -80,7 +80,10 @@ export interface ServerEntry extends Omit<Server, "narrowTools"> {
 
 export const routeKey = ({ method, path }: Pick<Route, "method" | "path">): string => `${method} ${path}`;
 
-export type RuntimeConfig = Omit<Config, "extends" | "services" | "servers" | "narrowTools" | "recipes">;
+export type RuntimeConfig = Omit<
+  Config,
+  "extends" | "services" | "servers" | "narrowTools" | "savedScripts" | "recipes"
+>;
 
 /** The tool that runs a script. Unlike the other tools of monban, it gives way to a user's tool of the same name. */
 export const SCRIPT_TOOL = "run";

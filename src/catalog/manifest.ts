@@ -2,6 +2,7 @@ import type { DiscoveryIndex } from "./discovery.ts";
 import type { BlobKey, RuntimeConfig, ServerEntry, ServiceEntry } from "./format.ts";
 import type { NarrowTool } from "./narrow-tool.ts";
 import type { OperationTool } from "./operation-tool.ts";
+import type { SavedScript } from "./saved-script.ts";
 
 /** The root of a catalog, compiled into the Worker. Large parts are separate files that it names by hash. */
 export interface Manifest {
@@ -9,6 +10,7 @@ export interface Manifest {
   services: Record<string, ServiceEntry>;
   servers: Record<string, ServerEntry>;
   narrowTools: Record<string, NarrowTool>;
+  savedScripts: Record<string, SavedScript>;
   /** By service, in the order of its route table. Only a tool list loads them. */
   operationTools: Record<string, BlobKey<OperationTool[]>>;
   discovery: DiscoveryIndex;

@@ -16,6 +16,7 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   pause: () => import("./commands/pause.ts").then(({ pause }) => ({ command: pause })),
   resume: () => import("./commands/pause.ts").then(({ resume }) => ({ command: resume })),
   call: () => import("./commands/call.ts"),
+  run: () => import("./commands/run.ts"),
   tools: () => import("./commands/tools.ts"),
   stdio: () => import("./commands/stdio.ts"),
   update: () => import("./commands/update.ts"),

@@ -42,9 +42,13 @@ ${migration}`;
 /** What to add to a wrangler configuration from before scripts. The file is searched as text: loading wrangler is slow. */
 export function scriptBindingWarnings({ compilation, manifest }: Compiled): string[] {
   const file = WRANGLER_FILES.find((name) => existsSync(join(compilation.folder, name)));
-  if (!file || !Object.values(manifest.servers).some(({ scripts }) => scripts)) return [];
+  const tools = [
+    ...(Object.values(manifest.servers).some(({ scripts }) => scripts) ? [SCRIPT_TOOL] : []),
+    ...Object.keys(manifest.savedScripts),
+  ];
+  if (!file || tools.length === 0) return [];
   const text = readFileSync(join(compilation.folder, file), "utf8").replace(/^\s*(#|\/\/).*/gm, "");
   if (text.includes(CLASS)) return [];
-  const problem = `${file} has no binding for scripts, so a deploy will lack the tool ${SCRIPT_TOOL}.`;
+  const problem = `${file} has no binding for scripts, so a deploy will lack the tool ${tools.join(" and ")}.`;
   return [`${problem} ${linesToAdd(file, text)}\n`];
 }

@@ -1,6 +1,7 @@
 import type { Connection } from "../client/connection.ts";
+import type { Compiled } from "../compile/compile.ts";
 import { gatewayAt, withAgentToken } from "./admin.ts";
-import { buildProject } from "./build-project.ts";
+import { compileProject, writeProject } from "./build-project.ts";
 import { serverPath } from "./options.ts";
 import { chooseServer, withTemporaryGateway } from "./project-gateway.ts";
 
@@ -19,8 +20,10 @@ export async function withServer<T>(
   options: ServerOptions,
   write: boolean,
   use: (connection: Connection) => Promise<T>,
+  compiled?: Compiled,
 ): Promise<T> {
-  const grant = { user: "cli", write };
+  // A script may wait 10 minutes for its turn, and run for 10 more.
+  const grant = { user: "cli", write, expires: "30m" };
   if (options.url) {
     const url = `${options.url}${serverPath(options.server)}`;
     const givenToken = process.env.MONBAN_TOKEN;
@@ -28,7 +31,7 @@ export async function withServer<T>(
       ? use({ url, token: givenToken })
       : withAgentToken(gatewayAt(options.url), grant, (token) => use({ url, token }));
   }
-  const built = await buildProject(options.config);
+  const built = await writeProject(compiled ?? (await compileProject(options.config)));
   const { path } = chooseServer(built.manifest, options.server);
   return withTemporaryGateway(built, (gateway) =>
     withAgentToken(gateway, grant, (token) => use({ url: `${gateway.origin}${path}`, token })),

@@ -14,6 +14,7 @@ import { McpPins, type PinOptions } from "./mcp/pins.ts";
 import { prefixClashingTools } from "./mcp/tool-names.ts";
 import { compileNarrowTools } from "./narrow-tools.ts";
 import { compileOperationTools } from "./operation-tools.ts";
+import { compileSavedScripts, scriptFile } from "./scripts/saved-scripts.ts";
 import { compileServers } from "./servers.ts";
 import { compileService, type ServiceReport } from "./service.ts";
 import { readSource } from "./source.ts";
@@ -82,10 +83,20 @@ export async function compile(configFile: string, options: CompileOptions = {}):
   applyPinnedAuthorization(loaded, mcpPins.used);
   prefixClashingTools(stage);
   const narrowTools = compileNarrowTools(stage);
-  const compilation = { ...stage, servers: compileServers(stage, narrowTools) };
+  const savedScripts = compileSavedScripts(stage);
+  const compilation = { ...stage, servers: compileServers(stage, narrowTools, savedScripts) };
   warnOfUnmatchedSettings(compilation, bundles);
   checkAccess(compilation);
-  const { extends: _, services: __, servers: ___, narrowTools: ____, recipes, ...config } = loaded.config;
+  const {
+    extends: _,
+    services: __,
+    servers: ___,
+    narrowTools: ____,
+    savedScripts: scripts,
+    recipes,
+    ...config
+  } = loaded.config;
+  for (const [name, script] of Object.entries(scripts)) sources.add(scriptFile(loaded, name, script));
   for (const [name, recipe] of Object.entries(recipes))
     if (recipe) sources.add(loaded.resolvePath(["recipes", name], typeof recipe === "string" ? recipe : recipe.file));
   const manifest: Manifest = {
@@ -93,6 +104,7 @@ export async function compile(configFile: string, options: CompileOptions = {}):
     services: mapValues(stage.services, ({ entry }) => entry),
     servers: compilation.servers,
     narrowTools,
+    savedScripts,
     operationTools: compileOperationTools(compilation),
     discovery: compileDiscovery(compilation, bundles),
   };

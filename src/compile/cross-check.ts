@@ -29,9 +29,13 @@ export function checkNames({ config, dropped, locate, mistake }: LoadedConfig): 
     for (const [name, { services = [] }] of Object.entries(config[section]))
       for (const [at, service] of services.entries()) check([section, name, "services", at], service, "services");
   for (const [name, { narrowTools = [] }] of Object.entries(config.servers))
-    for (const [at, tool] of narrowTools.entries()) check(["servers", name, "narrowTools", at], tool, "narrowTools");
+    for (const [at, tool] of narrowTools.entries())
+      if (!Object.hasOwn(config.savedScripts, tool)) check(["servers", name, "narrowTools", at], tool, "narrowTools");
   for (const [name, { service }] of Object.entries(config.narrowTools))
     check(["narrowTools", name, "service"], service, "services");
+  for (const [name, { operations }] of Object.entries(config.savedScripts))
+    for (const service of Object.keys(operations))
+      check(["savedScripts", name, "operations", service], service, "services");
   for (const [name, { list }] of Object.entries(config.tenants))
     for (const [at, { service }] of list.entries())
       check(["tenants", name, "list", at, "service"], service, "services");
@@ -66,6 +70,7 @@ function checkRoles(compilation: Compilation): void {
     ...FIXED_TOOLS,
     SCRIPT_TOOL,
     ...Object.keys(config.narrowTools),
+    ...Object.keys(config.savedScripts),
     ...Object.values(servers).flatMap((server) => Object.keys(server.narrowTools)),
     ...operations.flatMap(({ route }) => route.tool ?? []),
   ];
@@ -80,6 +85,7 @@ function checkRoles(compilation: Compilation): void {
     // A misspelt restriction would restrict nothing.
     const exists = (argument: string) =>
       Object.values(config.narrowTools).some((tool) => argument in tool.arguments) ||
+      Object.values(config.savedScripts).some(({ inputs }) => argument in inputs) ||
       operations.some(({ operation, service }) =>
         ["", "path.", "query.", "headers.", "cookies.", "body."].some((part) =>
           schemaOfPlace(operation, service.schemas, part + argument),

@@ -20,6 +20,21 @@ function bindingsOf(tool: NarrowToolConfig, operation: Operation, schemas: Schem
   return { ...Object.fromEntries(sameName), ...tool.bind };
 }
 
+/** The schema that validates a tool's arguments, and the simpler one for the tool list. */
+export function compileArguments(stage: Stage, path: string[], schemas: NarrowToolConfig["arguments"]) {
+  const compiler = new SchemaCompiler(new Bundle("about:blank", {}));
+  const properties = mapValues(schemas, ({ optional: _, ...schema }) => compiler.convert(schema));
+  const { problems } = compiler.bundle;
+  if (problems.has("pattern") || JSON.stringify(properties).includes('"$ref":'))
+    throw stage.mistake(path, "write schemas without $ref, and patterns without look-arounds.");
+  for (const summary of problems.summaries()) stage.warn(stage.mistake(path, summary).message);
+  const required = Object.entries(schemas).flatMap(([key, { optional, default: given }]) =>
+    optional || given !== undefined ? [] : [key],
+  );
+  const input = { type: "object" as const, properties, required, additionalProperties: false };
+  return { input, inputSchema: { ...clientSchema(input, {}).schema, additionalProperties: false } };
+}
+
 function compileTool(stage: Stage, name: string, tool: NarrowToolConfig): NarrowTool | undefined {
   const path = ["narrowTools", name];
   const service = stage.services[tool.service];
@@ -45,16 +60,7 @@ function compileTool(stage: Stage, name: string, tool: NarrowToolConfig): Narrow
   if (route.writes === "approve" && "duplicate" in tool.arguments)
     stage.warn(`narrowTools.${name} has its own argument duplicate, so it lacks the gateway's \`duplicate\`.`);
 
-  const compiler = new SchemaCompiler(new Bundle("about:blank", {}));
-  const properties = mapValues(tool.arguments, ({ optional: _, ...schema }) => compiler.convert(schema));
-  const { problems } = compiler.bundle;
-  if (problems.has("pattern") || JSON.stringify(properties).includes('"$ref":'))
-    throw stage.mistake([...path, "arguments"], "write schemas without $ref, and patterns without look-arounds.");
-  for (const summary of problems.summaries()) stage.warn(stage.mistake([...path, "arguments"], summary).message);
-  const required = Object.entries(tool.arguments).flatMap(([key, { optional, default: given }]) =>
-    optional || given !== undefined ? [] : [key],
-  );
-  const input = { type: "object" as const, properties, required, additionalProperties: false };
+  const { input, inputSchema } = compileArguments(stage, [...path, "arguments"], tool.arguments);
   const namesTenant = (operation.tenantPlaces ?? []).some((place) => place in bind);
   const takesTenant = route.effect === "write" && operation.tenantPlaces !== undefined && !namesTenant;
   const { arguments: _, operation: __, ...rest } = tool;
@@ -63,7 +69,7 @@ function compileTool(stage: Stage, name: string, tool: NarrowToolConfig): Narrow
     bind,
     route,
     input,
-    inputSchema: { ...clientSchema(input, {}).schema, additionalProperties: false },
+    inputSchema,
     takesTenant,
   };
 }

@@ -1,12 +1,16 @@
 import { mapValues } from "../base/json.ts";
-import { routeKey, SCRIPT_TOOL, type ServerEntry, toolName } from "../catalog/format.ts";
+import { type Route, routeKey, SCRIPT_TOOL, type ServerEntry, toolName } from "../catalog/format.ts";
 import type { NarrowTool } from "../catalog/narrow-tool.ts";
+import { operationsOf, type SavedScript } from "../catalog/saved-script.ts";
 import { covers } from "../catalog/selector.ts";
 import type { Server } from "../config/access.ts";
 import type { Compilation } from "./compilation.ts";
 import { FIXED_TOOLS } from "./tool-names.ts";
 
 type Stage = Omit<Compilation, "servers">;
+
+/** What each narrow tool or saved script calls, by its key. */
+type OperationsByTool = Record<string, { service: string; route: Route }[]>;
 
 const MAX_TOOLS = 80;
 
@@ -33,13 +37,15 @@ function offersScripts({ config, services, warn }: Stage, server: ServerEntry): 
   return false;
 }
 
-function entryFor(stage: Stage, name: string, server: Server, tools: Record<string, NarrowTool>): ServerEntry {
+function entryFor(stage: Stage, name: string, server: Server, tools: OperationsByTool): ServerEntry {
   const services = (server.services ?? (server.narrowTools ? [] : Object.keys(stage.services))).filter(
     (each) => stage.services[each],
   );
   const keys = Object.keys(tools).filter((key) => {
-    const { service, route } = tools[key] as NarrowTool;
-    return server.narrowTools?.includes(key) ?? (services.includes(service) && covers(server, service, route));
+    const isCovered = tools[key]?.every(
+      ({ service, route }) => services.includes(service) && covers(server, service, route),
+    );
+    return server.narrowTools?.includes(key) ?? isCovered;
   });
   // A tool that is already named for this prefix does not get it twice.
   const unprefixed = (key: string) =>
@@ -47,7 +53,7 @@ function entryFor(stage: Stage, name: string, server: Server, tools: Record<stri
   const narrowTools = Object.fromEntries(keys.map((key) => [unprefixed(key), key]));
   if (Object.keys(narrowTools).length < keys.length)
     throw stage.mistake(["servers", name], "two narrow tools have one name here. Rename one.");
-  const reach = [...new Set([...services, ...keys.flatMap((key) => tools[key]?.service ?? [])])];
+  const reach = [...new Set([...services, ...keys.flatMap((key) => tools[key]?.map(({ service }) => service) ?? [])])];
   const entry = { ...server, name, path: name === "default" ? "/mcp" : `/mcp/${name}`, services, narrowTools, reach };
   return { ...entry, scripts: offersScripts(stage, entry) };
 }
@@ -61,7 +67,10 @@ function checkToolNames(stage: Stage, server: ServerEntry): void {
       const { list, current, set } = stage.config.tenants[name]?.tools ?? {};
       return [list, current, set].map((tool) => [tool, `tenants.${name}`]);
     }),
-    ...Object.entries(server.narrowTools).map(([tool, key]) => [tool, `narrowTools.${key}`]),
+    ...Object.entries(server.narrowTools).map(([tool, key]) => [
+      tool,
+      `${key in stage.config.savedScripts ? "savedScripts" : "narrowTools"}.${key}`,
+    ]),
     ...perOperation.map(({ service, route }) => [route.tool, `${routeKey(route)} of ${service}`]),
   ];
   const owners = new Map<string, string>();
@@ -98,8 +107,13 @@ function warnOfWiderServers(stage: Stage, servers: ServerEntry[]): void {
     }
 }
 
-export function compileServers(stage: Stage, narrowTools: Record<string, NarrowTool>): Record<string, ServerEntry> {
-  const servers = mapValues(stage.config.servers, (server, name) => entryFor(stage, name, server, narrowTools));
+export function compileServers(
+  stage: Stage,
+  narrowTools: Record<string, NarrowTool>,
+  savedScripts: Record<string, SavedScript>,
+): Record<string, ServerEntry> {
+  const tools = { ...mapValues(narrowTools, (tool) => [tool]), ...mapValues(savedScripts, operationsOf) };
+  const servers = mapValues(stage.config.servers, (server, name) => entryFor(stage, name, server, tools));
   if (Object.keys(servers).length === 0)
     throw stage.mistake(["servers"], "no server is left. Declare one, such as default: {}.");
   for (const server of Object.values(servers)) checkToolNames(stage, server);

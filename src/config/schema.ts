@@ -9,6 +9,7 @@ import { rootDiscovery } from "./discovery.ts";
 import { lint } from "./lint.ts";
 import { narrowTool } from "./narrow-tools.ts";
 import { resultLimits } from "./results.ts";
+import { savedScript } from "./saved-scripts.ts";
 import { service } from "./service.ts";
 import { tenancy } from "./tenants.ts";
 import { transportLimits } from "./transport.ts";
@@ -55,6 +56,10 @@ export const configSchema = z.strictObject({
   tenants: z.record(name, tenancy).default({}),
   services: z.record(name, service).default({}),
   narrowTools: z.record(toolNameText, narrowTool).default({}),
+  savedScripts: z
+    .record(toolNameText, savedScript)
+    .default({})
+    .describe("Scripts of the project that are offered as narrow tools, by name. By default there are none."),
   roles: z.record(name, role).default({}),
   servers: z.record(name, server).default({}),
   timeZone,

@@ -10,6 +10,7 @@ import { genericTools } from "./tools/generic.ts";
 import { narrowTools } from "./tools/narrow.ts";
 import { operationTools } from "./tools/operations.ts";
 import { scriptTools } from "./tools/run.ts";
+import { savedScriptTools } from "./tools/saved-scripts.ts";
 import { tenantTools } from "./tools/tenants.ts";
 import type { Runnable, ToolDefinition, Toolset } from "./toolset.ts";
 
@@ -20,6 +21,7 @@ const TOOLSETS: Toolset[] = [
   genericTools,
   scriptTools,
   narrowTools,
+  savedScriptTools,
   tenantTools,
   fileTools,
   approvalTools,

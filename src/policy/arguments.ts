@@ -38,6 +38,9 @@ function isGiven({ gateway }: RequestContext, call: Call, name: string): boolean
   const { narrow } = call.request;
   const narrowTool = gateway.manifest.narrowTools[narrow?.key ?? ""];
   if (own(narrowTool?.input.properties, name)) return isFilled(narrow?.arguments, [name]);
+  // A script need not pass its input on, so each of its calls must have the value too.
+  const script = own(gateway.manifest.savedScripts, narrow?.key ?? "");
+  if (own(script?.input.properties, name) && !isFilled(narrow?.arguments, [name])) return false;
   const places = declaredPlaces(call, name);
   return places.length === 0 || places.some((keys) => isFilled(call.input, keys));
 }

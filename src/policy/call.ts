@@ -24,7 +24,7 @@ export interface CallRequest {
   /** Set where code wrote the request. A `null` or `""` that the schema does not admit is then an error, not left out. */
   exact?: boolean;
   /** The narrow tool that made this request, by its key in the manifest, and the arguments that it was given. */
-  narrow?: { key: string; arguments: Record<string, unknown> };
+  narrow?: { key: string; arguments: Record<string, unknown>; isScript?: true };
   /** The body holds only what changes, and the rest comes from the present record. */
   merge?: boolean;
   /** Make a new draft even if an identical one is open. */

@@ -2,7 +2,9 @@ import type { RequestContext } from "../audit/invocation.ts";
 import { linkUrl } from "../auth/credentials/links.ts";
 import type { Caller } from "../auth/identity/caller.ts";
 import { Failure } from "../base/failure.ts";
+import { own } from "../base/json.ts";
 import type { Effect, Route, ServiceEntry } from "../catalog/format.ts";
+import { declaresOperation } from "../catalog/saved-script.ts";
 import { covers } from "../catalog/selector.ts";
 import { argumentViolation } from "./arguments.ts";
 import type { Call, Tenant } from "./call.ts";
@@ -20,7 +22,7 @@ export interface Action {
   /** The tool's name, where there is no `route` to tell it. */
   tool?: string;
   route?: Route;
-  /** The narrow tool that the call comes through, by its key in the manifest. */
+  /** The narrow tool or saved script that the call comes through, by its key in the manifest. */
   narrowKey?: string;
   /** The validated call. */
   call?: Call;
@@ -43,9 +45,12 @@ const neededScopes = ({ scopes = [] }: Route) => scopes.map((set) => set.join(" 
 
 /** Each check returns why it refuses, or nothing. They run in this order. */
 const CHECKS: Record<Check, (context: RequestContext, action: Action) => string | undefined> = {
-  server({ server, caller }, { service, route, narrowKey }) {
+  server({ gateway, server, caller }, { service, route, narrowKey }) {
     if (caller.servers && !caller.servers.includes(server.name)) return "this connection is for another server";
     if (!service) return undefined;
+    const script = own(gateway.manifest.savedScripts, narrowKey ?? "");
+    if (script && !(route && declaresOperation(script, service.name, route)))
+      return "the saved script does not declare this operation. Tell the gateway's owner";
     const isOffered = narrowKey
       ? Object.values(server.narrowTools).includes(narrowKey)
       : server.services.includes(service.name) && (!route || covers(server, service.name, route));

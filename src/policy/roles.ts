@@ -25,8 +25,16 @@ function servicesThatRolesName(manifest: Manifest): Set<string> {
   const known = servicesWithRoles.get(manifest);
   if (known) return known;
   const roles = Object.values(manifest.config.roles);
-  const viaTools = Object.entries(manifest.narrowTools).filter(([key]) => roles.some((role) => listsTool(role, key)));
-  const names = new Set([...roles.flatMap(({ services }) => services), ...viaTools.map(([, { service }]) => service)]);
+  const isListed = ([key]: [string, unknown]) => roles.some((role) => listsTool(role, key));
+  const names = new Set([
+    ...roles.flatMap(({ services }) => services),
+    ...Object.entries(manifest.narrowTools)
+      .filter(isListed)
+      .map(([, { service }]) => service),
+    ...Object.entries(manifest.savedScripts)
+      .filter(isListed)
+      .flatMap(([, { routes }]) => Object.keys(routes)),
+  ]);
   servicesWithRoles.set(manifest, names);
   return names;
 }
@@ -53,7 +61,9 @@ export function rolesForService(
 ): Role[] {
   if (needsNoRole(context, service)) return [UNRESTRICTED];
   const isNarrowTool = (name: string) =>
-    name in context.server.narrowTools || name in context.gateway.manifest.narrowTools;
+    name in context.server.narrowTools ||
+    name in context.gateway.manifest.narrowTools ||
+    name in context.gateway.manifest.savedScripts;
   return callerRoles(context).filter(
     (role) =>
       role.services.includes(service.name) &&

@@ -1,8 +1,11 @@
 import type { RequestContext } from "../audit/invocation.ts";
 import type { Caller } from "../auth/identity/caller.ts";
-import { SCRIPT_TOOL, toolName } from "../catalog/format.ts";
+import { own } from "../base/json.ts";
+import { SCRIPT_TOOL, type ServiceEntry, toolName } from "../catalog/format.ts";
 import type { Manifest } from "../catalog/manifest.ts";
-import { decide } from "./decide.ts";
+import { operationsOf, type SavedScript } from "../catalog/saved-script.ts";
+import { type Action, decide, operationAction } from "./decide.ts";
+import { fieldsNamed } from "./occurrences.ts";
 import { allowsTool } from "./roles.ts";
 
 /** A `wrangler.toml` from before scripts lacks their binding, and the tool is then absent. */
@@ -21,6 +24,36 @@ export function mayRunScripts(context: RequestContext): boolean {
 export function callerInScript({ config }: Manifest, caller: Caller): Caller {
   const allowsScripts = (name: string) => config.roles[name] && allowsTool(config.roles[name], SCRIPT_TOOL);
   return { ...caller, roles: caller.roles.filter(allowsScripts) };
+}
+
+/** All that a saved script declares. A caller must be allowed all of it, or the script would fail half-way. */
+export function savedScriptActions({ gateway: { manifest } }: RequestContext, key: string): Action[] {
+  const script = own(manifest.savedScripts, key);
+  return (script ? operationsOf(script) : []).map(({ service, route }) =>
+    operationAction(manifest.services[service] as ServiceEntry, route, key),
+  );
+}
+
+/** The saved scripts that the caller may use, by their unprefixed names. */
+export function usableSavedScripts(context: RequestContext): [string, SavedScript][] {
+  const { gateway, server } = context;
+  if (!gateway.env.SCRIPTS) return [];
+  return Object.entries(server.narrowTools).flatMap(([name, key]) => {
+    const script = own(gateway.manifest.savedScripts, key);
+    const isAllowed = script && savedScriptActions(context, key).every((action) => decide(context, action).allowed);
+    return isAllowed ? [[name, script]] : [];
+  });
+}
+
+export const savedScriptServices = ({ services }: Manifest, script?: SavedScript): ServiceEntry[] =>
+  Object.keys(script?.routes ?? {}).flatMap((name) => services[name] ?? []);
+
+/** The inputs that some role restricts. Each request of the script carries these, and the rest could be large. */
+export function restrictedInputs({ config }: Manifest, input: Record<string, unknown>): Record<string, unknown> {
+  const names = Object.values(config.roles).flatMap((role) => Object.keys(role.arguments));
+  const isRestricted = ([key, value]: [string, unknown]) =>
+    names.some((name) => fieldsNamed({ [key]: value }, name).length > 0);
+  return Object.fromEntries(Object.entries(input).filter(isRestricted));
 }
 
 /** A sentence that points to the script tool, with a space before it. It is empty for a caller who cannot use that. */

@@ -2,8 +2,10 @@
 import type { RequestContext } from "../audit/invocation.ts";
 import type { Caller } from "../auth/identity/caller.ts";
 import type { Effect, ServerEntry } from "../catalog/format.ts";
+import { operationsOf } from "../catalog/saved-script.ts";
 import type { Gateway } from "../state/gateway.ts";
 import { mayCall, visibleServices } from "./listing.ts";
+import { usableSavedScripts } from "./scripts.ts";
 
 function usableOnServer(context: RequestContext): { service: string; effect: Effect }[] {
   const { narrowTools, services } = context.gateway.manifest;
@@ -18,7 +20,10 @@ function usableOnServer(context: RequestContext): { service: string; effect: Eff
     const allowed = tool && service && mayCall(context, service, tool.route, key);
     return allowed ? [{ service: service.name, effect: tool.route.effect }] : [];
   });
-  return [...general, ...narrow];
+  const saved = usableSavedScripts(context)
+    .flatMap(([, script]) => operationsOf(script))
+    .map(({ service, route }) => ({ service, effect: route.effect }));
+  return [...general, ...narrow, ...saved];
 }
 
 /** By service, the effects that these callers can have through any of these servers. */

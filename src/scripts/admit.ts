@@ -3,14 +3,17 @@ import type { Step } from "../audit/invocation.ts";
 import { Failure, type Issue } from "../base/failure.ts";
 import { isRecord, own } from "../base/json.ts";
 import { authorizeOperation } from "../call/gate.ts";
-import { resolve } from "../call/request/resolve.ts";
+import { chooseService, resolve } from "../call/request/resolve.ts";
 import type { NamedTenantChoice } from "../call/tenant/bind.ts";
 import { loadTenantAccess } from "../call/tenant/membership.ts";
+import type { ServiceEntry } from "../catalog/format.ts";
 import { admitRequest } from "../gateway/execute.ts";
 import type { AdmittedCall, Call, Tenant } from "../policy/call.ts";
-import { operationAction } from "../policy/decide.ts";
+import { operationAction, requireAllowed } from "../policy/decide.ts";
+import { visibleServices } from "../policy/listing.ts";
+import { savedScriptActions, savedScriptServices } from "../policy/scripts.ts";
 import { findTenant, namedTenants, tenancyOfCall, tenantViolation } from "../policy/tenants.ts";
-import type { ApiCall, ScriptContext } from "./task.ts";
+import type { ApiCall, Script, ScriptContext } from "./task.ts";
 
 const NAME_A_TENANT = "Pass the option `tenant`, with an id from `await api.tenants()`.";
 
@@ -74,16 +77,31 @@ function refuseLostBlanks(body: unknown, { request, input }: AdmittedCall): void
   throw new Failure("schema_validation", message, { issues });
 }
 
+/** The services that a script may use, or the one of this name. Throws unless the caller may use them. */
+export function scriptServices(step: Step, { narrow }: Pick<Script, "narrow">, name?: string): ServiceEntry[] {
+  if (!narrow) {
+    const services = name === undefined ? visibleServices(step) : [chooseService(step, name)];
+    for (const service of services) requireAllowed(step, { service });
+    return services;
+  }
+  for (const action of savedScriptActions(step, narrow.key)) requireAllowed(step, action);
+  const { manifest } = step.gateway;
+  const declared = savedScriptServices(manifest, manifest.savedScripts[narrow.key]);
+  const services = declared.filter((service) => name === undefined || service.name === name);
+  if (services.length > 0) return services;
+  throw new Failure("forbidden", "The saved script does not declare this service. Tell the gateway's owner.");
+}
+
 export async function admitScriptCall(
   step: Step,
   { request: given, tenant }: ApiCall,
   script: ScriptContext,
 ): Promise<AdmittedCall> {
   // The gate forgives a tool's blank arguments. In a script, a blank is a value that went missing.
-  const request = { ...given, exact: true };
+  const request = { ...given, service: given.service ?? script.service, narrow: script.narrow, exact: true };
   // The choice of tenant depends on the operation, and must say nothing of one that the caller may not use.
   const resolved = await resolve(step, request);
-  authorizeOperation(step, operationAction(resolved.service, resolved.route));
+  authorizeOperation(step, operationAction(resolved.service, resolved.route, script.narrow?.key));
   const call = await admitRequest(step, request, await chooseTenant(step, resolved, tenant, script));
   refuseLostBlanks(request.body, call);
   return call;

@@ -13,7 +13,8 @@ import { FatalFailure, type ScriptContext, type Task, type TaskResult, toPlainFa
 const callers = new Recent<Caller>();
 
 /** The caller as they are now, so that a revocation reaches a script as soon as it reaches any other call. */
-async function currentCaller(gateway: Gateway, { userId, connectionId, scopes }: Caller): Promise<Caller | undefined> {
+async function currentCaller(gateway: Gateway, script: ScriptContext): Promise<Caller | undefined> {
+  const { userId, connectionId, scopes } = script.caller;
   const key = `${userId} ${connectionId}`;
   let caller = callers.get(key);
   if (!caller) {
@@ -23,7 +24,8 @@ async function currentCaller(gateway: Gateway, { userId, connectionId, scopes }:
     callers.set(key, userId, caller, readAt, caller.expiresAt);
   }
   // The token that started the script may have had fewer scopes than its connection.
-  return callerInScript(gateway.manifest, { ...caller, scopes: caller.scopes.filter((each) => scopes.includes(each)) });
+  const limited = { ...caller, scopes: caller.scopes.filter((each) => scopes.includes(each)) };
+  return script.narrow ? limited : callerInScript(gateway.manifest, limited);
 }
 
 /** One invocation that performs some of a script's tasks. Each task is a step, with an audit record of its own. */
@@ -49,7 +51,7 @@ export class Batch extends RpcTarget {
 
   async #perform(task: Task) {
     try {
-      const caller = await currentCaller(this.#firstStep.gateway, this.#script.caller);
+      const caller = await currentCaller(this.#firstStep.gateway, this.#script);
       if (!caller) throw new FatalFailure("forbidden", "The script was stopped, because its connection has ended.");
       const parent = { ...this.#firstStep, caller };
       return { reply: await runStep(parent, "script_call", (step) => performTask(step, task, this.#script)) };

@@ -1,5 +1,6 @@
 import type { Failure } from "../base/failure.ts";
 import type { Source } from "../call/shape/source.ts";
+import { CAUGHT_FAILURE } from "../catalog/saved-script.ts";
 import type { Tenant } from "../policy/call.ts";
 import { FieldReads } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
@@ -42,6 +43,10 @@ export class Findings {
     if (!known || source.retrievedAt < known.retrievedAt) this.#sources.set(key, source);
   }
 
+  get hasNotices(): boolean {
+    return this.#notices.size > 0;
+  }
+
   log(line: string): void {
     const room = LIMITS.logLength - this.#logLength;
     if (room < 0) return;
@@ -72,8 +77,7 @@ export class Findings {
   /** `scriptEnded` is false where the script failed: unfinished lists are then no news. */
   warnings(scriptEnded: boolean): string[] {
     const caught = [...this.failedCalls.values()].map(
-      ({ failure, description }) =>
-        `${description} failed (${failure.type}), and the script went on: ${failure.message}`,
+      ({ failure, description }) => `${description} failed (${failure.type}), ${CAUGHT_FAILURE}: ${failure.message}`,
     );
     return [
       ...(scriptEnded ? summarize(this.unfinished.values(), "unfinished reads") : []),

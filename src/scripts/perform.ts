@@ -4,16 +4,13 @@ import { requestsLeft, type Step } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { valueAt } from "../base/paths.ts";
 import { readList } from "../call/paging/list.ts";
-import { chooseService } from "../call/request/resolve.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { loadTenantAccess } from "../call/tenant/membership.ts";
 import { routeKey } from "../catalog/format.ts";
 import type { Shape } from "../catalog/operation.ts";
 import { read } from "../gateway/read.ts";
 import type { AdmittedCall } from "../policy/call.ts";
-import { requireAllowed } from "../policy/decide.ts";
-import { visibleServices } from "../policy/listing.ts";
-import { admitScriptCall } from "./admit.ts";
+import { admitScriptCall, scriptServices } from "./admit.ts";
 import { scriptError } from "./arguments.ts";
 import { collectFields } from "./fields.ts";
 import { misusedStandIn } from "./stand-ins.ts";
@@ -69,8 +66,7 @@ async function readPages(step: Step, call: AdmittedCall, task: PageTask, script:
 }
 
 async function listTenants(step: Step, serviceName: string | undefined, script: ScriptContext): Promise<TaskReply> {
-  const services = serviceName === undefined ? visibleServices(step) : [chooseService(step, serviceName)];
-  for (const service of services) requireAllowed(step, { service });
+  const services = scriptServices(step, script, serviceName ?? script.service);
   const [tenancy, ...others] = new Set(services.flatMap((service) => service.tenancy ?? []));
   if (others.length > 0) throw scriptError("these services have different tenants. Call api.tenants({ service }).");
   const tenants = tenancy === undefined ? [] : (await loadTenantAccess(step, tenancy, "stored")).tenants;

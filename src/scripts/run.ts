@@ -12,6 +12,7 @@ import type { Sandbox } from "./sandbox/sandbox.ts";
 import { describeStandIns } from "./stand-ins.ts";
 import { FatalFailure, type Script, toPlainFailure } from "./task.ts";
 import { fromGuest, toGuest, toLogText } from "./values.ts";
+import { withheldFailure, withheldWarnings } from "./withhold.ts";
 
 const MAX_ERROR_LENGTH = 1000;
 const MISSING_GLOBAL = /'(fetch|require|process|Intl|setTimeout|structuredClone|URL\w*|Buffer)' is not defined$/;
@@ -41,7 +42,7 @@ export class ScriptRun {
   }
 
   /** Rejects only for a fault of the gateway's own. */
-  async run({ code, inputJson = "null" }: Script): Promise<ScriptOutcome> {
+  async run({ code, inputJson = "null", narrow }: Script): Promise<ScriptOutcome> {
     const { marker } = this.#options;
     const findings = this.#findings;
     const minutes = LIMITS.durationMs / 60_000;
@@ -53,7 +54,9 @@ export class ScriptRun {
       const data = await this.#result.promise;
       for (const [id, { description }] of this.#pending)
         findings.unfinished.set(id, `The script returned before ${description} had answered. Await every call.`);
-      const report = { warnings: findings.warnings(true), logs: findings.logs };
+      const report = narrow
+        ? { warnings: withheldWarnings(findings), logs: [] }
+        : { warnings: findings.warnings(true), logs: findings.logs };
       const complete = findings.unfinished.size === 0;
       const { writes } = this.#calls.plan;
       const plan = writes.length > 0 ? await this.#options.savePlan(writes, report.warnings) : undefined;
@@ -68,6 +71,7 @@ export class ScriptRun {
       };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
+      if (narrow) return { state: "failed", failure: toPlainFailure(withheldFailure(error)), warnings: [], logs: [] };
       return {
         state: "failed",
         failure: toPlainFailure(error),

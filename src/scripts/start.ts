@@ -5,7 +5,7 @@ import { Failure } from "../base/failure.ts";
 import { parseJson } from "../base/json.ts";
 import { logError } from "../base/log.ts";
 import { loadTenantAccess } from "../call/tenant/membership.ts";
-import { visibleServices } from "../policy/listing.ts";
+import { scriptServices } from "./admit.ts";
 import { LIMITS } from "./limits.ts";
 import type { ScriptOutcome, ScriptRunning } from "./outcome.ts";
 import { scriptRunner } from "./runner.ts";
@@ -23,8 +23,8 @@ const readerOf = ({ caller, server }: Step) =>
   JSON.stringify([caller.connectionId, server.name, caller.roles.toSorted(), caller.scopes.toSorted()]);
 
 /** A tenancy that cannot be read now has no current tenant. Only a script that uses it will meet the same failure. */
-async function currentTenants(step: Step): Promise<ScriptContext["currentTenants"]> {
-  const names = new Set(visibleServices(step).flatMap(({ tenancy }) => tenancy ?? []));
+async function currentTenants(step: Step, script: Script): Promise<ScriptContext["currentTenants"]> {
+  const names = new Set(scriptServices(step, script).flatMap(({ tenancy }) => tenancy ?? []));
   const entries = [...names].map(async (name) => {
     const access = await loadTenantAccess(step, name, "stored").catch((error) => {
       if (!(error instanceof Failure)) throw error;
@@ -59,7 +59,9 @@ export async function startScript(step: Step, script: Script): Promise<ScriptSta
     toolUseId: record.toolUseId,
     correlationId: invocation.correlationId,
     traceparent: `00-${traceId}-${spanId}-${flags}`,
-    currentTenants: await currentTenants(step),
+    currentTenants: await currentTenants(step, script),
+    service: script.service,
+    narrow: script.narrow,
   };
   const runner = scriptRunner(gateway.env, caller.userId);
   return stateFrom(step, runner.start(context, script, readerOf(step), waitMs(step)));

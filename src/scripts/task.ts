@@ -10,7 +10,7 @@ import type { FieldTree } from "./fields.ts";
 import type { GuestValue } from "./values.ts";
 
 /** Who runs a script and where. */
-export interface ScriptContext {
+export interface ScriptContext extends Pick<Script, "service" | "narrow"> {
   /** Random, and unknown to every upstream, so it also serves as the marker of tagged values. */
   id: string;
   caller: Caller;
@@ -32,6 +32,10 @@ export interface Script {
   inputJson?: string;
   /** Make a new plan even if an identical one is open. */
   duplicate?: boolean;
+  /** The service of a call that names none. */
+  service?: string;
+  /** Set for a saved script. Its calls have the rights of that narrow tool, and its caller sees only what it returns. */
+  narrow?: CallRequest["narrow"];
 }
 
 export interface ApiCall {

@@ -51,6 +51,7 @@ const SHOP = {
       },
     },
   },
+  "sales.js": /^```js\n([\s\S]*?)^```/m.exec(readFileSync(join(ROOT, "docs/saved-scripts.md"), "utf8"))[1],
   "reorder.md": "Start with GET /orders.",
 };
 

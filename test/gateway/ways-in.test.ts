@@ -22,6 +22,7 @@ const script = (method, { path, ...options }) => ({
 });
 
 const draft = (client, more) => client.call("api_put", { ...WRITE, duplicate: true, ...more });
+const savedWrite = (client) => client.call("saved_write", { duplicate: true });
 async function approved(making) {
   const result = await making;
   if (isDrafted(result)) await decide(owner, result);
@@ -63,6 +64,7 @@ const WAYS_IN = {
   },
   "a narrow read": { effect: "read", use: async (client) => shows(await client.call("narrow_read")) },
   "a script's read": { effect: "read", use: async (client) => shows(await client.call("run", script("get", READ))) },
+  "a saved script's read": { effect: "read", use: async (client) => shows(await client.call("saved_read")) },
   "a read's file link": {
     effect: "read",
     ofConnection: true,
@@ -87,6 +89,17 @@ const WAYS_IN = {
   "a script's write": {
     effect: "write",
     use: async (client) => isDrafted(await client.call("run", script("put", WRITE))),
+  },
+  "a saved script's write": { effect: "write", use: async (client) => isDrafted(await savedWrite(client)) },
+  "the commit of a saved script's plan": {
+    effect: "write",
+    prepare: (client) => approved(savedWrite(client)),
+    use: async (client, made) => (await client.call("commit", idOf(made))).data?.sent === 1,
+  },
+  "a saved script's plan in the list of drafts": {
+    effect: "write",
+    prepare: savedWrite,
+    use: async (client, made) => (await client.call("drafts")).text.includes(made.error.approval.id),
   },
   "the commit of a draft": {
     effect: "write",
@@ -182,6 +195,8 @@ const narrow = (name, place) => ({
   output: ["secret"],
 });
 
+const saved = (name) => ({ description: name, file: `${name}.js`, operations: { api: [name] }, effects: [name] });
+
 function config(isRestricted) {
   const services = ["api", "personal"];
   const servers = callers.flatMap(({ key, server }) => [
@@ -200,6 +215,7 @@ function config(isRestricted) {
       personal: { spec: "personal.json", credential: "own" },
     },
     narrowTools: { narrow_read: narrow("read", "query"), narrow_write: narrow("write", "body") },
+    savedScripts: { saved_read: saved("read"), saved_write: saved("write") },
     roles: { ...Object.fromEntries(roles), east: { services, arguments: { site: ["east"] } } },
     servers: { ...Object.fromEntries(servers), elsewhere: { services } },
   };
@@ -208,6 +224,8 @@ const gateway = await serve({
   config: config(false),
   files: {
     "api.json": openApi(upstream.origin, paths, { components }),
+    "read.js": script("get", READ).code,
+    "write.js": script("put", WRITE).code,
     "personal.json": openApi(upstream.origin, { "/me": { get: operation() } }),
   },
 });
@@ -254,5 +272,5 @@ test("each download, look-up and decision has its own audit record", async () =>
   expect(await recordsOf({ event: "look_up" })).toContainEqual(
     expect.objectContaining({ operation: "GET /reports/{id}", purpose: "comparison" }),
   );
-  expect(await recordsOf({ event: "draft_approved" })).toHaveLength(4);
+  expect(await recordsOf({ event: "draft_approved" })).toHaveLength(5);
 });

@@ -24,7 +24,7 @@ async function readCurrent(step: Step, call: Call): Promise<RecordRead> {
   const read = call.settings.approval?.record;
   if (!read) throw cannotMerge("the gateway knows of no read that gives this operation's record");
   try {
-    const options = { purpose: "display", base: call.input, tenant: call.tenant } as const;
+    const options = { purpose: "display", base: call.input, tenant: call.tenant, narrow: call.request.narrow } as const;
     const { call: reading, answer } = await lookUp(step, call.service.name, read, options);
     return { reading, data: answer.data, etag: answer.reply.headers.get("etag") };
   } catch (error) {

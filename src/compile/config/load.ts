@@ -25,7 +25,7 @@ export interface LoadedConfig {
   mistake(path: KeyPath, message: string): UserError;
 }
 
-export const DROPPABLE = ["services", "servers", "narrowTools", "roles", "credentials", "tenants"];
+export const DROPPABLE = ["services", "servers", "narrowTools", "roles", "credentials", "tenants", "savedScripts"];
 const MAX_MISTAKES = 20;
 
 export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);

@@ -13,6 +13,7 @@ function namesBeside({ config, services }: Stage, service: string): Set<string |
   return new Set([
     ...FIXED_TOOLS,
     ...Object.keys(config.narrowTools),
+    ...Object.keys(config.savedScripts),
     ...Object.values(config.tenants).flatMap(({ tools }) => [tools.list, tools.current, tools.set]),
     ...neighbours.flatMap(([, { operations }]) => operations.map(({ route }) => route.tool)),
   ]);

@@ -38,13 +38,14 @@ function checkServerVariables(compilation: Compilation, name: string, bundle: Bu
 }
 
 function checkRoles(compilation: Compilation, byService: OperationsByService): void {
-  const { roles, narrowTools } = compilation.config;
+  const { roles, narrowTools, savedScripts } = compilation.config;
   for (const [name, role] of Object.entries(roles)) {
     if (role.services.length === 0 || role.services.some((service) => !byService[service])) continue;
     const operations = role.services.flatMap((service) => byService[service] ?? []);
     const tools = Object.values(narrowTools).filter(({ service }) => role.services.includes(service));
     const isDeclared = (argument: string) =>
       tools.some((tool) => argument in tool.arguments) ||
+      Object.values(savedScripts).some(({ inputs }) => argument in inputs) ||
       operations.some(({ operation, schemas }) =>
         ["", "path.", "query.", "headers.", "cookies.", "body."].some((part) =>
           schemaOfPlace(operation, schemas, part + argument),

@@ -6,6 +6,7 @@ import { Failure } from "../../base/failure.ts";
 import { parseNumber } from "../../base/json.ts";
 import { sizeOf } from "../../call/shape/cut.ts";
 import type { CommitOptions, PlanOutcome } from "../../gateway/commit/commit.ts";
+import { withheldFailure } from "../../scripts/withhold.ts";
 import type { StepStatus } from "../../state/stores/drafts/plans.ts";
 import type { DraftState, DraftSummary } from "../../state/stores/drafts/types.ts";
 import { shownTenant } from "../../state/stores/drafts/types.ts";
@@ -93,10 +94,18 @@ export async function planResult(
   outcome: PlanOutcome,
   { select, skipFailed }: CommitOptions & { select?: string },
 ): Promise<Result> {
-  const { plan, steps, stop } = outcome;
+  const { plan, steps } = outcome;
+  const stop =
+    outcome.stop && plan.savedScript
+      ? { ...outcome.stop, failure: withheldFailure(outcome.stop.failure) }
+      : outcome.stop;
   const sentSteps = steps.filter(({ state }) => state === "sent");
-  const selected = select ? await selectedReplies(step, sentSteps, select, ({ number }) => number) : undefined;
-  const data = { ...summaryOf(steps), replies: selected?.replies };
+  const selected = !select
+    ? undefined
+    : plan.savedScript
+      ? { warnings: ["The replies to a saved script's writes are withheld, so `select` shows nothing."] }
+      : await selectedReplies(step, sentSteps, select, ({ number }) => number);
+  const data = { ...summaryOf(steps), ...(plan.savedScript && { made: undefined }), replies: selected?.replies };
   const warnings = [...outcome.warnings, ...leftOutWarnings(outcome), ...(selected?.warnings ?? [])];
   if (stop)
     throw new Failure(stop.failure.type, stopFailure(outcome, stop), { ...stop.failure.details, warnings, data });

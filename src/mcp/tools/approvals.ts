@@ -5,10 +5,11 @@ import { expressionProblem } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { sizeOf } from "../../call/shape/cut.ts";
 import { hasDrafts, hasWrites } from "../../catalog/format.ts";
+import { declaresWrites } from "../../catalog/saved-script.ts";
 import { decideDraft } from "../../gateway/commit/stored.ts";
 import { requireAllowed } from "../../policy/decide.ts";
 import { visibleServices } from "../../policy/listing.ts";
-import { mayRunScripts, serverHasScripts } from "../../policy/scripts.ts";
+import { mayRunScripts, serverHasScripts, usableSavedScripts } from "../../policy/scripts.ts";
 import type { DraftSummary } from "../../state/stores/drafts/types.ts";
 import { shownTenant } from "../../state/stores/drafts/types.ts";
 import { fixedTool, fixedToolset, flag } from "../fixed-tool.ts";
@@ -22,11 +23,15 @@ const MAX_IDS = 200;
 const PAGE = 100;
 
 // A script's writes wait for `commit` even where they need no approval.
+const hasWritingScript = (context: RequestContext) =>
+  usableSavedScripts(context).some(([, script]) => declaresWrites(script));
 const exists = (context: RequestContext) =>
+  hasWritingScript(context) ||
   context.server.reach.some((name) =>
     (serverHasScripts(context) ? hasWrites : hasDrafts)(context.gateway.manifest.services[name]),
   );
 const listed = (context: RequestContext) =>
+  hasWritingScript(context) ||
   visibleServices(context, "write").some(mayRunScripts(context) ? hasWrites : hasDrafts) ||
   usableNarrowTools(context).some(([, { route }]) => route.writes === "approve");
 

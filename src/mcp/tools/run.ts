@@ -29,7 +29,14 @@ export const scriptTools = fixedToolset([
     title: "Run a script",
     description,
     annotations: UPSTREAM_READ,
-    input: { code: z.string().optional(), cursor: z.string().max(100).optional(), duplicate: flag.optional() },
+    input: {
+      code: z.string().optional(),
+      cursor: z.string().max(100).optional(),
+      duplicate: flag.optional(),
+      // `monban run` gives these two. An agent can write both into its code, so they are not advertised.
+      input: z.record(z.string(), z.unknown()).optional(),
+      service: z.string().optional(),
+    },
     advertise: (context) => ({
       code: { type: "string" },
       cursor: { type: "string" },
@@ -37,12 +44,16 @@ export const scriptTools = fixedToolset([
     }),
     exists: serverHasScripts,
     listed: mayRunScripts,
-    async run(step, { code, cursor, duplicate }) {
+    async run(step, { code, cursor, duplicate, input, service }) {
       if (!mayRunScripts(step))
         throw new Failure("forbidden", "None of your roles allows scripts. Ask the gateway's owner for one that does.");
       // Some clients repeat the earlier arguments beside `next`, which must not start the script again.
       if (cursor) return scriptResult(step, await waitForScript(step, cursor));
-      if (code) return scriptResult(step, await startScript(step, { code, duplicate }));
+      if (code)
+        return scriptResult(
+          step,
+          await startScript(step, { code, duplicate, service, inputJson: JSON.stringify(input) }),
+        );
       throw new Failure("schema_validation", "Give `code`, the body of an async JavaScript function.", {
         issues: [{ path: "code", code: "required" }],
       });

@@ -2,6 +2,7 @@ import type { RequestContext } from "../../audit/invocation.ts";
 import type { ServiceEntry } from "../../catalog/format.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
 import { mayCall, visibleServices } from "../../policy/listing.ts";
+import { savedScriptServices, usableSavedScripts } from "../../policy/scripts.ts";
 
 /** The narrow tools that the caller may use, by their unprefixed names. */
 export function usableNarrowTools(context: RequestContext): [string, NarrowTool][] {
@@ -18,5 +19,8 @@ export function usableServices(context: RequestContext): ServiceEntry[] {
   const throughNarrowTools = usableNarrowTools(context).flatMap(
     ([, { service }]) => context.gateway.manifest.services[service] ?? [],
   );
-  return [...new Set([...visibleServices(context), ...throughNarrowTools])];
+  const throughScripts = usableSavedScripts(context).flatMap(([, script]) =>
+    savedScriptServices(context.gateway.manifest, script),
+  );
+  return [...new Set([...visibleServices(context), ...throughNarrowTools, ...throughScripts])];
 }

@@ -46,6 +46,8 @@ export interface DraftMetadata extends ApprovalPolicy {
   watches?: string[];
   /** Of a step: the numbers of the earlier steps whose replies it uses. */
   dependsOn?: number[];
+  /** The saved script that made it. Its author is not shown the upstream's replies. */
+  savedScript?: string;
   /** Set on a plan. */
   plan?: {
     steps: number;
