@@ -10,6 +10,7 @@ type Call = Target & { input: { path: Record<string, unknown> }; tenant?: Tenant
 const MAX_VALUE_LENGTH = 200;
 
 const shortText = (value: unknown) => textOf(value).slice(0, MAX_VALUE_LENGTH);
+const summaryOf = ({ summary }: Call["route"]) => (summary ? shortText(summary) : undefined);
 
 /** The argument values that configuration names for the audit record. */
 export function auditedFields({ settings, input }: Call): Record<string, string> | undefined {
@@ -27,12 +28,13 @@ export function describeCall({ record }: Step, { tenant, route }: Call, isConfin
   record.tenant = tenant?.id.toString();
   record.tenantName = tenant?.label && shortText(tenant.label);
   record.tenantUnchecked = tenant && !isConfined ? true : undefined;
-  record.summary = route.summary ? shortText(route.summary) : undefined;
+  record.summary = summaryOf(route);
 }
 
 /** Marks the record as a write's, and names the record that the write changes. A read's path values are not kept. */
 export function describeWrite({ record }: Step, { route, input }: Pick<Call, "route" | "input">): void {
   if (route.effect !== "write") return;
   record.effect = "write";
+  record.summary = summaryOf(route);
   record.pathValues = Object.keys(input.path).length > 0 ? mapValues(input.path, shortText) : undefined;
 }

@@ -29,6 +29,8 @@ export function asFailure(error: unknown, { invocation: { correlationId } }: Ste
 function finishedRecord(step: Step, event: string, failure: Failure | undefined): AuditRecord {
   const record = auditRecord(step, event);
   const wasRefused = failure && (REFUSALS.has(failure.type) || step.requests.length === 0);
+  // A script's write is only added to its plan.
+  if (event === "script_call" && record.effect && !failure) record.decision = "drafted";
   record.decision ??= wasRefused ? "refused" : "allowed";
   record.outcome = failure?.type ?? record.outcome ?? "ok";
   record.durationMs = Date.now() - step.startedAt;

@@ -103,14 +103,21 @@ export function recordIdsOf({ pathValues = {}, recordId, fields = {} }: AuditRec
   return [...Object.values(pathValues), ...(recordId ? [recordId] : []), ...configured.map(([, value]) => value)];
 }
 
-/** A write that may have changed something, and names no record. Format 1 stored no `write_finished` and no `effect`. */
-export function isUnidentifiedWrite(record: AuditRecord): boolean {
-  const { event, effect, outcome } = record;
-  const mayHaveChanged =
-    event === "write_finished"
-      ? outcome === "ok" || outcome === "outcome_unknown"
-      : event === "write_sending" && !effect;
-  return mayHaveChanged && recordIdsOf(record).length === 0;
+/**
+ * Returns a test for the writes that may have changed something and name no record. Give it every record, newest first:
+ * a write counts once, by its result, or by `write_sending` where a crash or an older monban left no result.
+ */
+export function unidentifiedWriteTest(): (record: AuditRecord) => boolean {
+  const seen = new Set<string>();
+  return (record) => {
+    const { event, outcome, correlationId, approvalId, planStep } = record;
+    if (event !== "write_finished" && event !== "write_sending") return false;
+    const key = `${approvalId ?? correlationId} ${planStep}`;
+    const isFirstSeen = !seen.has(key);
+    seen.add(key);
+    const mayHaveChanged = event === "write_sending" || outcome === "ok" || outcome === "outcome_unknown";
+    return isFirstSeen && mayHaveChanged && recordIdsOf(record).length === 0;
+  };
 }
 
 const normalized = (text: string) => text.normalize("NFKC").toLowerCase();

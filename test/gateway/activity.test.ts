@@ -94,6 +94,8 @@ test("one search finds the step of a plan, and says that a write which names no 
   const { rows, text } = await search({ record: "312" });
   expect(rows).toEqual([expect.stringMatching(/alice.* Approved by login:carol.*\/deals\/312 .*Step 2: .*Done/)]);
   expect(text).toContain("1 write in this period names no record");
+  expect((await search({ only: "unidentified" })).rows).toEqual([expect.stringContaining("POST /deals")]);
+  expect((await search({ operation: "change" })).text).toContain("Entries 6 Writes done 5");
   const { stdout, stderr } = await audit("--record", "312", "--day", today(), "--event", "write_finished");
   expect(JSON.parse(stdout)).toMatchObject({
     user: expect.stringContaining("alice"),

@@ -41,7 +41,10 @@ export async function searchTrail(gateway: RunningGateway, { user, day, writes, 
       throw new UserError(`Nobody named ${wanted} has used this gateway. Check the name.`);
 
   const filter: AuditFilter = writes || given.record ? { ...given, writes: "true" } : given;
-  const settings = day || SEARCHES.some((name) => filter[name]) ? await settingsOf(gateway) : undefined;
+  // Older records know an approver only by name, so a name that is nobody else's finds more than the id does.
+  const name = given.person && named(given.person)[0]?.name;
+  if (name && named(name).length === 1) filter.person = name;
+  const settings = day || SEARCHES.some((key) => filter[key]) ? await settingsOf(gateway) : undefined;
   if (day && settings) {
     const { start, end } = dayRange(day, settings.timeZone);
     Object.assign(filter, { since: new Date(start).toISOString(), until: new Date(end).toISOString() });

@@ -1,11 +1,11 @@
 import { RpcTarget } from "cloudflare:workers";
-import { type AuditRecord, isCall, isError, namesRecord, recordIdsOf } from "../../base/audit-record.ts";
+import { type AuditRecord, isCall, isError, namesRecord } from "../../base/audit-record.ts";
 import { logError } from "../../base/log.ts";
 import { type AuditStore, WRITE_MARKS } from "../stores/audit.ts";
 import type { DraftTable, Row } from "../stores/drafts/table.ts";
 import type { DraftSummary } from "../stores/drafts/types.ts";
 import { groupWrites, singleEntry, writeEntry, writeKey } from "./entries.ts";
-import { matchesQuery } from "./matches.ts";
+import { isUnidentified, matchesQuery } from "./matches.ts";
 import { addTotals, mergeActivity, noActivity } from "./merge.ts";
 import type { Activity, ActivityQuery, Entry } from "./types.ts";
 
@@ -119,11 +119,11 @@ export class ActivitySearch extends RpcTarget {
     const writes = this.#withDrafts(grouped.writes);
     this.#complete(writes, Date.parse(since), Date.parse(until));
 
-    // The gateway's own look-ups, and a call that only commits other entries, are shown to those who ask for them.
+    // Look-ups, and the calls that only plan or commit other entries, are shown to those who ask for them.
     const showsEverything = Boolean(query.event || query.correlationId || query.tool);
     const batches = new Set(records.map(({ event, correlationId }) => event === "draft_committed" && correlationId));
-    const isDetail = ({ event, correlationId = "" }: AuditRecord) =>
-      event === "look_up" || (event === "tool_call" && batches.has(correlationId));
+    const isDetail = ({ event, decision, correlationId = "" }: AuditRecord) =>
+      event === "look_up" || decision === "drafted" || (event === "tool_call" && batches.has(correlationId));
     const period = { since, until, includeRepeats: showsEverything };
     const others = query.record ? [] : grouped.others;
     return [
@@ -134,7 +134,7 @@ export class ActivitySearch extends RpcTarget {
 
   #searchOwn(query: ActivityQuery): Activity {
     const { since, until, record, before = until } = query;
-    const marks = record || query.only === "writes" ? WRITE_MARKS : [];
+    const marks = record || query.only === "writes" || query.only === "unidentified" ? WRITE_MARKS : [];
     const page = this.#audit.list({ since, until }, Number.POSITIVE_INFINITY, marks);
     const tenantNames = page.records.length > 0 ? this.#audit.tenantNames() : undefined;
     const result: Activity = { ...noActivity(), searchedFrom: page.until };
@@ -143,8 +143,7 @@ export class ActivitySearch extends RpcTarget {
       if (facts.tenant) facts.tenantName ??= tenantNames?.get(facts.tenant);
       if (!matchesQuery(entry, query)) continue;
       if (record && !namesRecord(facts, record)) {
-        const mayHaveChanged = kind === "write" && entry.sentAt && state !== "failed";
-        if (mayHaveChanged && recordIdsOf(facts).length === 0) result.unidentified++;
+        if (isUnidentified(entry)) result.unidentified++;
         continue;
       }
       const index = Math.floor((Date.parse(time) - Date.parse(since)) / query.intervalMs);

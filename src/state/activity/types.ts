@@ -38,7 +38,7 @@ export interface ActivityQuery extends Omit<AuditFilter, "person" | "writes" | "
   tenant?: string;
   /** What this person did or decided. With `name`, also the records that know them only by name. */
   person?: { userId: string; name?: string };
-  only?: "writes" | "errors" | "people";
+  only?: "writes" | "unidentified" | "errors" | "people";
   /** Only entries older than this are listed. The totals still cover the whole period. */
   before?: string;
   /** The width of one bar of the chart. */

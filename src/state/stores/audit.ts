@@ -2,9 +2,9 @@ import {
   type AuditFilter,
   type AuditPage,
   type AuditRecord,
-  isUnidentifiedWrite,
   matchesFilter,
   newestFirst,
+  unidentifiedWriteTest,
 } from "../../base/audit-record.ts";
 import type { Secrets } from "../secrets.ts";
 import { Store } from "./store.ts";
@@ -100,7 +100,8 @@ export class AuditStore extends Store {
       WHERE id >= ? AND id < ? AND (${hasMark}) AND records ->> '$[0].time' < ? ORDER BY id DESC`;
     const values = [since * 1000, (until + MAX_DELAY_MS) * 1000, ...marks, new Date(until).toISOString()];
     const tenantNames = filter.tenantName ? this.tenantNames() : undefined;
-    const otherFilters = { ...filter, record: undefined };
+    const otherFilters = { ...filter, record: undefined, event: undefined, outcome: undefined };
+    const isUnidentified = unidentifiedWriteTest();
     const matches: AuditRecord[] = [];
     const unidentified: AuditRecord[] = [];
 
@@ -120,9 +121,9 @@ export class AuditStore extends Store {
       }
       for (const record of (JSON.parse(row.records) as AuditRecord[]).reverse()) {
         scanned++;
+        const namesNoRecord = filter.record && isUnidentified(record);
         if (matchesFilter(filter, record, tenantNames)) matches.push(record);
-        else if (filter.record && isUnidentifiedWrite(record) && matchesFilter(otherFilters, record, tenantNames))
-          unidentified.push(record);
+        else if (namesNoRecord && matchesFilter(otherFilters, record, tenantNames)) unidentified.push(record);
       }
     }
     return pageFrom();

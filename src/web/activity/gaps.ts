@@ -18,7 +18,8 @@ export function gapNotices(c: PageContext, query: ActivityQuery, activity: Activ
   const gaps = [
     unread > 0 && html`${t.unread(unread)} ${link(t.tryAgain, {})}`,
     searchedFrom && html`${t.searchedFrom(moment(c, searchedFrom))} ${link(t.searchOlder, { until: searchedFrom })}`,
-    unidentified > 0 && html`${t.unidentified(unidentified)} ${link(t.showWrites, { record: "", only: "writes" })}`,
+    unidentified > 0 &&
+      html`${t.unidentified(unidentified)} ${link(t.showWrites, { record: "", only: "unidentified" })}`,
     Date.parse(query.since) < oldestKept - TOLERANCE_MS && t.pastRetention(moment(c, oldestKept)),
   ];
   return gaps.filter(Boolean).map((gap) => html`<p class="notice warn"><b>${t.incomplete}</b> ${gap}</p>`);

@@ -13,7 +13,7 @@ const PERIODS = {
   month: { days: 30, bars: 30 },
   year: { days: 400, bars: 40 },
 };
-const KINDS = ["writes", "errors", "people"] as const;
+const KINDS = ["writes", "unidentified", "errors", "people"] as const;
 
 /** The search that the page's address asks for, or nothing where a day or a time in it cannot be read. */
 export function activityQuery(address: Address, timeZone: string): ActivityQuery | undefined {

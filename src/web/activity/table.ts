@@ -10,7 +10,7 @@ import { words } from "./words.ts";
 
 export const TABLE_STYLE = `
 .records table { table-layout: fixed; overflow-wrap: anywhere; }
-.records th:nth-child(1) { width: 11rem; } .records th:nth-child(2) { width: 12.5rem; } .records th:nth-child(4) { width: 10.5rem; }
+.records th:nth-child(1) { width: 11rem; } .records th:nth-child(2) { width: 16rem; } .records th:nth-child(4) { width: 10rem; }
 .records small, .records code { display: block; } .records code { font-size: .8125rem; }
 .records time { font-size: .875rem; } .records .badge { display: inline-block; white-space: normal; }
 .records summary { color: inherit; } .records summary::marker { color: var(--soft); }
@@ -25,6 +25,8 @@ const DETAILS = [
   ...["approvalId", "correlationId", "toolUseId", "upstreamRequestId"],
 ] as (keyof AuditRecord)[];
 
+const MINUTE_MS = 60_000;
+
 const note = (text: unknown) => (text ? html`<small>${text}</small>` : undefined);
 
 function eventName(c: PageContext, { event, tool }: AuditRecord): string {
@@ -38,8 +40,8 @@ function outcomeName(c: PageContext, outcome: string | undefined): string | unde
 
 function title(c: PageContext, { kind, facts, steps }: Entry): string {
   if (kind === "plan") return words(c).plan(steps);
-  if (kind === "event")
-    return eventName(c, facts) + (isAboutPeople(facts) && facts.subject ? `: ${facts.subject}` : "");
+  if (facts.event.startsWith("writes_")) return `${eventName(c, facts)}: ${facts.service ?? words(c).everyService}`;
+  if (isAboutPeople(facts)) return `${eventName(c, facts)}: ${facts.subject}`;
   return facts.summary ?? facts.operationId ?? facts.operation ?? eventName(c, facts);
 }
 
@@ -49,12 +51,16 @@ function request({ operation, pathValues }: AuditRecord): string | undefined {
 }
 
 function details(c: PageContext, { facts, records }: Entry): Html {
-  const history = records.map((record) => {
-    const outcome =
-      record.event.startsWith("draft_") && record.event !== "draft_committed" ? undefined : record.outcome;
-    const text = [eventName(c, record), outcomeName(c, outcome)].filter(Boolean).join(" · ");
-    return html`<li>${moment(c, record.time)} ${escapeUntrusted(text)}</li>`;
-  });
+  // A call is recorded under the time at which it began, and its outcome belongs after what it did.
+  const endOf = ({ time, durationMs = 0 }: AuditRecord) => Date.parse(time) + durationMs;
+  const history = records
+    .toSorted((a, b) => endOf(a) - endOf(b))
+    .map((record) => {
+      const outcome =
+        record.event.startsWith("draft_") && record.event !== "draft_committed" ? undefined : record.outcome;
+      const text = [eventName(c, record), outcomeName(c, outcome)].filter(Boolean).join(" · ");
+      return html`<li>${moment(c, record.time)} ${escapeUntrusted(text)}</li>`;
+    });
   const values = [
     ["time", records[0]?.time],
     ["outcome", facts.outcome],
@@ -102,7 +108,7 @@ function resultCell(c: PageContext, { kind, facts, state, isError, sentAt, time 
   const tone = isError || state === "failed" ? "bad" : state === "sent" ? "good" : "warn";
   const hasCause = isError && ["refused", "failed", "approved", "drafted"].includes(state);
   const name = kind === "plan" && state === "failed" ? t.planFailed : vocabulary(c).states[state];
-  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts.outcome))}${sentAt && sentAt.slice(0, 16) !== time.slice(0, 16) && note(t.sentAt(moment(c, sentAt)))}`;
+  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts.outcome))}${sentAt && Math.abs(Date.parse(sentAt) - Date.parse(time)) > MINUTE_MS && note(t.sentAt(moment(c, sentAt)))}`;
 }
 
 export function entryTable(c: PageContext, { entries, next }: Activity): Html {
