@@ -1,3 +1,4 @@
+timeZone: Asia/Tokyo
 credentials:
   edinet: { type: apiKey, label: EDINET, in: query, name: Subscription-Key, key: { env: EDINET_API_KEY } }
 

@@ -1,3 +1,4 @@
+timeZone: Asia/Tokyo
 services:
   egov:
     title: e-Gov法令検索

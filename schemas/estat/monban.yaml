@@ -1,3 +1,4 @@
+timeZone: Asia/Tokyo
 credentials:
   estat: { type: apiKey, label: e-Stat, in: query, name: appId, key: { env: ESTAT_APP_ID } }
 

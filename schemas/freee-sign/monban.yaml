@@ -1,3 +1,4 @@
+timeZone: Asia/Tokyo
 credentials:
   sign:
     type: oauth2

@@ -1,3 +1,4 @@
+timeZone: Asia/Tokyo
 credentials:
   houjin: { type: apiKey, label: 法人番号システム, in: query, name: id, key: { env: HOUJIN_APP_ID } }
 

@@ -1,3 +1,4 @@
+timeZone: Asia/Tokyo
 services:
   kokkai:
     spec: ./openapi.yaml

@@ -1,5 +1,7 @@
 // A script never sends a write. Once it has passed the gate, it is made ready to be a step of the script's plan.
+
 import { prepareWrite } from "../approvals/prepare.ts";
+import { describeWrite } from "../audit/describe-call.ts";
 import type { Step } from "../audit/invocation.ts";
 import { canonicalJson, own, textOf } from "../base/json.ts";
 import { routeKey } from "../catalog/format.ts";
@@ -24,6 +26,7 @@ function refusePartialPathValues({ input, request: { standIns = {} } }: Admitted
 }
 
 export async function prepareStep(step: Step, call: AdmittedCall, script: ScriptContext): Promise<TaskReply> {
+  describeWrite(step, call);
   refusePartialPathValues(call);
   const { service, route, operation, settings, tenant, merge } = call;
   const prepared = await prepareWrite(step, call);
