@@ -31,6 +31,12 @@ export type Approval = z.output<typeof approval>;
 export const approvalSettings = {
   writes: z.enum(["approve", "allow", "deny"]).optional().describe("What happens to a write; approve by default."),
   approval: approval.optional(),
+  merge: z
+    .boolean()
+    .optional()
+    .describe(
+      "Set it to false to refuse `merge` where sending back what was read would damage the record. It is true by default.",
+    ),
 };
 
 export const notify = z

@@ -60,7 +60,14 @@ export interface Call extends Target {
   /** What the stages so far must tell the agent, such as a clamped value. */
   warnings: string[];
   /** Set where the body was merged with the present record. `changes` is the body as the agent gave it. */
-  merge?: { current: RecordRead; record: unknown; visibleRecord: unknown; changes: unknown };
+  merge?: {
+    current: RecordRead;
+    record: unknown;
+    visibleRecord: unknown;
+    changes: unknown;
+    /** The names and values of the carried fields that the author may not read. An error that has one is not quoted. */
+    withheldTexts?: string[];
+  };
 }
 
 /** The read of the record that a write changes, and its whole reply. */

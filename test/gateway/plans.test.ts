@@ -47,8 +47,8 @@ const paths = {
     post: operation({ operationId: "create", body: order, reply }),
   },
   "/orders/{id}": {
-    get: operation({ parameters: [...byId, query("store", integer)] }),
-    put: operation({ operationId: "replace", parameters: byId, body: order, reply }),
+    get: operation({ operationId: "read", parameters: [...byId, query("store", integer), query("locale", string)] }),
+    put: operation({ operationId: "replace", parameters: [...byId, query("locale", string)], body: order, reply }),
   },
   "/orders/{id}/ship": { post: operation({ parameters: byId, body: object({ store: integer }) }) },
 };
@@ -72,6 +72,8 @@ const config = (credential) => ({
   services: {
     shop: service({ credential }),
     direct: service({ writes: "allow" }),
+    unmergeable: service({ merge: false }),
+    partly: service({ writes: "allow", drop: [], operations: { read: { drop: ["order.cost"] } } }),
     settled: service({ approval: { settle } }),
     strict: service({ approval: { by: "other", role: "controller" } }),
   },
@@ -389,6 +391,32 @@ describe("merge", () => {
     const each = await gateway.client({ server: "each", tenant: "1" });
     await commit(await approved(each.call("replace", { id: "7", merge: true, body: { amount: 72 } })), {}, each);
     expect(bodies()[1]).toEqual({ ...kept, amount: 72 });
+  });
+
+  test("shows no dropped field that the upstream repeats in its reply or its refusal", async () => {
+    const replies = [await merge({ amount: 71 }, "partly")];
+    for (const message of ["77777 is over the limit", "the period is closed"]) {
+      before = () => ({ status: 422, body: { message } });
+      replies.push(await merge({ amount: 72 }, "partly"));
+    }
+    expect(replies.map(typeOf)).toEqual(["ok", "upstream_rejected", "upstream_rejected"]);
+    expect(replies.map(({ text }) => text).join()).not.toContain("77777");
+    expect([bodies()[0].cost, replies[2].error.upstream]).toEqual([77_777, { message: "the period is closed" }]);
+  });
+
+  test("warns that items are added where the record's own have no id", async () => {
+    orders.get("7").lines = [{ sku: "A", quantity: 1 }];
+    expect((await merge({ lines: [{ sku: "A", quantity: 2 }] })).warnings.join()).toContain("lines have no `id`");
+  });
+
+  test("is refused where it is switched off, or the read may give another record", async () => {
+    const args = { service: "direct", path: "/orders/7", merge: true, query: { locale: "fr" }, body: { store: 1 } };
+    const [off, other] = [await merge({ amount: 1 }, "unmergeable"), await agent.call("api_put", args)];
+    expect([off.error.message, other.error.message, writes()]).toEqual([
+      expect.stringContaining("switched off"),
+      expect.stringContaining("without query.locale"),
+      [],
+    ]);
   });
 
   test.each([

@@ -9,6 +9,8 @@ export interface Merged {
   issues: Issue[];
   /** The writable fields that neither the record nor the changes have. */
   unread: Set<string>;
+  /** The lists that got new items although their own items have no id, so that none could have been matched. */
+  unmatchable: Set<string>;
 }
 
 interface Merging extends Omit<Merged, "body"> {
@@ -60,13 +62,13 @@ function withoutId(item: unknown): unknown {
 }
 
 function mergeList(merging: Merging, current: unknown[], changes: unknown[], item: Schema | undefined, path: string) {
-  const knownIds = current.map(idOf);
+  const knownIds = new Set(current.map(idOf));
   const byId = new Map<string | undefined, unknown>();
   for (const [index, change] of changes.entries()) {
     const id = idOf(change);
     if (id === undefined) continue;
     const issue = { path: `${path}[${index}].id`, code: "merge" };
-    if (!knownIds.includes(id))
+    if (!knownIds.has(id))
       merging.issues.push({ ...issue, expected: "the id of one of the record's items, or no id to add an item" });
     else if (byId.has(id)) merging.issues.push({ ...issue, expected: "each item once" });
     byId.set(id, withoutId(change));
@@ -74,7 +76,9 @@ function mergeList(merging: Merging, current: unknown[], changes: unknown[], ite
   const kept = current.map((before, index) =>
     mergeValue(merging, before, byId.get(idOf(before)), item, `${path}[${index}]`),
   );
-  return [...kept, ...changes.filter((change) => idOf(change) === undefined)];
+  const added = changes.filter((change) => idOf(change) === undefined);
+  if (added.length > 0 && knownIds.has(undefined)) merging.unmatchable.add(path);
+  return [...kept, ...added];
 }
 
 function mergeValue(
@@ -106,7 +110,7 @@ function mergeValue(
 
 /** Lays changes over a record, and keeps only the fields that the schema lets a request write. */
 export function mergeValues(record: unknown, changes: unknown, schema: Schema, schemas: SchemaTable): Merged {
-  const merging: Merging = { schemas, issues: [], unread: new Set() };
+  const merging: Merging = { schemas, issues: [], unread: new Set(), unmatchable: new Set() };
   const body = mergeValue(merging, record, changes, schema, "body");
-  return { body, issues: merging.issues, unread: merging.unread };
+  return { body, issues: merging.issues, unread: merging.unread, unmatchable: merging.unmatchable };
 }

@@ -1,7 +1,7 @@
 import type { Step } from "../../audit/invocation.ts";
 import { Failure } from "../../base/failure.ts";
-import { isRecord, mapValues } from "../../base/json.ts";
-import { dropPaths, valueAt } from "../../base/paths.ts";
+import { isRecord, mapValues, own } from "../../base/json.ts";
+import { dropPaths, keysOf, valueAt } from "../../base/paths.ts";
 import { keysOfPlace } from "../../catalog/places.ts";
 import type { ParameterRule } from "../../config/requests.ts";
 import type { Call, RecordRead } from "../../policy/call.ts";
@@ -10,6 +10,7 @@ import { invalid } from "../request/validate.ts";
 import { unwrapRecord } from "../shape/record.ts";
 import { visibleFields } from "../shape/visible.ts";
 import { declaredFields, mergeValues } from "./merge-values.ts";
+import { withEchoesHidden } from "./shown.ts";
 
 const MAX_LISTED_FIELDS = 30;
 
@@ -19,18 +20,31 @@ function cannotMerge(reason: string): Failure {
   });
 }
 
+/** A parameter such as `locale` may choose the record, and one such as `fields` may cut it. No document says which. */
+function refuseUnsharedParameters({ input }: Call, reading: Call): void {
+  const unshared = reading.operation.parameters.find(
+    ({ name, in: place }) =>
+      place === "query" && own(input.query, name) !== undefined && own(reading.input.query, name) === undefined,
+  );
+  if (unshared)
+    throw cannotMerge(
+      `the record was read without query.${unshared.name}, so it may not be the one that this write replaces. The owner can bind that parameter in \`approval.record\``,
+    );
+}
+
 /** Reads the record afresh, with the author's own rights. */
 async function readCurrent(step: Step, call: Call): Promise<RecordRead> {
   const read = call.settings.approval?.record;
   if (!read) throw cannotMerge("the gateway knows of no read that gives this operation's record");
-  try {
-    const options = { purpose: "display", base: call.input, tenant: call.tenant, narrow: call.request.narrow } as const;
-    const { call: reading, answer } = await lookUp(step, call.service.name, read, options);
-    return { reading, data: answer.data, etag: answer.reply.headers.get("etag") };
-  } catch (error) {
+  const options = { purpose: "display", base: call.input, tenant: call.tenant, narrow: call.request.narrow } as const;
+  const { call: reading, answer } = await lookUp(step, call.service.name, read, options).catch((error) => {
     if (!(error instanceof Failure)) throw error;
     throw new Failure(error.type, `\`merge\` could not read the record. ${error.message}`, error.details);
-  }
+  });
+  refuseUnsharedParameters(call, reading);
+  if (answer.hadSecret)
+    throw cannotMerge("the gateway's credential was removed from the record, so it cannot be sent back as it was");
+  return { reading, data: answer.data, etag: answer.reply.headers.get("etag") };
 }
 
 /** The places in the body that configuration sets or hides, so that the agent may not give them. */
@@ -49,10 +63,17 @@ function unreadWarnings(unread: string[]): string[] {
   ];
 }
 
+const unmatchableWarning = (place: string) =>
+  `The record's items in ${place.replace(/^body\./, "")} have no \`id\`, so yours were added after them and replace none. To change one, send the whole record without \`merge\`.`;
+
 /** For `merge: true`: replaces the body, which holds only the changes, by the whole record with those changes made. */
 export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
   const { route, operation, schemas, input } = call;
   if (route.method !== "PUT" || route.effect !== "write") throw cannotMerge("`merge` is only for a write by PUT");
+  if (call.settings.merge === false)
+    throw cannotMerge(
+      "`merge` is switched off for this operation, because sending back what was read could damage the record. Look for a recipe or notes on it",
+    );
   if (!operation.body || !isRecord(input.body)) throw cannotMerge("`merge` needs a `body` with the fields that change");
   const { schema } = operation.body;
 
@@ -64,17 +85,10 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
     throw cannotMerge("the read of this record has none of the fields that the write takes");
 
   const fixed = fixedPlaces(call);
-  const merge = (from: unknown) =>
-    mergeValues(
-      dropPaths(
-        from,
-        fixed.map((place) => place.slice("body.".length)),
-      ),
-      input.body,
-      schema,
-      schemas,
-    );
-  const merged = merge(record);
+  const fixedPaths = fixed.map((place) => place.slice("body.".length));
+  // Only what a pin can put back is taken out, and a pin does not reach into a list.
+  const pinnable = fixedPaths.filter((path) => valueAt(record, keysOf(path)) !== undefined);
+  const merged = mergeValues(dropPaths(record, pinnable), input.body, schema, schemas);
   if (merged.issues.length > 0) throw invalid(merged.issues);
 
   // A hidden field keeps its present value by being pinned to it, so the agent still cannot give one.
@@ -85,11 +99,12 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
   });
   const isSupplied = (place: string) => rules[place]?.pin !== undefined || rules[place]?.default !== undefined;
   const visibleRecord = recordIn(visibleFields(current.reading, current.data));
-  return {
+  const unread = [...merged.unread].filter((place) => !isSupplied(place));
+  return withEchoesHidden({
     ...call,
     operation: { ...operation, rules },
     input: { ...input, body: merged.body },
-    warnings: [...call.warnings, ...unreadWarnings([...merged.unread].filter((place) => !isSupplied(place)))],
+    warnings: [...call.warnings, ...unreadWarnings(unread), ...[...merged.unmatchable].map(unmatchableWarning)],
     merge: { current, record, visibleRecord, changes: input.body },
-  };
+  });
 }

@@ -11,7 +11,13 @@ export function unwrapRecord(reply: unknown, fieldNames?: string[]): unknown {
   const inner = Object.values(reply).filter(isRecord);
   if (!fieldNames) return Object.keys(reply).length === 1 && inner[0] ? inner[0] : reply;
   const sharedCount = (candidate: object) => fieldNames.filter((name) => Object.hasOwn(candidate, name)).length;
-  return [reply, ...inner].reduce((best, candidate) => (sharedCount(candidate) > sharedCount(best) ? candidate : best));
+  // An object that the request takes under the same name is a field of the record, and no wrapper.
+  const wrapped = Object.entries(reply).flatMap(([name, value]) =>
+    isRecord(value) && !fieldNames.includes(name) ? [value] : [],
+  );
+  return [reply, ...wrapped].reduce((best, candidate) =>
+    sharedCount(candidate) > sharedCount(best) ? candidate : best,
+  );
 }
 
 /** The id of the record that a write's reply holds, bare or wrapped. With two candidates there is no telling which. */

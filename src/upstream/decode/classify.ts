@@ -113,6 +113,16 @@ function quote({ settings }: Call, { data, text }: Decoded): unknown {
     : `${textOf(shown).slice(0, MAX_QUOTE_LENGTH).toWellFormed()}…`;
 }
 
+/** A merge carries fields that its author may not read, and an upstream's refusal may repeat them. */
+function unlessEchoed({ merge }: Call, quoted: unknown): unknown {
+  const text = merge?.withheldTexts && quoted !== undefined ? textOf(quoted) : "";
+  const isEchoed = (withheld: string) =>
+    text.includes(withheld) || text.includes(JSON.stringify(withheld).slice(1, -1));
+  return merge?.withheldTexts?.some(isEchoed)
+    ? "(Not shown, because it may repeat a field that the gateway withholds.)"
+    : quoted;
+}
+
 function redirection(reply: Reply, secrets: string[]): string {
   const to = URL.parse(reply.headers.get("location") ?? "", reply.url);
   const where =
@@ -166,7 +176,7 @@ function failureVerdict(
     retryable,
     retryAfter: retryable ? (retryAfterOf(reply.headers, type === "rate_limited") ?? rule?.retryAfter) : undefined,
     requestId,
-    upstream: quote(call, decoded),
+    upstream: unlessEchoed(call, quote(call, decoded)),
     advice: rule?.advice,
   });
   return { failure, refresh: rule ? rule.refresh : reply.status === 401, data: decoded.data };
