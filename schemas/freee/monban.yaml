@@ -81,6 +81,80 @@ services:
     pace: { queue: freee, per: tenant, quotas: { daily: 3000/d } }
     # Most lists give no total, so only a known page size tells the last page from a full one.
     parameters: { limit: { default: 50 } }
+    names:
+      partner_id: { list: GET /api/1/partners, read: "GET /api/1/partners/{id}" }
+      account_item_id: &account { list: GET /api/1/account_items }
+      corresponding_income_id: *account
+      corresponding_expense_id: *account
+      accumulated_dep_account_item_id: *account
+      tax_code: { list: "GET /api/1/taxes/companies/{company_id}", id: code, name: name_ja || name }
+      item_id: { list: GET /api/1/items, read: "GET /api/1/items/{id}" }
+      section_id: { list: GET /api/1/sections }
+      tag_ids: { list: GET /api/1/tags, read: "GET /api/1/tags/{id}" }
+      segment_1_tag_id: &segment { list: "GET /api/1/segments/{segment_id}/tags", bind: { path.segment_id: 1 } }
+      segment_2_tag_id: { <<: *segment, bind: { path.segment_id: 2 } }
+      segment_3_tag_id: { <<: *segment, bind: { path.segment_id: 3 } }
+      # A wallet's id is unique only within its type.
+      walletable_id: &wallet { list: GET /api/1/walletables, bind: { query.type: $parent.walletable_type } }
+      from_walletable_id: { <<: *wallet, bind: { query.type: $parent.from_walletable_type } }
+      to_walletable_id: { <<: *wallet, bind: { query.type: $parent.to_walletable_type } }
+      payer_walletable_id: { <<: *wallet, bind: { query.type: { const: bank_account } } }
+    labels:
+      issue_date: 発生日
+      type:
+        values: { income: 収入, expense: 支出, bank_account: 銀行口座, credit_card: クレジットカード, wallet: 現金 }
+      entry_side: { values: { debit: 借方, credit: 貸方, income: 入金, expense: 出金 } }
+      partner_id: 取引先
+      description: 備考
+      account_item_id: 勘定科目
+      amount: 金額
+      tax_code: 税区分
+      vat: 消費税額
+      item_id: 品目
+      section_id: 部門
+      tag_ids: メモタグ
+      segment_1_tag_id: セグメント1
+      segment_2_tag_id: セグメント2
+      segment_3_tag_id: セグメント3
+      due_date: 支払期日
+      ref_number: 管理番号
+      receipt_ids: 証憑ID
+      details: 明細
+      payments: 決済
+      payments.date: 決済日
+      walletable_id: 口座
+      from_walletable_id: 出金元の口座
+      payments.from_walletable_id: 口座
+      to_walletable_id: 入金先の口座
+      walletable_type: &walletType
+        values:
+          { bank_account: 銀行口座, credit_card: クレジットカード, wallet: 現金, private_account_item: プライベート資金 }
+      from_walletable_type: *walletType
+      to_walletable_type: *walletType
+      payments.amount: 決済金額
+      status: { values: { settled: 決済済み, unsettled: 未決済, draft: 下書き, in_progress: 申請中 } }
+      org_code: { values: { "1": 法人, "2": 個人 } }
+      account_type: { values: { ordinary: 普通, checking: 当座, earmarked: 納税準備預金, savings: 貯蓄, other: その他 } }
+      document_type: { values: { receipt: 領収書, invoice: 請求書, other: その他 } }
+      qualified_invoice: &qualified
+        values: { qualified: 該当する, not_qualified: 該当しない, unselected: 未選択, unspecified: 未選択 }
+      qualified_invoice_status: *qualified
+      line_type: { values: { deal_line: 通常の行, negative_line: 控除・マイナス行, withholding_tax: 源泉所得税行 } }
+      payment_method:
+        values:
+          none: 指定なし
+          domestic_bank_transfer: 国内振込
+          abroad_bank_transfer: 国外振込
+          account_transfer: 口座振替
+          credit_card: クレジットカード
+      approval_action:
+        values:
+          approve: 承認する
+          force_approve: 特権承認する
+          cancel: 申請を取り消す
+          reject: 却下する
+          feedback: 申請者へ差し戻す
+          force_feedback: 承認済み・却下済みを取り消す
     synonyms:
       取引: [記帳, 入出金, 収支, 売上, 経費, 売掛金, 買掛金, deal]
       取引先: [顧客, 得意先, 仕入先, 客先, 支払先, 業者, partner]
@@ -186,6 +260,24 @@ services:
     baseUrl: https://api.freee.co.jp/iv
     pace: { queue: freee, per: tenant, rate: [30/m, 1500/h], quotas: { daily: 3000/d } }
     parameters: { limit: { default: 20 } }
+    names:
+      partner_id: { service: accounting, list: GET /api/1/partners, read: "GET /api/1/partners/{id}" }
+      account_item_id: { service: accounting, list: GET /api/1/account_items }
+      tax_code: { service: accounting, list: "GET /api/1/taxes/companies/{company_id}", id: code, name: name_ja || name }
+      item_id: { service: accounting, list: GET /api/1/items, read: "GET /api/1/items/{id}" }
+      section_id: { service: accounting, list: GET /api/1/sections }
+    labels:
+      partner_id: 取引先
+      description: 摘要
+      quantity: 数量
+      unit_price: 単価
+      account_item_id: 勘定科目
+      tax_code: 税区分
+      item_id: 品目
+      section_id: 部門
+      lines: 明細
+      tax_entry_method: { values: { in: 税込, out: 税別 } }
+      tax_fraction: { values: { omit: 切り捨て, round_up: 切り上げ, round: 四捨五入 } }
     synonyms:
       請求書: [インボイス, 請求]
       発注書: [注文書]

@@ -9,14 +9,19 @@ export interface ShownValue {
   label?: string;
   value: unknown;
   file?: true;
+  /** Set where the value is an id: the key under which the draft's names hold its record's name. */
+  nameKey?: string;
 }
 
-/** One line of the present record. `after` is absent where the line goes, and `before` where it is new. */
+/** One line of the present record. `after` is absent where the write does not send the line, and `before` where it is new. */
 export interface Change {
   place: string;
   label?: string;
   before?: unknown;
   after?: unknown;
+  /** As a value's `nameKey`, for `after` and for `before`. */
+  nameKey?: string;
+  oldNameKey?: string;
   /**
    * `unsent` is a field that a replacing write leaves out, which the upstream may clear or keep. `present` is every
    * field, where the write cannot be compared with the record.
@@ -64,5 +69,5 @@ export const contentOf = ({ content }: Draft): DraftContent | undefined =>
 export const planContentOf = ({ content }: Draft): PlanContent =>
   content === undefined ? { warnings: [] } : JSON.parse(content);
 
-export const labelOf = (schema: Pick<Schema, "description"> | undefined): string | undefined =>
-  schema?.description?.split(/(?<=\S{3})[.。] ?|\s[(（]|（/, 1)[0]?.slice(0, 80) || undefined;
+export const labelOf = (schema: Pick<Schema, "title" | "description"> | undefined): string | undefined =>
+  schema?.title ?? (schema?.description?.split(/(?<=\S{3})[.。] ?|\s[(（]|（/, 1)[0]?.slice(0, 80) || undefined);

@@ -2,6 +2,7 @@ import type { Step } from "../audit/invocation.ts";
 import type { AdmittedCall } from "../policy/call.ts";
 import type { Draft } from "../state/stores/drafts/types.ts";
 import { destinationOf, fingerprintOf } from "./fingerprint.ts";
+import { namesForDraft, storeNames } from "./names/look-up.ts";
 import { prepareWrite } from "./prepare.ts";
 import { draftsOf, saveDraft } from "./save.ts";
 import { duplicateWarnings } from "./warnings.ts";
@@ -14,14 +15,20 @@ async function findIdentical(step: Step, call: AdmittedCall): Promise<Draft | un
   return draftsOf(step).findOpen(fingerprint, step.server.name, await destinationOf(step, call));
 }
 
+async function createDraft(step: Step, call: AdmittedCall) {
+  const write = await prepareWrite(step, call);
+  const names = await namesForDraft(step, write);
+  const saved = await saveDraft(step, write, [], call.request.duplicate);
+  if (saved.isNew) await storeNames(step, saved.draft, names);
+  return saved;
+}
+
 /** Stores an admitted write for a person to approve. An identical draft that is still open is returned in its place. */
 export async function draftWrite(step: Step, call: AdmittedCall): Promise<{ draft: Draft; warnings: string[] }> {
   const { duplicate } = call.request;
   // Looking first saves the look-ups that a new draft needs.
   const identical = duplicate ? undefined : await findIdentical(step, call);
-  const { draft, isNew } = identical
-    ? { draft: identical, isNew: false }
-    : await saveDraft(step, await prepareWrite(step, call), [], duplicate);
+  const { draft, isNew } = identical ? { draft: identical, isNew: false } : await createDraft(step, call);
   Object.assign(step.record, { decision: "drafted", approvalId: draft.id });
   // An agent that asks for a duplicate knows of the open one.
   const duplicates = duplicateWarnings(draft, { includeOpen: isNew && !duplicate });

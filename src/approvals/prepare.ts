@@ -9,6 +9,7 @@ import { needsApproval } from "../policy/decide.ts";
 import type { DraftMetadata } from "../state/stores/drafts/types.ts";
 import type { DraftContent } from "./content.ts";
 import { destinationOf, fingerprintOf, withFileHashes } from "./fingerprint.ts";
+import { markNamedIds, type NameQuery } from "./names/queries.ts";
 import { changesOf, valuesOf } from "./present.ts";
 import { readsToWatch, takeSnapshot } from "./snapshot.ts";
 
@@ -23,6 +24,8 @@ export interface PreparedWrite {
   metadata: DraftMetadata;
   content: string;
   expiresInMs: number;
+  /** The ids whose names its page should show. */
+  nameQueries?: NameQuery[];
   /** The uploads that it carries, and how long after its expiry a replay may still need them. */
   files: { handles: string[]; extraMs: number };
 }
@@ -70,6 +73,12 @@ export async function prepareWrite(step: Step, call: AdmittedCall): Promise<Prep
   const { watched, keys } = isApprovalFree && !call.merge ? { watched: {}, keys: [] } : await readsToWatch(step, call);
   const snapshot = await takeSnapshot(step, call, watched);
   const shown = { ...call, input: { ...call.input, body: shownBody(call) } };
+  const values = valuesOf(shown, files);
+  const changes =
+    snapshot.record === undefined
+      ? undefined
+      : changesOf(shown, snapshot.record, withFileHashes(shown.input.body, files));
+  const nameQueries = markNamedIds(shown, values, changes);
   const content = JSON.stringify({
     ...snapshot,
     // With `template`, a stand-in's real value cannot lead to another operation.
@@ -82,11 +91,8 @@ export async function prepareWrite(step: Step, call: AdmittedCall): Promise<Prep
     fingerprint,
     method: route.method,
     path: call.path,
-    values: valuesOf(shown, files),
-    changes:
-      snapshot.record === undefined
-        ? undefined
-        : changesOf(shown, snapshot.record, withFileHashes(shown.input.body, files)),
+    values,
+    changes,
     irreversible: approval.irreversible ?? route.method === "DELETE",
     warnings: call.warnings.length > 0 ? call.warnings : undefined,
   } satisfies DraftContent);
@@ -95,6 +101,7 @@ export async function prepareWrite(step: Step, call: AdmittedCall): Promise<Prep
     fingerprint,
     metadata: await metadataOf(step, call, keys),
     content,
+    nameQueries,
     expiresInMs: (approval.expires ?? DEFAULT_EXPIRY_SECONDS) * 1000,
     files: {
       handles: [...files.values()].flatMap(({ handle }) => handle ?? []),

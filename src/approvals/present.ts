@@ -66,8 +66,7 @@ function lines(
   schema: Schema | undefined,
   schemas: SchemaTable,
 ): Change[] {
-  const sides = (item: unknown) =>
-    kind === "added" ? { after: item } : kind === "same" ? { before: item, after: item } : { before: item };
+  const sides = (item: unknown) => (kind === "added" ? { after: item } : { before: item });
   return leaves(value, place, schema, schemas).map(({ place, label, value }) => ({
     place,
     label,
@@ -134,4 +133,13 @@ export function changesOf({ route, operation, schemas }: Call, record: unknown, 
       ? lines(route.method === "DELETE" && bare ? "removed" : "present", record, "", undefined, schemas)
       : compare(record, body, "", schema, { schemas, replaces: route.method === "PUT" });
   return changes.length <= MAX_CHANGES ? changes : undefined;
+}
+
+/** How a record differs from what it was. */
+export function differencesOf(before: unknown, after: unknown): Change[] {
+  const how = { schemas: {}, replaces: false };
+  return compare(before, after, "", undefined, how).flatMap((change): Change[] => {
+    if (change.kind !== "same") return [change];
+    return change.after === undefined ? [{ ...change, kind: "removed" }] : [];
+  });
 }

@@ -72,7 +72,7 @@ export async function recordVerdict(
   const settles = from.includes("outcome_unknown");
   // A plan is approved or rejected as a whole, and settled step by step.
   if (settles ? draft.plan : draft.step) return false;
-  if (verdict === "approve" && !found.mayApprove) return false;
+  if (!(verdict === "approve" ? found.mayApprove : found.mayDecide)) return false;
 
   if (viewer.userId !== authorId) await userState(gateway.env, viewer.userId).audit.noteReviewed(authorId);
   const author = userState(gateway.env, authorId);

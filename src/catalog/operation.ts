@@ -1,4 +1,5 @@
 import type { Numeric } from "../base/json.ts";
+import type { LookUp } from "../config/common.ts";
 import type { ParameterRule } from "../config/requests.ts";
 import type { Settings } from "../config/settings.ts";
 
@@ -9,6 +10,8 @@ import type { Settings } from "../config/settings.ts";
 export interface Schema {
   $ref?: string;
   type?: SchemaType | SchemaType[];
+  /** Set only beside a description. A title without one becomes the description. */
+  title?: string;
   description?: string;
   enum?: unknown[];
   const?: unknown;
@@ -112,6 +115,18 @@ export interface McpTool {
   headerArguments?: Record<string, string[]>;
 }
 
+/** The reads that give the name of the record which an id refers to. */
+export interface NameSource {
+  /** Set where the reads belong to another service. */
+  service?: string;
+  list?: LookUp;
+  /** The id fills the last value in its path. */
+  read?: LookUp;
+  /** JMESPath for a row's id and for a record's name. */
+  id: string;
+  name: string;
+}
+
 export interface Operation {
   mcp?: McpTool;
   /** A tool name from configuration. */
@@ -133,6 +148,8 @@ export interface Operation {
   tenantPlaces?: string[];
   /** A write that has no argument of its own to name its tenant. */
   takesTenant?: true;
+  /** Of a write: where its approval page finds names, by the field that holds the id. */
+  nameSources?: Record<string, NameSource>;
 
   /** The matching entries of `operations`, with detected paging. They override the service's at run time. */
   settings?: Settings;

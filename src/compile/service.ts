@@ -22,6 +22,7 @@ import {
   type Skipped,
 } from "./operation/read.ts";
 import { SchemaCompiler, shortText } from "./operation/schemas.ts";
+import { linkNameSources } from "./name-sources.ts";
 import { packShards } from "./shards.ts";
 import { nameTools } from "./tool-names.ts";
 
@@ -164,6 +165,7 @@ export function compileService(
   const { operations, skipped } = compileOperations(curation, included, baseUrl);
   markDeprecated(operations, settings);
   linkLookUps(curation, operations);
+  linkNameSources(curation, operations);
   nameTools(loaded, name, operations);
   checkCredentialAndRules(curation, included);
 
@@ -184,7 +186,7 @@ export function compileService(
     credential: service.credential,
     tenancy: service.tenancy,
     // Each operation carries its own resolved `parameters` and `paging`.
-    settings: { ...settings, parameters: undefined, paging: undefined },
+    settings: { ...settings, parameters: undefined, paging: undefined, names: undefined },
     table: loaded.store(table),
     ...featuresOf(operations, curation),
   };

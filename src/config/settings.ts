@@ -2,6 +2,7 @@ import { z } from "zod";
 import { approvalSettings } from "./approvals.ts";
 import { auditSettings } from "./audit.ts";
 import { discoverySettings } from "./discovery.ts";
+import { displaySettings } from "./display.ts";
 import { requestSettings } from "./requests.ts";
 import { resultSettings } from "./results.ts";
 import { tenantSettings } from "./tenants.ts";
@@ -12,6 +13,7 @@ export const settings = z.strictObject({
   ...requestSettings,
   ...tenantSettings,
   ...approvalSettings,
+  ...displaySettings,
   ...transportSettings,
   ...resultSettings,
   ...discoverySettings,

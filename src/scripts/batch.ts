@@ -1,4 +1,5 @@
 import { RpcTarget } from "cloudflare:workers";
+import { performNameTask } from "../approvals/names/read.ts";
 import { beginInvocation, type RequestContext, type Step } from "../audit/invocation.ts";
 import { asFailure, reportInvocation, runStep } from "../audit/steps.ts";
 import type { Caller } from "../auth/identity/caller.ts";
@@ -9,6 +10,7 @@ import { callerInScript } from "../policy/scripts.ts";
 import type { Gateway } from "../state/gateway.ts";
 import { performTask } from "./perform.ts";
 import { FatalFailure, type ScriptContext, type Task, type TaskResult, toPlainFailure } from "./task.ts";
+import { toGuest } from "./values.ts";
 
 const callers = new Recent<Caller>();
 
@@ -54,6 +56,10 @@ export class Batch extends RpcTarget {
       const caller = await currentCaller(this.#firstStep.gateway, this.#script);
       if (!caller) throw new FatalFailure("forbidden", "The script was stopped, because its connection has ended.");
       const parent = { ...this.#firstStep, caller };
+      if (task.kind === "names") {
+        const names = await performNameTask(parent, task);
+        return { reply: { value: toGuest(null, this.#script.id), label: "names", warnings: [], names } };
+      }
       return { reply: await runStep(parent, "script_call", (step) => performTask(step, task, this.#script)) };
     } catch (error) {
       return { failure: toPlainFailure(asFailure(error, this.#firstStep)), fatal: error instanceof FatalFailure };

@@ -75,7 +75,11 @@ async function listTenants(step: Step, serviceName: string | undefined, script: 
   return { ...forGuest(data, undefined, script), label: "api.tenants()", warnings };
 }
 
-export async function performTask(step: Step, task: Task, script: ScriptContext): Promise<TaskReply> {
+export async function performTask(
+  step: Step,
+  task: Exclude<Task, { kind: "names" }>,
+  script: ScriptContext,
+): Promise<TaskReply> {
   if (task.kind === "tenants") return listTenants(step, task.service, script);
   refuseMergeOfUnmadeRecord(task.request);
   const call = await admitScriptCall(step, task, script);

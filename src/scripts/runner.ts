@@ -1,4 +1,6 @@
 import { DurableObject } from "cloudflare:workers";
+import { namesForPlan, storeNames } from "../approvals/names/look-up.ts";
+import type { NameReply } from "../approvals/names/read.ts";
 import { savePlan } from "../approvals/plan.ts";
 import type { RequestContext } from "../audit/invocation.ts";
 import { beginInvocation } from "../audit/invocation.ts";
@@ -133,11 +135,18 @@ export abstract class ScriptRunner extends DurableObject<Env> {
       marker: context.id,
       send: dispatcher.send.bind(dispatcher),
       maxResultBytes: this.manifest.config.limits.resultBytes,
-      savePlan: (writes, warnings) => {
+      savePlan: async (writes, warnings) => {
         const step = beginInvocation(this.#requestContext(context), { traceparent: context.traceparent });
         step.invocation.correlationId = context.correlationId;
         Object.assign(step.record, { tool: context.tool, toolUseId: context.toolUseId });
-        return savePlan(step, writes, { warnings, duplicate: script.duplicate });
+        const names = await namesForPlan(
+          step,
+          writes,
+          async (task) => (await dispatcher.send(task)).names as NameReply,
+        );
+        const saved = await savePlan(step, writes, { warnings, duplicate: script.duplicate });
+        await storeNames(step, saved.draft, names);
+        return saved;
       },
     });
     return run.run(script).finally(() => dispatcher.close());

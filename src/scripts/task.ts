@@ -1,4 +1,5 @@
 // What a running script and the invocation that sends its requests say to each other. All of it is plain data.
+import type { NameReply, NameTask } from "../approvals/names/read.ts";
 import type { PreparedWrite } from "../approvals/prepare.ts";
 import type { Caller } from "../auth/identity/caller.ts";
 import { Failure, type FailureDetails, type FailureType } from "../base/failure.ts";
@@ -51,7 +52,7 @@ export interface PageTask extends ApiCall {
   maxRequests: number;
 }
 
-export type Task = ({ kind: "request" } & ApiCall) | PageTask | { kind: "tenants"; service?: string };
+export type Task = ({ kind: "request" } & ApiCall) | PageTask | { kind: "tenants"; service?: string } | NameTask;
 
 /** A write that has passed the gate, with what the plan needs to check it against the other steps. */
 export interface PlannedWrite {
@@ -80,6 +81,8 @@ export interface TaskReply {
   throttled?: PlainFailure;
   /** Set in place of a value where the call is a write. */
   write?: PlannedWrite;
+  /** Set in place of a value where the task looks up names for the plan's page. */
+  names?: NameReply;
 }
 
 /** A `Failure` loses its class and fields on its way through RPC or storage. */

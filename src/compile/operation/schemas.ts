@@ -9,6 +9,7 @@ import type { Bundle } from "../document/references.ts";
 import { discriminatorOf } from "./discriminator.ts";
 
 const MAX_DESCRIPTION_LENGTH = 400;
+const MAX_TITLE_LENGTH = 80;
 const MAX_EXAMPLE_LENGTH = 80;
 
 export const shortText = (text: unknown, length = MAX_DESCRIPTION_LENGTH): string | undefined =>
@@ -28,8 +29,11 @@ function scalarKeywords(source: Json): Schema {
   for (const key of COUNTS) if (toDouble(source[key]) <= Number.MAX_SAFE_INTEGER) schema[key] = toDouble(source[key]);
   const example = source.example ?? listOf(source.examples)[0];
   const required = listOf(source.required) as string[];
+  // The title of an object or an enum is usually the name of its type, and no label for a field.
+  const isScalar = !source.properties && !source.enum && source.type !== "object";
   return defined({
     ...schema,
+    title: source.description && isScalar ? shortText(source.title, MAX_TITLE_LENGTH) : undefined,
     description: shortText(source.description ?? source.title),
     enum: source.enum as Schema["enum"],
     const: source.const,

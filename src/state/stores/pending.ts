@@ -21,9 +21,10 @@ export class PendingStore extends Store {
     await this.sweepBy(expiresAt);
   }
 
+  /** The authors whose drafts this person may decide. Those whose drafts expire last come first. */
   authorsFor(userId: string, roles: string[]): string[] {
-    const query =
-      "SELECT DISTINCT author FROM pending WHERE expires_at > ? AND (sponsor = ? OR role IN (SELECT value FROM json_each(?)))";
+    const query = `SELECT author FROM pending WHERE expires_at > ? AND (sponsor = ? OR role IN (SELECT value FROM json_each(?)))
+      GROUP BY author ORDER BY max(expires_at) DESC`;
     return this.sql
       .exec<{ author: string }>(query, Date.now(), userId, JSON.stringify(roles))
       .toArray()

@@ -90,6 +90,12 @@ export class DraftStore extends Store {
     return this.#summaries(`id IN (${unsettledIds}) ORDER BY created_at`, Date.now());
   }
 
+  /** Drafts and plans made after `time` that a decision or a send has ended: failures first, then the latest. */
+  endedSince(time: number, limit: number): DraftSummary[] {
+    const ended = "created_at > ? AND state IN ('sent', 'failed', 'conflict', 'rejected', 'cancelled')";
+    return this.#summaries(`${ended} ORDER BY state IN ('sent', 'rejected'), changed_at DESC LIMIT ?`, time, limit);
+  }
+
   /** How many identical writes were sent after `time`, or may have been. */
   countIdenticalSince(id: string, time: number): number {
     const identical = `fingerprint = (SELECT fingerprint FROM drafts WHERE id = ?1) AND id != ?1

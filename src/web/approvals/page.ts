@@ -1,0 +1,154 @@
+// The page of one draft, one plan, or one step of a plan.
+import { html } from "hono/html";
+import { contentOf, planContentOf } from "../../approvals/content.ts";
+import { namesOf } from "../../approvals/names/look-up.ts";
+import { loadDrafts, openWritesOf, type Reviewable } from "../../approvals/review.ts";
+import { Failure } from "../../base/failure.ts";
+import { outbox, userState } from "../../state/env.ts";
+import { type Draft, isOpen } from "../../state/stores/drafts/types.ts";
+import type { BackgroundStatus } from "../../state/stores/outbox.ts";
+import type { PageContext } from "../context.ts";
+import { explainFailure } from "../failure-text.ts";
+import { hidden } from "../forms.ts";
+import { renderPage } from "../layout.ts";
+import { escapeUntrusted, type Html, moment } from "../text.ts";
+import { button, decisionBar, postForm, settleForm, tickBox, tickLinks } from "./controls.ts";
+import { hasFailedSteps, recordOf, type Status, statusOf, stepCounts, TONES } from "./status.ts";
+import { APPROVAL_STYLE, WIDE } from "./style.ts";
+import type { Write } from "./table/cells.ts";
+import { writeTables } from "./table/table.ts";
+import { words } from "./words.ts";
+
+export const REFRESH_SECONDS = "3";
+
+type Opened = Reviewable & { plan?: Draft };
+
+export const pathOf = (authorId: string, id: string): string => `/approvals/${authorId}/${id}`;
+
+async function writesOf(c: PageContext, { authorId, draft, plan }: Opened): Promise<Write[]> {
+  const { gateway } = c.env;
+  const names = namesOf(plan ?? draft);
+  const steps = draft.plan && (await userState(gateway.env, authorId).plans.steps(draft.id));
+  const ids = steps?.map(({ id }) => id);
+  const drafts = ids ? await loadDrafts(gateway, authorId, ids) : [draft];
+  return drafts.map((each) => ({
+    authorId,
+    number: each.step?.number ?? 1,
+    draft: each,
+    content: contentOf(each),
+    names,
+  }));
+}
+
+/** The author's writes that are still to be sent. They matter only where one on this page watches some data. */
+async function authorsOpenWrites(c: PageContext, authorId: string, writes: Write[]) {
+  const { gateway } = c.env;
+  const own = writes.map(({ draft }) => draft).filter(isOpen);
+  if (!own.some(({ watches }) => watches)) return [];
+  const unsettled = await userState(gateway.env, authorId).drafts.unsettled();
+  const others = await openWritesOf(
+    gateway,
+    unsettled.map((draft) => ({ authorId, draft })),
+  );
+  return [...new Map([...others, ...own].map((write) => [write.id, write])).values()];
+}
+
+function leadText(c: PageContext, { draft, mayApprove, mayDecide }: Opened, status: Status): string | undefined {
+  const t = words(c);
+  if (draft.step) return status === "outcome_unknown" ? t.leads[status] : undefined;
+  if (!mayDecide && isOpen(draft)) return t.readOnly;
+  if (status === "waiting" && !mayApprove) return t.needsOther(draft.role ?? "");
+  if (status === "approved" && !draft.decision) return t.needsNoApproval;
+  if (status === "stopped" && hasFailedSteps(draft)) return t.stoppedAtStep;
+  return t.leads[status];
+}
+
+function progress(c: PageContext, draft: Draft, status: Status): Html | false {
+  if (!draft.plan || status === "waiting") return false;
+  const { rejected = 0, approved = 0, sending = 0 } = draft.stepCounts ?? {};
+  const total = draft.plan.steps - rejected;
+  const bar = status === "sending" && html`<progress max="${total}" value="${total - approved - sending}"></progress>`;
+  return html`<p class="counts">${bar}${stepCounts(c, draft)}</p>`;
+}
+
+function stopReason(c: PageContext, status: Status, background: BackgroundStatus | undefined): Html | false {
+  if (status !== "stopped" || !background || background.sending) return false;
+  const { type, message } = JSON.parse(background.stoppedBy).failure;
+  return html`<p class="notice bad">${explainFailure(c, new Failure(type, message))}</p>`;
+}
+
+function facts(c: PageContext, { authorId, draft }: Opened): Html {
+  const t = words(c);
+  const { decision, step } = draft;
+  const record = recordOf(c, draft);
+  const pairs: [string, unknown][] = [
+    [t.partOf, step && html`<a href="${pathOf(authorId, step.planId)}#row-${step.number}">${t.row(step.number)}</a>`],
+    [t.author, html`${escapeUntrusted(draft.author)}, ${moment(c, draft.createdAt)}`],
+    [t.client, escapeUntrusted(draft.client)],
+    [t.expires, isOpen(draft) && moment(c, draft.expiresAt)],
+    [t.decidedBy, decision && html`${escapeUntrusted(decision.name)}, ${moment(c, decision.time)}`],
+    [t.reasonGiven, decision?.reason && escapeUntrusted(decision.reason)],
+    [t.record, record],
+  ];
+  return html`<dl class="facts">${pairs.map(([label, value]) => Boolean(value) && html`<div><dt>${label}</dt> <dd>${value}</dd></div>`)}</dl>`;
+}
+
+/** What the script's run warned of, except for the warnings that a step shows in its own row. */
+function planWarnings(c: PageContext, draft: Draft, writes: Write[]): Html | false {
+  const ofSteps = new Set(writes.flatMap(({ draft, content }) => (isOpen(draft) && content?.warnings) || []));
+  const warnings =
+    draft.plan && isOpen(draft) ? planContentOf(draft).warnings.filter((each) => !ofSteps.has(each)) : [];
+  const items = warnings.map((warning) => html`<li lang="en">${escapeUntrusted(warning)}</li>`);
+  return items.length > 0 && html`<div class="notice warn">${words(c).scriptWarned}<ul>${items}</ul></div>`;
+}
+
+function buttonsFor(c: PageContext, { draft, mayApprove, mayDecide }: Opened, status: Status): (Html | false)[] {
+  const t = words(c);
+  if (!mayDecide || draft.step || !isOpen(draft)) return [];
+  if (status === "waiting")
+    return [
+      mayApprove && button("approve", t.approve, "primary"),
+      mayApprove && button("send", t.approveAndSend),
+      button("reject", draft.plan ? t.rejectAll : t.reject, "danger"),
+    ];
+  const send = hasFailedSteps(draft) ? button("send-rest", t.sendRest) : button("send", t.sendNow);
+  return [
+    status !== "sending" && send,
+    button("reject", status === "approved" || !draft.plan ? t.reject : t.rejectRest, "danger"),
+  ];
+}
+
+export async function renderDraft(c: PageContext, found: Opened): Promise<Response> {
+  const t = words(c);
+  const { authorId, draft, mayApprove, mayDecide } = found;
+  const statuses = draft.state === "approved" ? await outbox(c.env.gateway.env, authorId).statuses([draft.id]) : {};
+  const background = statuses[draft.id];
+  const status = statusOf(draft, background);
+  const writes = await writesOf(c, found);
+
+  // A plan keeps all its boxes, in one order, for as long as it waits. So a browser restores each to its own step.
+  const hasTicks = draft.plan !== undefined && status === "waiting" && mayApprove;
+  const isTicked = c.req.query("ticked") !== "none";
+  const settle = ({ id, state }: Draft) =>
+    mayDecide && state === "outcome_unknown" && settleForm(c, pathOf(authorId, id));
+  const tables = await writeTables(c, writes, {
+    isAlone: !draft.plan,
+    tick: hasTicks ? ({ number }) => tickBox("step", number, isTicked) : undefined,
+    actions: draft.plan && ((write) => settle(write.draft)),
+    openWrites: await authorsOpenWrites(c, authorId, writes),
+  });
+  const buttons = buttonsFor(c, found, status);
+  const bar = buttons.length > 0 && decisionBar(c, buttons, hasTicks ? writes.length : 0);
+  const action = pathOf(authorId, draft.id);
+  const content = hasTicks
+    ? postForm(c, action, html`${hidden("ticks", "shown")}${tickLinks(c, "all")}${tables}${bar}`)
+    : html`${tables}${bar && postForm(c, action, bar)}${!draft.plan && settle(draft)}`;
+
+  const lead = leadText(c, found, status);
+  const body = html`${facts(c, found)}${lead && html`<p class="notice ${TONES[status] ?? ""}" role="status">${lead}</p>`}
+${stopReason(c, status, background)}${progress(c, draft, status)}${planWarnings(c, draft, writes)}${content}
+<p><small>${draft.plan ? t.planId : t.draftId} ${draft.id}</small></p>`;
+  if (status === "sending") c.header("refresh", REFRESH_SECONDS);
+  const title = status === "waiting" ? t.title(writes.length) : t.states[status];
+  return renderPage(c, { title, body, style: APPROVAL_STYLE + (draft.plan ? WIDE : "") });
+}

@@ -1,0 +1,75 @@
+import Big from "big.js";
+import { textOf } from "../../../base/json.ts";
+import type { Row } from "./arrange.ts";
+import { type Cell, isBlank } from "./cells.ts";
+import type { Column } from "./fields.ts";
+
+const DECIMAL = /^(-?)(0|[1-9]\d*)(\.\d+)?$/;
+/** Fields whose values make amounts mean different things, such as income and expense. */
+const DIRECTION = /^(type|kind|side|entry_side|direction)$/;
+const CURRENCY = /currency/i;
+const MAX_SUBTOTALS = 6;
+
+/** A number's exact digits with thousands separators, or nothing where it is no plain decimal. */
+export function withSeparators(value: unknown): string | undefined {
+  const [, sign, whole, fraction = ""] = DECIMAL.exec(textOf(value)) ?? [];
+  if (whole === undefined || whole.length > 100) return undefined;
+  return `${sign}${BigInt(whole).toLocaleString("en-US")}${fraction}`;
+}
+
+export interface Total {
+  /** For a subtotal: the column that divides the amounts, and this part's value in it. */
+  part?: { column: Column; cell: Cell };
+  /** By the path of their column. `old` is set where an update changes the sum. */
+  sums: Map<string, { value: string; old?: string }>;
+}
+
+function sum(values: unknown[]): string | undefined {
+  const filled = values.filter((value) => !isBlank(value));
+  // A stand-in has no value yet, so a sum without it would be wrong.
+  if (!filled.every((value) => withSeparators(value) !== undefined)) return undefined;
+  return filled.reduce<Big>((total, value) => total.plus(textOf(value)), new Big(0)).toFixed();
+}
+
+function sumsOf(amounts: Column[], rows: Row[], includes: (row: Row, cell: Cell) => boolean): Total["sums"] {
+  const sums: Total["sums"] = new Map();
+  for (const { path } of amounts) {
+    const cells = rows.flatMap((row) => (row.cells.get(path) ?? []).filter((cell) => includes(row, cell)));
+    const value = sum(cells.map((cell) => cell.value));
+    const isUpdate = cells.some(({ kind }) => kind !== "value" && kind !== "context");
+    const old = isUpdate ? sum(cells.map((cell) => (cell.kind === "context" ? cell.value : cell.old))) : undefined;
+    // The upstream may keep or clear a value that is not sent.
+    const isKnown = cells.length > 0 && cells.every(({ kind }) => kind !== "unsent");
+    if (value !== undefined && isKnown) sums.set(path, { value, old: old === value ? undefined : old });
+  }
+  return sums;
+}
+
+function subtotalsBy(column: Column, amounts: Column[], rows: Row[]): Total[] {
+  const parts = new Map(
+    rows.flatMap((row) => row.cells.get(column.path) ?? []).map((cell) => [textOf(cell.value), cell]),
+  );
+  if (parts.size < 2 || parts.size > MAX_SUBTOTALS) return [];
+  const divided = amounts.filter(({ list }) => !column.list || list?.path === column.list.path);
+  const partOf = (row: Row, { line }: Cell) =>
+    textOf(row.cells.get(column.path)?.find((cell) => !column.list || cell.line === line)?.value);
+  return Array.from(parts, ([text, cell]) => ({
+    part: { column, cell },
+    sums: sumsOf(divided, rows, (row, amount) => partOf(row, amount) === text),
+  }));
+}
+
+/** The totals of the columns of amounts. Different currencies are never added together. */
+export function totalsOf(columns: Column[], below: Column[], rows: Row[]): Total[] {
+  const countOf = ({ path }: Column) => rows.reduce((count, row) => count + (row.cells.get(path)?.length ?? 0), 0);
+  const amounts = columns.filter((column) => column.quantity === "amount" && countOf(column) > 1);
+  const varies = ({ path }: Column) =>
+    new Set(rows.flatMap((row) => (row.cells.get(path) ?? [{ value: "" }]).map(({ value }) => textOf(value)))).size > 1;
+  const dividing = (name: RegExp) =>
+    [...columns, ...below].find((column) => name.test(column.keys.at(-1) ?? "") && varies(column));
+  const [currency, direction] = [dividing(CURRENCY), dividing(DIRECTION)];
+  const totals = currency
+    ? subtotalsBy(currency, amounts, rows)
+    : [...(direction ? subtotalsBy(direction, amounts, rows) : []), { sums: sumsOf(amounts, rows, () => true) }];
+  return totals.filter(({ sums }) => sums.size > 0);
+}
