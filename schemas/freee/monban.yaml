@@ -103,7 +103,8 @@ services:
       issue_date: 発生日
       type:
         values: { income: 収入, expense: 支出, bank_account: 銀行口座, credit_card: クレジットカード, wallet: 現金 }
-      entry_side: { values: { debit: 借方, credit: 貸方, income: 入金, expense: 出金 } }
+      entry_side: { values: { income: 入金, expense: 出金 } }
+      details.entry_side: { label: 貸借, values: { debit: 借方, credit: 貸方 } }
       partner_id: 取引先
       description: 備考
       account_item_id: 勘定科目

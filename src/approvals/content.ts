@@ -70,4 +70,6 @@ export const planContentOf = ({ content }: Draft): PlanContent =>
   content === undefined ? { warnings: [] } : JSON.parse(content);
 
 export const labelOf = (schema: Pick<Schema, "title" | "description"> | undefined): string | undefined =>
-  schema?.title ?? (schema?.description?.split(/(?<=\S{3})[.。] ?|\s[(（]|（/, 1)[0]?.slice(0, 80) || undefined);
+  schema?.title ??
+  (schema?.description?.split(/(?<=\S{3})[.。] ?|\s[(（]|（|(?<=[^\p{ASCII}]|ID)[:：]/u, 1)[0]?.slice(0, 80) ||
+    undefined);

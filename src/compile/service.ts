@@ -11,6 +11,7 @@ import { listOf, recordOf } from "./document/parse.ts";
 import { type Bundle, UnusableOperationError } from "./document/references.ts";
 import { documentServers, serverUrl } from "./document/servers.ts";
 import type { McpSource } from "./mcp/document.ts";
+import { linkNameSources } from "./name-sources.ts";
 import { markDeprecated } from "./operation/deprecation.ts";
 import {
   type Entry,
@@ -22,7 +23,6 @@ import {
   type Skipped,
 } from "./operation/read.ts";
 import { SchemaCompiler, shortText } from "./operation/schemas.ts";
-import { linkNameSources } from "./name-sources.ts";
 import { packShards } from "./shards.ts";
 import { nameTools } from "./tool-names.ts";
 

@@ -38,7 +38,7 @@ function withConstants(read: LookUp | undefined, call: Call, parent: unknown): L
 }
 
 /** Each value with its field's name, and with the values beside it as an object. */
-function withParents<Line extends { place: string }>(lines: Line[], valueOf: (line: Line) => unknown) {
+function withParents<Line extends { place: string }>(lines: Line[], pick: (line: Line) => unknown) {
   const parents = new Map<string, Record<string, unknown>>();
   return lines.map((line) => {
     const steps = stepsOf(line.place);
@@ -46,7 +46,7 @@ function withParents<Line extends { place: string }>(lines: Line[], valueOf: (li
     const parentPlace = JSON.stringify(steps.slice(0, -1));
     const parent: Record<string, unknown> = parents.get(parentPlace) ?? Object.create(null);
     parents.set(parentPlace, parent);
-    parent[field] = valueOf(line);
+    parent[field] = pick(line);
     return { line, field, parent };
   });
 }

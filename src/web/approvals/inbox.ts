@@ -12,7 +12,7 @@ import { escapeUntrusted, type Html, moment, table } from "../text.ts";
 import { button, decisionBar, postForm, tickBox, tickLinks } from "./controls.ts";
 import { pathOf, REFRESH_SECONDS } from "./page.ts";
 import { hasFailedSteps, stateBadge, statusOf, stepCounts, TONES, tenantName } from "./status.ts";
-import { APPROVAL_STYLE, WIDE } from "./style.ts";
+import { APPROVAL_STYLE } from "./style.ts";
 import type { Write } from "./table/cells.ts";
 import { writeTables } from "./table/table.ts";
 import { words } from "./words.ts";
@@ -136,5 +136,5 @@ ${linkList(c, "unfinished", t.unfinished, unfinished, backgrounds)}
 ${linkList(c, "results", t.results, latestFirst(ended), backgrounds)}`;
   // Loading the page again would undo a person's ticks.
   if (!form && all.some((entry) => statusFor(entry) === "sending")) c.header("refresh", REFRESH_SECONDS);
-  return renderPage(c, { title: t.inbox, body, style: APPROVAL_STYLE + WIDE });
+  return renderPage(c, { title: t.inbox, body, style: APPROVAL_STYLE });
 }

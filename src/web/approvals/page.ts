@@ -14,7 +14,7 @@ import { renderPage } from "../layout.ts";
 import { escapeUntrusted, type Html, moment } from "../text.ts";
 import { button, decisionBar, postForm, settleForm, tickBox, tickLinks } from "./controls.ts";
 import { hasFailedSteps, recordOf, type Status, statusOf, stepCounts, TONES } from "./status.ts";
-import { APPROVAL_STYLE, WIDE } from "./style.ts";
+import { APPROVAL_STYLE } from "./style.ts";
 import type { Write } from "./table/cells.ts";
 import { writeTables } from "./table/table.ts";
 import { words } from "./words.ts";
@@ -121,8 +121,9 @@ function buttonsFor(c: PageContext, { draft, mayApprove, mayDecide }: Opened, st
 export async function renderDraft(c: PageContext, found: Opened): Promise<Response> {
   const t = words(c);
   const { authorId, draft, mayApprove, mayDecide } = found;
-  const statuses = draft.state === "approved" ? await outbox(c.env.gateway.env, authorId).statuses([draft.id]) : {};
-  const background = statuses[draft.id];
+  const statuses =
+    draft.state === "approved" ? await outbox(c.env.gateway.env, authorId).statuses([draft.id]) : undefined;
+  const background = statuses?.[draft.id];
   const status = statusOf(draft, background);
   const writes = await writesOf(c, found);
 
@@ -150,5 +151,5 @@ ${stopReason(c, status, background)}${progress(c, draft, status)}${planWarnings(
 <p><small>${draft.plan ? t.planId : t.draftId} ${draft.id}</small></p>`;
   if (status === "sending") c.header("refresh", REFRESH_SECONDS);
   const title = status === "waiting" ? t.title(writes.length) : t.states[status];
-  return renderPage(c, { title, body, style: APPROVAL_STYLE + (draft.plan ? WIDE : "") });
+  return renderPage(c, { title, body, style: APPROVAL_STYLE });
 }

@@ -1,23 +1,23 @@
-/** For pages that may hold wide tables. */
-export const WIDE = "body > header > div, main { max-width: 84rem; }";
-
 export const APPROVAL_STYLE = `
+body > header > div, main { max-width: 84rem; }
 main { padding-top: .75rem; } h1 { margin-bottom: .25rem; }
 .notice { padding: .5rem .875rem; margin: .625rem 0; font-size: .9375rem; } .notice ul { margin: .25rem 0 0; }
 .notice a { color: inherit; } .jump a { padding: 0 .25rem; font-weight: 600; white-space: nowrap; }
 .facts, .shared, .shared dl { display: flex; flex-wrap: wrap; gap: .125rem 1.5rem; align-items: baseline; font-size: .875rem; }
 .facts div, .shared dl div { display: flex; gap: .5rem; align-items: baseline; max-width: 100%; }
-.facts dd, .shared dd { margin: 0; } .facts dt, .shared dt { flex: none; max-width: 60%; }
+.facts dd, .shared dd { margin: 0; } .facts dt, .shared dt { flex: none; max-width: 50vw; }
 .counts { display: flex; flex-wrap: wrap; gap: .5rem; align-items: center; } progress { width: 16rem; accent-color: var(--accent); }
 .ticks { display: flex; flex-wrap: wrap; gap: 0 1rem; margin: .75rem 0 -.5rem; font-size: .875rem; color: var(--soft); }
 .id { font-size: .6875rem; font-weight: 400; opacity: .8; } .id bdi { white-space: nowrap; }
 .whole, .whole bdi { white-space: nowrap; } .blank, .context, .unnamed { color: var(--soft); }
-.unnamed { font-style: italic; } .inner { display: block; } .item:not(:last-child)::after { content: ","; }
+.inner { display: block; } .item:not(:last-child)::after { content: ","; }
 .long { display: block; max-height: 20rem; overflow: auto; padding: .375rem .625rem; border-radius: .375rem;
   background: var(--paper); font: .8125rem/1.5 ui-monospace, Menlo, Consolas, monospace; }
 del { color: var(--soft); text-decoration-color: var(--bad); } del.removed { color: var(--bad); background: var(--bad-bg); }
 ins { background: var(--good-bg); color: var(--good); font-weight: 600; text-decoration: none; padding: .0625rem .25rem; border-radius: .25rem; }
-.new { display: inline-block; } a.badge { text-decoration: none; }
+.new { display: inline-block; } .grid td:not(.number) :is(.new, del) { display: block; }
+.state { display: block; max-width: 9rem; } .state .badge { display: inline-block; white-space: normal; border-radius: .625rem; }
+ a.badge { text-decoration: none; }
 
 .writes { padding: 1rem 1.25rem; }
 .writes > header { display: flex; flex-wrap: wrap; gap: .125rem 1rem; align-items: baseline; margin-bottom: .625rem; }
@@ -27,13 +27,13 @@ ins { background: var(--good-bg); color: var(--good); font-weight: 600; text-dec
 .shared { margin: .625rem 0; padding: .5rem .875rem; border-radius: .5rem; background: var(--paper); }
 .shared > span { font-weight: 600; } .shared dl { min-width: 0; }
 .values { display: block; margin: .75rem 0; }
-.values div { display: grid; grid-template-columns: minmax(6rem, 28%) minmax(0, 1fr); gap: 1rem; padding: .375rem 0; border-top: 1px solid var(--line); }
+.values div { display: grid; grid-template-columns: min(14rem, 35%) minmax(0, 1fr); gap: 1rem; padding: .375rem 0; border-top: 1px solid var(--line); }
 .values dd { margin: 0; }
 .writes details { margin-top: .75rem; font-size: .875rem; }
 .request { display: flex; flex-wrap: wrap; gap: .5rem; margin-top: .375rem; }
 .request pre { flex: 1 1 20rem; margin: 0; font-size: .75rem; min-width: 0; }
 
-.grid table { font-size: .875rem; line-height: 1.45; font-variant-numeric: tabular-nums; }
+.grid table { font-size: .8125rem; line-height: 1.4; font-variant-numeric: tabular-nums; }
 .grid th, .grid td { padding: .3125rem .5rem; border: 0; vertical-align: baseline; }
 .grid thead { background: var(--card); box-shadow: 0 1px var(--soft); }
 .grid thead th { white-space: normal; word-break: keep-all; font-size: .75rem; font-weight: 600; vertical-align: bottom; }
@@ -43,8 +43,8 @@ ins { background: var(--good-bg); color: var(--good); font-weight: 600; text-dec
 .grid tbody:hover, .grid tbody:target { background: var(--info-bg); }
 .grid tbody th { width: 1%; white-space: nowrap; } .grid label { margin: -.3125rem -.5rem; padding: .3125rem .5rem; cursor: pointer; }
 .grid input[type=checkbox] { margin: 0 .125rem 0 0; width: 1rem; height: 1rem; }
-.grid .first { border-left: 1px solid var(--line); padding-left: .75rem; }
-.grid .number { text-align: right; padding-right: 1rem; } .grid td.number { font-weight: 600; }
+.grid .first { padding-left: 1rem; } .grid .lists th::after { content: ""; display: block; border-top: 1px solid var(--line); }
+.grid .number { text-align: right; padding-right: .75rem; } .grid td.number { font-size: .875rem; font-weight: 600; }
 .grid td.number :is(del, .context) { font-weight: 400; }
 .grid .under td { padding-top: 0; overflow-wrap: anywhere; } .pair { margin-right: 1rem; }
 .note { margin: .125rem 0; padding: .125rem .5rem; border-radius: .25rem; font-size: .8125rem; } .note.plain { color: var(--soft); padding-left: 0; }
@@ -70,6 +70,7 @@ form { counter-reset: ticked; } .grid input:checked { counter-increment: ticked;
   .grid thead th { overflow-wrap: normal; }
 }
 @media (max-width: 44rem) {
+  h1 { font-size: 1.25rem; } .grid table { font-size: .875rem; } .state { max-width: none; }
   .writes { padding: .75rem; } .writes > header > small { margin-left: 0; }
   :is(.grid, .links) thead, :is(.grid, .links) td:empty { display: none !important; }
   :is(.grid, .links) :is(table, tbody, tfoot, tr, th, td) { display: block; overflow-wrap: anywhere; }

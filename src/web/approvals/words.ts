@@ -27,6 +27,7 @@ export const words = wording(
     planOf: (count: number) => `A plan of ${writes(count)}`,
     inEveryRow: "In every row",
     total: (rows: number) => (rows === 1 ? "Total" : `Total of ${rows} rows`),
+    totalShown: "Total of the values shown",
     lookAt: (count: number) => (count === 1 ? "Look closely at this row:" : `Look closely at these ${count} rows:`),
     andMore: (count: number) => `and ${count} more`,
     wholeRequest: (count: number): string => (count === 1 ? "The whole request" : "The whole requests"),
@@ -43,6 +44,7 @@ export const words = wording(
     cleared: "cleared",
 
     clears: "This would clear or leave out a present value of:",
+    unreadFields: "The service did not return these fields, so they are not sent. Any value in them may be cleared:",
     removesLines: "The lines that are struck out in red will be removed.",
     noChanges: "Nothing differs from the present record.",
     notComparable: "This write may change the present record, and cannot be compared with it.",
@@ -155,6 +157,7 @@ export const words = wording(
     planOf: (count) => `${count}件の一括変更`,
     inEveryRow: "全件共通",
     total: (rows) => (rows === 1 ? "合計" : `${rows}件の合計`),
+    totalShown: "表示中の値の合計",
     lookAt: (count) => `注意が必要な行が${count}件あります:`,
     andMore: (count) => `ほか${count}件`,
     wholeRequest: () => "リクエストの全文",
@@ -171,6 +174,7 @@ export const words = wording(
     cleared: "消去",
 
     clears: "次の項目は、現在の値が消えるおそれがあります:",
+    unreadFields: "次の項目は現在の値を取得できないため送信されません。値が入っている場合は消えるおそれがあります:",
     removesLines: "赤い取り消し線の行は削除されます。",
     noChanges: "現在のデータとの違いはありません。",
     notComparable: "現在のデータを変更する可能性がありますが、変更点は表示できません。",

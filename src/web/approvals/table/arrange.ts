@@ -29,20 +29,21 @@ const MAX_CONTEXT_LINES = 5;
 const isContext = ({ kind }: Cell) => kind === "context";
 const hasWord = ({ keys }: Column, pattern: RegExp) => wordsOf(keys.at(-1) ?? "").some((word) => pattern.test(word));
 
+const isAmount = ({ quantity }: Column) => quantity === "amount";
+
 /** A person knows a record by one value of each of these kinds. */
 const IDENTIFYING: ((column: Column, sample: Cell) => boolean)[] = [
   (column) => hasWord(column, /^(name|title|subject|reference|sku)$/) && !hasWord(column, /^origin$/),
   (_, { value }) => /^\d{4}-\d\d-\d\d/.test(textOf(value)),
   ({ list }, { nameKey }) => nameKey !== undefined && !list,
   ({ list }, { nameKey }) => nameKey !== undefined && list !== undefined,
-  ({ quantity }) => quantity === "amount",
+  isAmount,
   (column) => hasWord(column, /^(description|memo|note|notes|summary)$/),
 ];
 
 /** The record's unchanged fields that are shown beside the changes, to tell which record and which line this is. */
 function contextColumns(unchanged: Column[], changed: Column[], cellsOf: (column: Column) => Cell[]): Column[] {
-  const sampleOf = (column: Column) => cellsOf(column).find(({ value }) => !isBlank(value));
-  const filled = unchanged.filter(sampleOf);
+  const filled = unchanged.filter((column) => cellsOf(column).some(({ value }) => !isBlank(value)));
   const changedList = changed.find(({ list }) => list)?.list?.path;
   const list = changedList ?? filled.find((column) => column.list)?.list?.path;
   const [inList, outside] = [
@@ -51,19 +52,23 @@ function contextColumns(unchanged: Column[], changed: Column[], cellsOf: (column
   ];
   // Where a line changes, that line's own amount says more than the record's.
   const candidates = changedList ? [...inList, ...outside] : [...outside, ...inList];
-  const chosen = IDENTIFYING.flatMap(
-    (fits) => candidates.find((column) => fits(column, sampleOf(column) as Cell)) ?? [],
-  );
-  return chosen.length > 0 ? chosen : outside.filter(({ keys }) => keys.at(-1) !== "id").slice(0, 3);
+  const firstThatFits = (columns: Column[], fits: (typeof IDENTIFYING)[number]) =>
+    columns.find((column) => cellsOf(column).some((cell) => !isBlank(cell.value) && fits(column, cell)));
+  // A changed amount needs no second amount beside it.
+  const kinds = IDENTIFYING.filter((fits) => fits !== isAmount || !firstThatFits(changed, isAmount));
+  const chosen = kinds.flatMap((fits) => firstThatFits(candidates, fits) ?? []);
+  const isIdentified = IDENTIFYING.some((fits) => firstThatFits(candidates, fits));
+  return isIdentified ? chosen : outside.filter(({ keys }) => keys.at(-1) !== "id").slice(0, 3);
 }
 
 /** Keeps the lines that the write sends or changes. Of a list that it leaves alone, it keeps the first few. */
 function rowOf(write: Write, cells: Cell[]): Row {
   const lines = new Map<string, string[]>();
+  const maxContextLines = write.content?.method === "DELETE" ? undefined : MAX_CONTEXT_LINES;
   for (const [list, inList] of Map.groupBy(cells, ({ field }) => field.list?.path)) {
     const linesOf = (some: Cell[]) => [...new Set(some.flatMap(({ line }) => line ?? []))];
     const written = linesOf(inList.filter((cell) => !isContext(cell)));
-    if (list !== undefined) lines.set(list, written.length > 0 ? written : linesOf(inList).slice(0, MAX_CONTEXT_LINES));
+    if (list !== undefined) lines.set(list, written.length > 0 ? written : linesOf(inList).slice(0, maxContextLines));
   }
   const shownLines = new Map(Array.from(lines, ([list, items]) => [list, new Set(items)]));
   const shown = cells.filter(({ field, line = "" }) => !field.list || shownLines.get(field.list.path)?.has(line));

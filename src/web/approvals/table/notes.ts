@@ -7,11 +7,13 @@ import { numberRanges, overlappingWrites } from "../../../approvals/warnings.ts"
 import { Failure } from "../../../base/failure.ts";
 import { canonicalJson, isRecord, parseJson, textOf } from "../../../base/json.ts";
 import { visibleFailure } from "../../../call/shape/visible.ts";
+import type { Target } from "../../../catalog/catalog.ts";
 import { type Draft, isOpen } from "../../../state/stores/drafts/types.ts";
 import type { PageContext } from "../../context.ts";
 import { escapeUntrusted, type Html, moment } from "../../text.ts";
 import { words } from "../words.ts";
 import { isUpdate, type Write } from "./cells.ts";
+import { labelAt } from "./fields.ts";
 import { literal } from "./values.ts";
 
 export interface Note {
@@ -62,6 +64,12 @@ function duplicateNote(c: PageContext, { authorId, draft: { duplicate } }: Write
   );
 }
 
+/** Stored warnings are English and meant for an agent. The one that most merges have gets the page's own words. */
+function warningText(c: PageContext, warning: string): Html {
+  const fields = /`merge` leaves them out and the upstream may clear them: (.*)\. Give those/.exec(warning)?.[1];
+  return fields ? html`${words(c).unreadFields} <small>${escapeUntrusted(fields)}</small>` : english(warning);
+}
+
 function warnings(c: PageContext, write: Write, content: DraftContent): (Note | false | undefined)[] {
   const t = words(c);
   const { irreversible, changes, recordHash, precondition, method } = content;
@@ -74,7 +82,7 @@ function warnings(c: PageContext, write: Write, content: DraftContent): (Note | 
     changes && !isComparable && method !== "DELETE" && note("plain", t.notComparable),
     isComparable && changes?.every(({ kind }) => kind === "same") && note("plain", t.noChanges),
     removedLines && note("warn", t.removesLines),
-    ...(content.warnings ?? []).map((warning) => note("warn", english(warning))),
+    ...(content.warnings ?? []).map((warning) => note("warn", warningText(c, warning))),
     precondition &&
       !precondition.hidden &&
       note(
@@ -101,7 +109,7 @@ function failureNote(c: PageContext, { message, details: { upstream, status, adv
 }
 
 /** What differed at commit. Both snapshots hold only what the author may read, apart from a hidden precondition. */
-function conflictNote(c: PageContext, before: Snapshot, now: Snapshot): Note | undefined {
+function conflictNote(c: PageContext, before: Snapshot, now: Snapshot, target?: Target): Note | undefined {
   const t = words(c);
   const hasRecords = before.record !== undefined && now.record !== undefined;
   const differences =
@@ -114,28 +122,28 @@ function conflictNote(c: PageContext, before: Snapshot, now: Snapshot): Note | u
     .slice(0, MAX_DIFFERENCES)
     .map(
       ({ place, before, after }) =>
-        html`<span class="inner">${escapeUntrusted(place)}: ${short(before)} → <strong>${short(after)}</strong></span>`,
+        html`<span class="inner">${escapeUntrusted(labelAt(target, place))}: ${short(before)} → <strong>${short(after)}</strong></span>`,
     );
   const rest = differences.length - items.length;
   return note("bad", html`${t.changedMeanwhile} ${items}${rest > 0 && t.andMore(rest)}`);
 }
 
-function outcomeNotes(c: PageContext, { draft, content }: Write): (Note | undefined)[] {
+function outcomeNotes(c: PageContext, { draft, content }: Write, target?: Target): (Note | undefined)[] {
   if (draft.result === undefined || !content) return [];
   const result = parseResult(draft.result);
   if (!(result instanceof Failure)) {
     const later = (result.warnings ?? []).filter((warning) => !content.warnings?.includes(warning));
     return later.map((warning) => note("plain", english(warning)));
   }
-  const conflict = draft.conflict && conflictNote(c, content, parseJson(draft.conflict) as Snapshot);
+  const conflict = draft.conflict && conflictNote(c, content, parseJson(draft.conflict) as Snapshot, target);
   // The page has its own words for these states, and the stored ones are meant for an agent.
   if (draft.state === "skipped" || draft.state === "outcome_unknown") return [];
   return [conflict || failureNote(c, visibleFailure(content.request, result))];
 }
 
-export function notesOf(c: PageContext, write: Write): Note[] {
+export function notesOf(c: PageContext, write: Write, target: Target | undefined): Note[] {
   const { draft, content } = write;
   if (!content) return [note("plain", words(c).gone)];
-  const notes = isOpen(draft) ? warnings(c, write, content) : outcomeNotes(c, write);
+  const notes = isOpen(draft) ? warnings(c, write, content) : outcomeNotes(c, write, target);
   return notes.filter((each) => each !== undefined && each !== false);
 }

@@ -112,10 +112,13 @@ export function totalRows(c: PageContext, rows: Row[], layout: Layout): Html | f
   const totals = totalsOf(columns, below, counted);
   const start = columns.findIndex(({ path }) => totals.some(({ sums }) => sums.has(path)));
   const labelWidth = widthBefore(layout) + start;
+  // An update hides the lines that it leaves alone, so its total is not the records' own.
+  const hidesLines = counted.some(({ write }) => write.content?.changes && write.content.method !== "DELETE");
+  const totalLabel = hidesLines ? t.totalShown : t.total(counted.length);
   const lines = totals.map(({ part, sums }) => {
     const label = part
       ? showValue(c, (rows[0] as Row).write, part.column, part.cell.value, part.cell.nameKey)
-      : t.total(isAlone ? 1 : counted.length);
+      : totalLabel;
     const cells = columns.slice(start).map((column, index) => {
       const sum = sums.get(column.path);
       const inlineLabel = labelWidth === 0 && index === 0 && html`<small>${label}</small> `;

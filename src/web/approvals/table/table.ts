@@ -36,7 +36,10 @@ function extrasOf(c: PageContext, writes: Write[]): { leading: Extra[]; trailing
   const t = words(c);
   const tenant: Extra = { label: t.tenant, show: ({ draft }) => html`<b>${tenantName(draft)}</b>` };
   const author: Extra = { label: t.author, show: ({ draft }) => escapeUntrusted(draft.author) };
-  const state: Extra = { label: t.state, show: ({ draft }) => html`${stateBadge(c, draft)} ${recordOf(c, draft)}` };
+  const state: Extra = {
+    label: t.state,
+    show: ({ draft }) => html`<span class="state">${stateBadge(c, draft)} ${recordOf(c, draft)}</span>`,
+  };
   const varies = (extra: Extra) => !allEqual(writes.map(extra.show));
   const hasResults = writes.some(({ draft }) => draft.step && draft.state !== "waiting");
   return { leading: [tenant, author].filter(varies), trailing: hasResults ? [state] : [] };
@@ -76,22 +79,30 @@ function rowsToCheck(c: PageContext, rows: Row[], notes: Note[][]): Html | false
   return html`<p class="notice warn jump">${words(c).lookAt(flagged.length)}${links} ${rest > 0 && words(c).andMore(rest)}</p>`;
 }
 
+/** A note that every row has is said once. Only rows that may still be sent have warnings, so they alone count. */
+function splitNotes(writes: Write[], notes: Note[][]): { commonNotes: Note[]; ownNotes: Note[][] } {
+  const ofOpenRows = notes.filter((_, index) => isOpen((writes[index] as Write).draft));
+  const compared = ofOpenRows.length > 1 ? ofOpenRows : notes;
+  const textsByRow = compared.map((some) => new Set(some.map(({ text }) => String(text))));
+  const commonNotes = compared[0]?.filter(({ text }) => textsByRow.every((texts) => texts.has(String(text)))) ?? [];
+  const commonTexts = new Set(commonNotes.map(({ text }) => String(text)));
+  return { commonNotes, ownNotes: notes.map((some) => some.filter(({ text }) => !commonTexts.has(String(text)))) };
+}
+
 async function operationTable(c: PageContext, writes: Write[], related: Map<string, Note[]>, options: TableOptions) {
   const t = words(c);
   const { gateway } = c.env;
   const { isAlone = false } = options;
   const { draft } = writes[0] as Write;
-  const arrangement = arrange(writes, await targetOf(gateway, draft), isAlone);
+  const target = await targetOf(gateway, draft);
+  const arrangement = arrange(writes, target, isAlone);
   const { rows, shared, columns, below } = arrangement;
   const allNotes = rows.map((row) => [
-    ...notesOf(c, row.write),
+    ...notesOf(c, row.write, target),
     ...clearingNote(c, row, [...shared, ...columns, ...below]),
     ...(related.get(row.write.draft.id) ?? []),
   ]);
-  const noteTexts = allNotes.map((notes) => new Set(notes.map(({ text }) => String(text))));
-  const isCommon = ({ text }: Note) => noteTexts.every((texts) => texts.has(String(text)));
-  const commonNotes = allNotes[0]?.filter(isCommon) ?? [];
-  const ownNotes = allNotes.map((notes) => notes.filter((note) => !isCommon(note)));
+  const { commonNotes, ownNotes } = splitNotes(writes, allNotes);
 
   const extras = isAlone ? { leading: [], trailing: [] } : extrasOf(c, writes);
   const layout = { ...options, ...extras, columns, below, isAlone };

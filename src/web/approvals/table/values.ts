@@ -10,6 +10,8 @@ import { type Cell, clearsValue, isBlank, type Write } from "./cells.ts";
 import type { Column } from "./fields.ts";
 import { withSeparators } from "./totals.ts";
 
+const MAX_UNBROKEN_NAME = 10;
+
 /** Text is quoted where it could pass for a truth value, a list or nothing, since the upstream will tell them apart. */
 export function literal(value: unknown): string {
   const isAmbiguous = typeof value === "string" && /^(?:(?:null|true|false)?$|[[{\s])|\s$/.test(value);
@@ -31,7 +33,11 @@ function namedId(c: PageContext, id: string, name: string | null | undefined): H
   const shownId = escapeUntrusted(id);
   if (name === null) return html`${shownId} <span class="badge bad">${words(c).notFound}</span>`;
   if (name === undefined) return html`${shownId} <small class="unnamed">${words(c).notLookedUp}</small>`;
-  return name === "" ? shownId : html`${escapeUntrusted(name)} <small class="id">${shownId}</small>`;
+  const shownName =
+    name.length <= MAX_UNBROKEN_NAME
+      ? html`<span class="whole">${escapeUntrusted(name)}</span>`
+      : escapeUntrusted(name);
+  return name === "" ? shownId : html`${shownName} <small class="id">${shownId}</small>`;
 }
 
 export function showValue(c: PageContext, write: Write, column: Column, value: unknown, nameKey?: string): Html {
@@ -77,7 +83,7 @@ function cellContent(c: PageContext, write: Write, column: Column, cell: Cell): 
     case "unsent":
       return html`${old()} <span class="badge warn">${t.unsent}</span>`;
     case "changed":
-      return html`<del>${old()}</del> <span class="new">→ ${clearsValue(cell) ? html`<span class="badge warn">${t.cleared}</span>` : html`<ins>${value()}</ins>`}</span>`;
+      return html`<del>${old()}</del> <span class="new">→&nbsp;${clearsValue(cell) ? html`<span class="badge warn">${t.cleared}</span>` : html`<ins>${value()}</ins>`}</span>`;
   }
 }
 
