@@ -145,9 +145,7 @@ test("the page shows what changes, with removed lines and hidden characters, and
   });
   const page = await decide(owner, update);
   expect(page.html).toContain("&lt;i&gt;new&lt;/i&gt;");
-  expect(textOf(page)).toMatch(
-    /Memo memo old .*U\+202E.*Amount lines\[0\].amount 100 150.*lines\[id 2\].amount 200 Removed/i,
-  );
+  expect(textOf(page)).toMatch(/lines .* will be removed.*Memo old .*U\+202E.*Amount id 100 →\S* 150 200 2 Total/);
   await commit(update);
   expect(writes()).toMatchObject([{ headers: { "if-match": '"v1"' } }]);
 });
@@ -163,9 +161,10 @@ test("50 drafts are approved at once, and a batch names those that it had no roo
   const bulk = await gateway.client({ user: "bulk" });
   const ids = [];
   while (ids.length < 50) ids.push((await draft("books", `bulk ${ids.length}`, bulk)).error.approval.id);
-  const inbox = await owner.open(`${gateway.origin}/approvals`);
+  const [tickAll] = (await owner.open(`${gateway.origin}/approvals`)).html.match(/\?ticked=\d+/);
+  const inbox = await owner.open(`${gateway.origin}/approvals${tickAll}`);
   const unseen = await draft("books", "came later", bulk);
-  await owner.submit(inbox, { which: "shown" });
+  await owner.submit(inbox);
 
   const first = await bulk.call("commit", { ids: [...ids, unseen.error.approval.id] });
   expect([first.outcome, writes().length]).toEqual(["partial", first.data.length]);

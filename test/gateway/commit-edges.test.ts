@@ -33,10 +33,7 @@ test.each([
   ["api_delete", { reason: "twice" }],
 ])("a page does not say that nothing differs where %s cannot be compared", async (tool, body) => {
   const page = textOf(await owner.open((await client.call(tool, { path: "/deals/1", body })).error.approval.url));
-  expect([page.includes("may change Field Value id 1 memo rent"), page.includes("Nothing differs")]).toEqual([
-    true,
-    false,
-  ]);
+  expect([/memo rent .*cannot be compared/.test(page), page.includes("Nothing differs")]).toEqual([true, false]);
 });
 
 test("a credential that is refused at commit leaves the draft approved, and its twin on another server is warned of", async () => {
