@@ -26,6 +26,8 @@ services:
     credential: inventory
     tenancy: inventory
     drop: ["**.unitCost"]
+    names:
+      sku: { list: listStock, id: sku }
     operations:
       reserveStock:
         audit: [body.sku, body.quantity]

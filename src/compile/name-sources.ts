@@ -152,7 +152,6 @@ export function linkNameSources(curation: Curation, operations: CompiledOperatio
     const { operation } = write;
     const { names = {}, approval } = operationSettings(curation.settings, operation.settings);
     const record = approval?.record ? readsByKey.get(approval.record.operation) : undefined;
-    curation.compiler.closure([operation.body?.schema]);
     const bodyFields = fieldsOf(operation.body?.schema);
     // A record, or a body without a schema, can have fields that the document does not list.
     const mayHaveAnyField = record !== undefined || (operation.body !== undefined && bodyFields.length === 0);

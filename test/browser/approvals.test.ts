@@ -130,7 +130,7 @@ const plan = (bodies, client = agent) =>
 /** The page's text without what is folded away. */
 async function shown(result, browser = owner) {
   const { html } = await browser.open(urlOf(result));
-  return textOf({ html: html.replace(/<details>.*?<\/details>/gs, "").replaceAll("&nbsp;", " ") });
+  return textOf({ html: html.replace(/<details>.*?<\/details>/gs, "") });
 }
 const shownSoon = (result, text) => vi.waitFor(async () => expect(await shown(result)).toMatch(text), 15_000);
 

@@ -145,7 +145,9 @@ test("the page shows what changes, with removed lines and hidden characters, and
   });
   const page = await decide(owner, update);
   expect(page.html).toContain("&lt;i&gt;new&lt;/i&gt;");
-  expect(textOf(page)).toMatch(/lines .* will be removed.*Memo old .*U\+202E.*Amount id 100 →\S* 150 200 2 Total/);
+  expect(textOf(page)).toMatch(
+    /lines .* will be removed.*Memo old .*U\+202E.*id Amount 1 100 → +150 2 200 Total.* 300 → 150/,
+  );
   await commit(update);
   expect(writes()).toMatchObject([{ headers: { "if-match": '"v1"' } }]);
 });

@@ -21,6 +21,7 @@ export interface NameQuery {
   /** Equal for equal reads. A value names it as its `nameKey`. */
   key: string;
   reads: NameReads;
+  /** An id may be here more than once. */
   ids: string[];
 }
 
@@ -73,7 +74,9 @@ export function markNamedIds(call: Call, values: ShownValue[], changes: Change[]
     // The reads would be about a record that an earlier step has yet to make.
     if (standIns.some((marker) => text.includes(marker))) return undefined;
     const key = fingerprint(text);
-    queries.set(key, { key, reads, ids: [...new Set([...(queries.get(key)?.ids ?? []), ...ids])] });
+    const query = queries.get(key) ?? { key, reads, ids: [] };
+    queries.set(key, query);
+    for (const id of ids) query.ids.push(id);
     return key;
   }
 

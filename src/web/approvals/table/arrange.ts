@@ -91,13 +91,14 @@ function isSameEverywhere({ path, list }: Column, rows: Row[]): boolean {
 
 function sharedColumns(columns: Column[], rows: Row[]): Column[] {
   // Amounts stay in the table, where they add up to a total.
-  const same = columns.filter((column) => column.quantity !== "amount" && isSameEverywhere(column, rows));
-  // Some column must stay to show how many lines a row has.
-  const hidesLines = ({ list }: Column) =>
-    list !== undefined &&
-    rows.some((row) => row.lines.get(list.path)?.length !== 1) &&
-    columns.every((column) => column.list?.path !== list.path || same.includes(column));
-  return same.filter((column) => !hidesLines(column));
+  const isSame = (column: Column) => column.quantity !== "amount" && isSameEverywhere(column, rows);
+  return [...Map.groupBy(columns, ({ list }) => list?.path)].flatMap(([list, group]) => {
+    const same = group.filter(isSame);
+    // Some column must stay to show how many lines a row has.
+    const hidesLines =
+      list !== undefined && same.length === group.length && rows.some((row) => row.lines.get(list)?.length !== 1);
+    return hidesLines ? [] : same;
+  });
 }
 
 /** Path values first, then the other single values, then each list's. Within those, configured labels set the order. */

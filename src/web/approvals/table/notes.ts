@@ -72,14 +72,14 @@ function warningText(c: PageContext, warning: string): Html {
 
 function warnings(c: PageContext, write: Write, content: DraftContent): (Note | false | undefined)[] {
   const t = words(c);
-  const { irreversible, changes, recordHash, precondition, method } = content;
+  const { irreversible, changes, recordHash, precondition } = content;
   const isComparable = isUpdate(content);
   const removedLines = isComparable && changes?.some(({ kind }) => kind === "removed");
   return [
     irreversible && note("bad", html`<strong>${t.irreversible}</strong>`),
     duplicateNote(c, write),
     !changes && recordHash !== undefined && note("warn", t.unreadable),
-    changes && !isComparable && method !== "DELETE" && note("plain", t.notComparable),
+    changes?.some(({ kind }) => kind === "present") && note("plain", t.notComparable),
     isComparable && changes?.every(({ kind }) => kind === "same") && note("plain", t.noChanges),
     removedLines && note("warn", t.removesLines),
     ...(content.warnings ?? []).map((warning) => note("warn", warningText(c, warning))),

@@ -1,7 +1,7 @@
 // The head, rows and totals of a table of writes.
 import { html, raw } from "hono/html";
 import type { PageContext } from "../../context.ts";
-import { escapeUntrusted, type Html } from "../../text.ts";
+import { escapeUntrusted, type Html, untrustedAsPlainText } from "../../text.ts";
 import { words } from "../words.ts";
 import type { Row } from "./arrange.ts";
 import type { Write } from "./cells.ts";
@@ -60,12 +60,13 @@ function rowHeading(c: PageContext, write: Write, { tick, link }: Layout): Html 
 
 /** The values that have no column, each with its label. */
 function valuesBelow(c: PageContext, { write, cells, lines }: Row, below: Column[]): Html[] {
+  const numbersOf = (items: string[]) => new Map(items.length > 1 ? items.map((item, index) => [item, index + 1]) : []);
+  const lineNumbers = new Map(Array.from(lines, ([list, items]) => [list, numbersOf(items)]));
   return below.flatMap((column) =>
     (cells.get(column.path) ?? []).map((cell) => {
-      const items = lines.get(column.list?.path ?? "") ?? [];
-      const list =
-        column.list && `${column.listLabel}${items.length > 1 ? ` ${items.indexOf(cell.line ?? "") + 1}` : ""} › `;
-      return html`<span class="pair"><small>${escapeUntrusted(`${list ?? ""}${column.label}`)}</small> ${showCell(c, write, column, cell)}</span> `;
+      const number = column.list && lineNumbers.get(column.list.path)?.get(cell.line ?? "");
+      const label = [[column.listLabel, number].join(" ").trim(), column.label].filter(Boolean).join(" › ");
+      return html`<span class="pair"><small>${escapeUntrusted(label)}</small> ${showCell(c, write, column, cell)}</span> `;
     }),
   );
 }
@@ -85,7 +86,7 @@ export function rowBody(c: PageContext, row: Row, notes: Note[], layout: Layout)
       if (!column.list && index > 0) return false;
       const shown = cellsByLine[at]?.get(linesOf(column)[index]) ?? [];
       const content = shown.map((cell) => showCell(c, write, column, cell));
-      return html`<td data-label="${column.label}"${classOf(columns, at)}${!column.list && span}>${content}</td>`;
+      return html`<td data-label="${untrustedAsPlainText(column.label)}"${classOf(columns, at)}${!column.list && span}>${content}</td>`;
     });
     if (index > 0) return html`<tr>${values}</tr>`;
     const heading = !isAlone && html`<th scope="row"${span}>${rowHeading(c, write, layout)}</th>`;
@@ -124,7 +125,7 @@ export function totalRows(c: PageContext, rows: Row[], layout: Layout): Html | f
       const inlineLabel = labelWidth === 0 && index === 0 && html`<small>${label}</small> `;
       const amount =
         sum && html`${sum.old && html`<del>${withSeparators(sum.old)}</del> → `}${withSeparators(sum.value)}`;
-      return html`<td data-label="${column.label}"${classOf(columns, start + index)}>${inlineLabel}${amount}</td>`;
+      return html`<td data-label="${untrustedAsPlainText(column.label)}"${classOf(columns, start + index)}>${inlineLabel}${amount}</td>`;
     });
     const heading = labelWidth > 0 && html`<th scope="row" colspan="${labelWidth}">${label}</th>`;
     return html`<tr${part && raw(' class="part"')}>${heading}${cells}${trailing.map(() => html`<td></td>`)}</tr>`;

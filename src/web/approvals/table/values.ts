@@ -83,7 +83,7 @@ function cellContent(c: PageContext, write: Write, column: Column, cell: Cell): 
     case "unsent":
       return html`${old()} <span class="badge warn">${t.unsent}</span>`;
     case "changed":
-      return html`<del>${old()}</del> <span class="new">→&nbsp;${clearsValue(cell) ? html`<span class="badge warn">${t.cleared}</span>` : html`<ins>${value()}</ins>`}</span>`;
+      return html`<del>${old()}</del> <span class="new">→\u00a0${clearsValue(cell) ? html`<span class="badge warn">${t.cleared}</span>` : html`<ins>${value()}</ins>`}</span>`;
   }
 }
 
