@@ -129,13 +129,19 @@ services:
       to_walletable_id: 入金先の口座
       walletable_type: &walletType
         values:
-          { bank_account: 銀行口座, credit_card: クレジットカード, wallet: 現金, private_account_item: プライベート資金 }
+          {
+            bank_account: 銀行口座,
+            credit_card: クレジットカード,
+            wallet: 現金,
+            private_account_item: プライベート資金,
+          }
       from_walletable_type: *walletType
       to_walletable_type: *walletType
       payments.amount: 決済金額
       status: { values: { settled: 決済済み, unsettled: 未決済, draft: 下書き, in_progress: 申請中 } }
       org_code: { values: { "1": 法人, "2": 個人 } }
-      account_type: { values: { ordinary: 普通, checking: 当座, earmarked: 納税準備預金, savings: 貯蓄, other: その他 } }
+      account_type:
+        { values: { ordinary: 普通, checking: 当座, earmarked: 納税準備預金, savings: 貯蓄, other: その他 } }
       document_type: { values: { receipt: 領収書, invoice: 請求書, other: その他 } }
       qualified_invoice: &qualified
         values: { qualified: 該当する, not_qualified: 該当しない, unselected: 未選択, unspecified: 未選択 }
@@ -264,7 +270,8 @@ services:
     names:
       partner_id: { service: accounting, list: GET /api/1/partners, read: "GET /api/1/partners/{id}" }
       account_item_id: { service: accounting, list: GET /api/1/account_items }
-      tax_code: { service: accounting, list: "GET /api/1/taxes/companies/{company_id}", id: code, name: name_ja || name }
+      tax_code:
+        { service: accounting, list: "GET /api/1/taxes/companies/{company_id}", id: code, name: name_ja || name }
       item_id: { service: accounting, list: GET /api/1/items, read: "GET /api/1/items/{id}" }
       section_id: { service: accounting, list: GET /api/1/sections }
     labels:
