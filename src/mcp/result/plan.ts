@@ -100,13 +100,11 @@ export async function planResult(
       ? { ...outcome.stop, failure: withheldFailure(outcome.stop.failure) }
       : outcome.stop;
   const sentSteps = steps.filter(({ state }) => state === "sent");
-  const selected = !select
-    ? undefined
-    : plan.savedScript
-      ? { warnings: ["The replies to a saved script's writes are withheld, so `select` shows nothing."] }
-      : await selectedReplies(step, sentSteps, select, ({ number }) => number);
+  const selected =
+    select && !plan.savedScript ? await selectedReplies(step, sentSteps, select, ({ number }) => number) : undefined;
   const data = { ...summaryOf(steps), ...(plan.savedScript && { made: undefined }), replies: selected?.replies };
   const warnings = [...outcome.warnings, ...leftOutWarnings(outcome), ...(selected?.warnings ?? [])];
+  if (select && plan.savedScript) warnings.push("A saved script's replies are withheld, so `select` shows nothing.");
   if (stop)
     throw new Failure(stop.failure.type, stopFailure(outcome, stop), { ...stop.failure.details, warnings, data });
 
