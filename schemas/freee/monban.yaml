@@ -213,8 +213,12 @@ services:
         notes: 金額は税込の円、控除はマイナスです。payments を付けると決済済みになります。口座明細は消し込まれません。
       PUT /api/1/deals/{id}:
         <<: *deal
+        # A deduction is read as a positive amount on the other side, and a tax amount that is sent back goes stale.
+        merge: false
         notes: id を付けて送り直さなかった明細行は削除されます。receipt_ids は添付を置き換えます。
       PUT /api/1/manual_journals/{id}:
+        # The old tax amount and the old codes would be sent beside a new amount or id.
+        merge: false
         notes: id を付けて送り直さなかった貸借行は削除されます。
       POST /api/1/receipts:
         pace: { quotas: { uploads: 300/m } }

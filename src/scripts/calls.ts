@@ -8,6 +8,7 @@ import type { Layout } from "./fields.ts";
 import type { Findings } from "./findings.ts";
 import { LIMITS } from "./limits.ts";
 import { type GuestCall, valueIn } from "./messages.ts";
+import { HandPagedLists } from "./paging-by-hand.ts";
 import { PlanBuilder } from "./plan.ts";
 import { refuseStandIns, standInPrefix } from "./stand-ins.ts";
 import { type ApiCall, FatalFailure, type Task, type TaskReply } from "./task.ts";
@@ -58,12 +59,14 @@ export class Calls {
   readonly #target: CallTarget;
   readonly #findings: Findings;
   readonly #lists = new Map<number, OpenList>();
+  readonly #handPaged: HandPagedLists;
   readonly plan = new PlanBuilder();
   #files = 0;
 
   constructor(target: CallTarget, findings: Findings) {
     this.#target = target;
     this.#findings = findings;
+    this.#handPaged = new HandPagedLists(target.send);
   }
 
   /** Throws `script_error` where the arguments are wrong. */
@@ -106,7 +109,8 @@ export class Calls {
   }
 
   async #request(id: number, call: ApiCall, description: string): Promise<CallAnswer> {
-    const sending = this.#target.send({ kind: "request", ...call });
+    const candidates = this.#handPaged.candidates(call);
+    const sending = this.#target.send({ kind: "request", ...call, open: candidates.map(({ followed }) => followed) });
     const reply = await (call.request.method === "GET" ? sending : this.plan.inOrder(sending));
     if (reply.write) {
       const { number, warnings } = this.plan.add(reply.write, Object.values(call.request.standIns ?? {}));
@@ -114,6 +118,8 @@ export class Calls {
       return { ...answer, standInPrefix: standInPrefix(this.#target.marker, number) };
     }
     if (reply.incomplete) this.#findings.unfinished.set(id, `${description}: ${reply.incomplete}`);
+    for (const whole of await this.#handPaged.note(id, call, candidates, reply))
+      this.#findings.unfinished.delete(whole);
     return this.#answer(reply);
   }
 

@@ -3,8 +3,10 @@
 import { requestsLeft, type Step } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { valueAt } from "../base/paths.ts";
+import { followList } from "../call/paging/follow.ts";
 import { readList } from "../call/paging/list.ts";
 import { sourceOf } from "../call/shape/source.ts";
+import { checkedTenant } from "../call/tenant/checked.ts";
 import { loadTenantAccess } from "../call/tenant/membership.ts";
 import { routeKey } from "../catalog/format.ts";
 import type { Shape } from "../catalog/operation.ts";
@@ -14,7 +16,14 @@ import { admitScriptCall, scriptServices } from "./admit.ts";
 import { scriptError } from "./arguments.ts";
 import { collectFields } from "./fields.ts";
 import { misusedStandIn } from "./stand-ins.ts";
-import { type PageTask, type ScriptContext, type Task, type TaskReply, toPlainFailure } from "./task.ts";
+import {
+  type PageTask,
+  type RequestTask,
+  type ScriptContext,
+  type Task,
+  type TaskReply,
+  toPlainFailure,
+} from "./task.ts";
 import { toGuest } from "./values.ts";
 import { prepareStep, refuseMergeOfUnmadeRecord } from "./writes.ts";
 
@@ -30,7 +39,7 @@ function operationName({ server }: Step, { service, route }: AdmittedCall): stri
   return server.services.length > 1 ? `${routeKey(route)} of ${service.name}` : routeKey(route);
 }
 
-async function readOne(step: Step, call: AdmittedCall, script: ScriptContext): Promise<TaskReply> {
+async function readOne(step: Step, call: AdmittedCall, task: RequestTask, script: ScriptContext): Promise<TaskReply> {
   const { data, blocks, warnings, tenant, source, pages } = await read(step, call);
   step.record.outcome = pages.shortfall ? "partial" : "ok";
   const fileWarning = `A script gets only the description of a file. Call ${routeKey(call.route)} directly for its content.`;
@@ -39,6 +48,7 @@ async function readOne(step: Step, call: AdmittedCall, script: ScriptContext): P
     label: `the reply of ${operationName(step, call)}`,
     warnings: blocks ? [...warnings, fileWarning] : warnings,
     incomplete: pages.shortfall && `${pages.shortfall}${pages.next ? " api.all reads every page." : ""}`,
+    followed: followList(call, pages, task.open ?? []),
     tenant,
     source,
   };
@@ -58,7 +68,7 @@ async function readPages(step: Step, call: AdmittedCall, task: PageTask, script:
     ...forGuest(rows, rowShape, script),
     label: `the rows of ${operationName(step, call)}`,
     warnings: [...call.warnings, ...warnings],
-    tenant: call.tenant,
+    tenant: checkedTenant(step, call),
     source: first && sourceOf(call, first.reply, first.data),
     listState: state.end?.proof ? undefined : state,
     throttled: failure && toPlainFailure(failure),
@@ -85,5 +95,5 @@ export async function performTask(
   const call = await admitScriptCall(step, task, script);
   if (call.route.effect === "read" && task.request.standIns) throw misusedStandIn("in a read");
   if (task.kind === "page") return readPages(step, call, task, script);
-  return call.route.effect === "read" ? readOne(step, call, script) : prepareStep(step, call, script);
+  return call.route.effect === "read" ? readOne(step, call, task, script) : prepareStep(step, call, script);
 }

@@ -34,6 +34,7 @@ export class ScriptRun {
   readonly #callIds = new Set<number>();
   /** The calls under way, by id, with the length of each one's message. */
   readonly #pending = new Map<number, { description: string; length: number; mayWrite?: boolean }>();
+  #pendingLength = 0;
 
   constructor(sandbox: Sandbox, options: RunOptions) {
     this.#sandbox = sandbox;
@@ -167,7 +168,8 @@ export class ScriptRun {
       throw new Failure("too_large", `A script may make ${LIMITS.calls} calls. Read lists, not one record at a time.`);
     const pending = { description: line ? `The call on line ${line}` : "A call", length };
     this.#pending.set(id, pending);
-    if (this.#pending.values().reduce((total, call) => total + call.length, 0) > LIMITS.outgoingLength)
+    this.#pendingLength += length;
+    if (this.#pendingLength > LIMITS.outgoingLength)
       throw new Failure("too_large", "The script's calls under way are too large together. Await each one.");
     const perform = async () => {
       const prepared = this.#calls.prepare(message);
@@ -180,8 +182,13 @@ export class ScriptRun {
     );
   }
 
-  #deliverAnswer(id: number, { value: { json, hasTags }, ...details }: CallAnswer): void {
+  #endCall(id: number): void {
+    this.#pendingLength -= this.#pending.get(id)?.length ?? 0;
     this.#pending.delete(id);
+  }
+
+  #deliverAnswer(id: number, { value: { json, hasTags }, ...details }: CallAnswer): void {
+    this.#endCall(id);
     this.#enterSandbox("deliver", JSON.stringify({ id, hasTags, ...details }), json);
   }
 
@@ -192,7 +199,7 @@ export class ScriptRun {
       return;
     }
     const { type, message, details } = error;
-    this.#pending.delete(id);
+    this.#endCall(id);
     this.#findings.failedCalls.set(id, { description, failure: new Failure(type, message, { ...details, line }) });
     this.#enterSandbox("deliver", JSON.stringify({ id, error: { ...details, type, message } }), "null");
   }

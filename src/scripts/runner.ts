@@ -95,6 +95,12 @@ export abstract class ScriptRunner extends DurableObject<Env> {
     return JSON.stringify({ state: "running", id, requests: active.dispatcher?.requests } satisfies ScriptRunning);
   }
 
+  /** For "Delete my data". A script that is still running stops at its next call, and its outcome is not stored. */
+  erase(): void {
+    this.#active.clear();
+    this.#outcomes.clear();
+  }
+
   /** Each call of this is a fresh invocation, which lasts until the caller drops the batch. */
   openBatch(context: ScriptContext, maxRequests: number): Batch {
     return new Batch(this.#requestContext(context), context, maxRequests);
@@ -117,7 +123,7 @@ export abstract class ScriptRunner extends DurableObject<Env> {
       return failed(new Failure("internal", `The gateway failed. Give its owner the correlation id ${correlationId}.`));
     });
     const outcomeJson = JSON.stringify(outcome ?? busy("other scripts kept the gateway busy"));
-    if (active.outlastedCall)
+    if (active.outlastedCall && this.#active.has(id))
       await this.#outcomes.save(id, active.reader, outcomeJson).catch((error) => logError(error, { correlationId }));
     this.#active.delete(id);
     return outcomeJson;

@@ -3,6 +3,7 @@ import type { NameReply, NameTask } from "../approvals/names/read.ts";
 import type { PreparedWrite } from "../approvals/prepare.ts";
 import type { Caller } from "../auth/identity/caller.ts";
 import { Failure, type FailureDetails, type FailureType } from "../base/failure.ts";
+import type { FollowedList, followList } from "../call/paging/follow.ts";
 import type { ListState } from "../call/paging/list.ts";
 import type { Source } from "../call/shape/source.ts";
 import type { Shape } from "../catalog/operation.ts";
@@ -45,6 +46,12 @@ export interface ApiCall {
   tenant?: string;
 }
 
+export interface RequestTask extends ApiCall {
+  kind: "request";
+  /** The lists whose next page this may be. */
+  open?: FollowedList[];
+}
+
 /** Reads the next few pages of a list, or its first without `state`. */
 export interface PageTask extends ApiCall {
   kind: "page";
@@ -52,7 +59,7 @@ export interface PageTask extends ApiCall {
   maxRequests: number;
 }
 
-export type Task = ({ kind: "request" } & ApiCall) | PageTask | { kind: "tenants"; service?: string } | NameTask;
+export type Task = RequestTask | PageTask | { kind: "tenants"; service?: string } | NameTask;
 
 /** A write that has passed the gate, with what the plan needs to check it against the other steps. */
 export interface PlannedWrite {
@@ -75,6 +82,8 @@ export interface TaskReply {
   source?: Source;
   /** Why the data is not all that the upstream has. */
   incomplete?: string;
+  /** Set where one reply starts or continues a longer list. */
+  followed?: ReturnType<typeof followList>;
   /** Where a list goes on; absent after its last page. */
   listState?: ListState;
   /** The rate limit that ended these pages early, and must be waited out before the next. */

@@ -26,6 +26,7 @@ const sum = (orders) => orders.reduce((total, { amount }) => total + amount, 0);
 function shop({ url }) {
   if (url.pathname === "/stores") return { body: STORES };
   if (url.pathname === "/customers") return { body: CUSTOMERS };
+  if (url.pathname === "/colours") return { body: ["red"] };
   if (url.pathname !== "/orders") return { body: { id: 1 } };
   const { store, status, offset = 0, limit = 5 } = Object.fromEntries(url.searchParams);
   const orders = ordersOf(Number(store)).filter((order) => order.status === (status ?? order.status));
@@ -47,11 +48,14 @@ const document = openApi(upstream.origin, {
     post: operation({ parameters: [store], body: order }),
   },
   "/orders/{id}": { get: operation({ parameters: [store, parameter("path", "id", integer)] }) },
+  "/colours": { get: operation() },
+  "/slow": { get: operation({ parameters: [store, query("n", integer)] }) },
   "/reports": { post: operation({ parameters: [store], body: object({ year: integer }) }) },
 });
 const operations = {
   "/stores": { tenantIn: false },
   "GET /orders": { drop: ["orders.cost"] },
+  "/slow": { pace: { quotas: { slow: "2/s" } } },
   "POST /reports": { effect: "read" },
 };
 const config = {
@@ -132,6 +136,44 @@ test("a CSV file keeps text as text, and every column and digit", async () => {
     `\uFEFFa,b,c\r\n'=1+1,-5,\r\n"x,""y""\nz",,1152921504606846976\r\n'＠x,,[1]\r\n`,
   );
   expect(decodeURIComponent(response.headers.get("content-disposition"))).toContain(".._売上.csv");
+});
+
+test.each([
+  ["to its end", "offset += 10", (body) => body, "ok"],
+  ["to its end, with no total", "offset += 10", ({ orders }) => ({ orders }), "ok"],
+  ["past a page", "offset += 20", (body) => body, "partial"],
+  ["while it changes", "offset += 10", (body) => ({ ...body, total: body.total + asked().length - 1 }), "partial"],
+  [
+    "while its rows move",
+    "offset += 10",
+    ({ orders }) => ({ orders: asked().length > 3 ? orders.toReversed() : orders }),
+    "partial",
+  ],
+])("a list that is paged by hand %s is judged like any other", async (_, step, change, outcome) => {
+  upstream.answer = (request) => ({
+    body: request.url.pathname === "/orders" ? change(shop(request).body) : shop(request).body,
+  });
+  const result = await run(
+    `for (let offset = 0; offset < 25; ${step}) await api.get("/orders", { query: { offset, limit: 10 } }); return 1;`,
+  );
+  expect([result.outcome, result.warnings === undefined]).toEqual([outcome, outcome === "ok"]);
+});
+
+test("a list that no tenant confines is not labelled with one", async () => {
+  expect(await run(`return api.all("/colours");`)).toSatisfy(({ data, tenant }) => data.length === 1 && !tenant);
+});
+
+test("a script waits for its service's pacing", async () => {
+  const times = [];
+  upstream.answer = (request) => {
+    if (request.url.pathname === "/slow") times.push(Date.now());
+    return shop(request);
+  };
+  const { outcome, warnings } = await run(
+    `await Promise.all([1, 2, 3].map((n) => api.get("/slow", { query: { n } }))); return 1;`,
+  );
+  expect([outcome, warnings, times.length]).toEqual(["ok", undefined, 3]);
+  expect(times[2] - times[0]).toBeGreaterThan(700);
 });
 
 test("a connection that may only read can download its CSV file", async () => {

@@ -1,3 +1,4 @@
+import { contentOf } from "../../approvals/content.ts";
 import { draftsOf, plansOf } from "../../approvals/save.ts";
 import { serializeFailure, serializeReply } from "../../approvals/stored-result.ts";
 import { duplicateWarnings } from "../../approvals/warnings.ts";
@@ -58,6 +59,12 @@ async function finishFailedAttempt(step: Step, draft: Draft, failure: Failure): 
   return failure;
 }
 
+/** The agent has seen the call's warnings, except those that a stand-in's real value caused, such as a clamp. */
+function unseenWarnings(draft: Draft, call: AdmittedCall): string[] {
+  const seen = draft.dependsOn ? (contentOf(draft)?.warnings ?? []) : call.warnings;
+  return [...duplicateWarnings(draft), ...call.warnings.filter((warning) => !seen.includes(warning))];
+}
+
 /** Claims the draft, sends its write and stores the result. Of several commits at once, only one wins the claim. */
 export async function sendOnce(step: Step, draft: Draft, call: AdmittedCall, options: SendOptions): Promise<WriteDone> {
   const { etag, attempt, skipFailed = false } = options;
@@ -72,7 +79,7 @@ export async function sendOnce(step: Step, draft: Draft, call: AdmittedCall, opt
   }
   try {
     const headers = keyHeader ? { [keyHeader]: draft.id } : undefined;
-    const outcome = await write(step, call, { headers, etag, beforeSend, warnings: duplicateWarnings(draft) });
+    const outcome = await write(step, call, { headers, etag, beforeSend, warnings: unseenWarnings(draft, call) });
     const result = { result: serializeReply(outcome), recordId: recordIdOf(outcome.data) };
     await finishAttempt(step, draft, "sent", { ...result, record: finishedWriteRecord(step, "ok") });
     return outcome;

@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { logError } from "../../base/log.ts";
 import { matchesMember } from "../../config/members.ts";
+import { eraseUser, type UserObjects } from "../erase.ts";
 import type { Secrets } from "../secrets.ts";
 import { AccessRequestStore } from "../stores/access-requests.ts";
 import type { Admission, Profile } from "../stores/account.ts";
@@ -12,7 +13,6 @@ import { type DirectoryEntry, PeopleStore } from "../stores/people.ts";
 import { sweepAll } from "../stores/store.ts";
 import { ThrottleStore } from "../stores/throttle.ts";
 import { Submissions } from "./submissions.ts";
-import type { UserState } from "./user.ts";
 
 /** Updating a user takes up to two calls, and the free plan allows 50 in one invocation. */
 export const PEOPLE_PER_BATCH = 20;
@@ -39,7 +39,7 @@ export interface PeopleQuery {
  * Sign-ins, pages and writes ask it directly. Reads must not, so each user's own object holds a copy of their
  * admission. A change updates the first batch of copies before it returns, and the alarm updates the rest.
  */
-export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNamespace<UserState> }> {
+export class Directory extends DurableObject<Secrets & UserObjects> {
   readonly #stores = {
     people: new PeopleStore(this.ctx, this.env),
     pending: new PendingStore(this.ctx, this.env),
@@ -175,7 +175,7 @@ export class Directory extends DurableObject<Secrets & { USERS: DurableObjectNam
     const user = this.env.USERS.getByName(userId);
     const erase = this.people.queuedWork(userId) === "erase";
     if (erase) {
-      await user.erase();
+      await eraseUser(this.env, userId);
       this.people.forget(userId);
     } else if (!this.people.get(userId)?.profile) {
       const account = await user.loadAccount();

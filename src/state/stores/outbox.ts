@@ -95,6 +95,11 @@ export class Outbox extends Store {
     await this.sweepBy(now);
   }
 
+  /** For "Delete my data". */
+  clear(): void {
+    this.sql.exec("DELETE FROM outbox");
+  }
+
   statuses(ids: string[]): Record<string, BackgroundStatus> {
     const query = "SELECT id, stopped_by FROM outbox WHERE id IN (SELECT value FROM json_each(?))";
     const rows = this.sql.exec<{ id: string; stopped_by: string | null }>(query, JSON.stringify(ids)).toArray();

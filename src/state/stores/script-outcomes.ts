@@ -45,6 +45,10 @@ export class ScriptOutcomeStore extends Store {
     return resealed;
   }
 
+  clear(): void {
+    this.sql.exec("DELETE FROM script_outcomes");
+  }
+
   override sweep(now: number): number | undefined {
     return this.expire("script_outcomes", now);
   }

@@ -7,6 +7,7 @@ import { own } from "../../base/json.ts";
 import { memberLine } from "../../config/members.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
 import { directory, userState } from "../../state/env.ts";
+import { eraseUser } from "../../state/erase.ts";
 import type { PageContext, PageEnv } from "../context.ts";
 import { clearCookie } from "../cookies.ts";
 import { formOf } from "../forms.ts";
@@ -43,7 +44,7 @@ async function erase(c: PageContext) {
   if (!field(c, "confirm")) return redirectWithNotice(c, "/account", { tone: "bad", text: words(c).unconfirmed });
   if (viewer.owner) for (const userId of await directory(gateway.env).eraseServiceIdentities()) forgetUser(userId);
   await removeAllTokens(gateway, viewer, viewer.provider);
-  await stateOf(c).erase();
+  await eraseUser(gateway.env, viewer.userId);
   await directory(gateway.env).people.forget(viewer.userId);
   await directory(gateway.env).accessRequests.remove(memberLine(viewer));
   forgetUser(viewer.userId);

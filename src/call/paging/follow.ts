@@ -1,0 +1,48 @@
+// Applies the proof that a list is whole to pages that a caller asks for one by one.
+import { canonicalJson, isRecord, mapValues, textOf } from "../../base/json.ts";
+import { routeKey } from "../../catalog/format.ts";
+import type { Call } from "../../policy/call.ts";
+import { withPlace } from "../request/from-values.ts";
+import type { Pages } from "./fetch-pages.ts";
+import { factsOf } from "./page-facts.ts";
+import type { Position } from "./position.ts";
+import { advance, type ListState, positionFrom, startList } from "./progress.ts";
+
+/** A list that has been read from its first row on, with no gap. It is plain data. */
+export interface FollowedList {
+  state: ListState;
+  /** Identifies the request for its next page. */
+  nextKey: string;
+}
+
+/** A link gives a number as text, where a validated request has the number. */
+function asTexts(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(asTexts);
+  return isRecord(value) ? mapValues(value, asTexts) : textOf(value ?? null);
+}
+
+function requestKey({ service, route, tenant, input }: Call, position: Position): string {
+  const moved = Object.entries(position).reduce((result, [place, value]) => withPlace(result, place, value), input);
+  return canonicalJson([service.name, routeKey(route), tenant?.id.toString(), asTexts(moved)]);
+}
+
+/**
+ * The list after this page, and the index of the one in `open` that it continues. There is nothing where the page
+ * neither starts a longer list nor continues one.
+ */
+export function followList(
+  call: Call,
+  { first, shortfall, startsAtFirstRow }: Pages,
+  open: FollowedList[],
+): { list: FollowedList; continues?: number } | undefined {
+  const key = open.length > 0 && requestKey(call, {});
+  const index = open.findIndex(({ nextKey }) => nextKey === key);
+  const before = open[index]?.state ?? (startsAtFirstRow && shortfall ? startList(call, {}) : undefined);
+  if (!before || first.omitted) return undefined;
+  const position = positionFrom(before.next);
+  const page = factsOf(call, position, first, before.rowKeys);
+  if (!page.rows || page.isError) return undefined;
+  const { state } = advance(call, before, { position, overlaps: false }, page);
+  const list = { state, nextKey: requestKey(call, positionFrom(state.next)) };
+  return { list, continues: index < 0 ? undefined : index };
+}
