@@ -390,6 +390,13 @@ servers:
 recipes:
   freee-book-deal: { file: recipes/book-deal.md, services: [accounting] }
   freee-change-deal: { file: recipes/change-deal.md, services: [accounting] }
+  freee-book-table: { file: recipes/book-table.md, services: [accounting] }
+  freee-bulk-correction: { file: recipes/bulk-correction.md, services: [accounting] }
+  freee-all-companies: { file: recipes/all-companies.md, services: [accounting] }
+  freee-ledger: { file: recipes/ledger.md, services: [accounting] }
+  freee-receivables: { file: recipes/receivables.md, services: [accounting] }
+  freee-duplicates: { file: recipes/duplicates.md, services: [accounting] }
+  freee-client-csv: { file: recipes/client-csv.md, services: [accounting] }
   freee-expenses: { file: recipes/expenses.md, services: [accounting] }
   freee-reports: { file: recipes/reports.md, services: [accounting] }
   freee-invoices: { file: recipes/invoices.md, services: [invoice] }
