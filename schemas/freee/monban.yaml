@@ -1,3 +1,4 @@
+timeZone: Asia/Tokyo
 credentials:
   freee:
     type: oauth2
