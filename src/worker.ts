@@ -4,6 +4,7 @@ import type { Manifest } from "./catalog/manifest.ts";
 import { isSecure } from "./config/origins.ts";
 import { sendBatch } from "./gateway/commit/batch.ts";
 import { serveMcp } from "./mcp/endpoint.ts";
+import { warmUp } from "./mcp/warm-up.ts";
 import type { Env } from "./state/env.ts";
 import { openGateway } from "./state/gateway.ts";
 import { setBatchSender } from "./state/stores/outbox.ts";
@@ -32,6 +33,7 @@ export function createWorker(manifest: Manifest): ExportedHandler<Env> {
   setBatchSender((state, env, jobs, until) =>
     sendBatch((origin) => openGateway(manifest, env as Env, state, origin), jobs, until),
   );
+  warmUp(manifest);
   const servers = new Map(Object.values(manifest.servers).map((server) => [server.path, server]));
   return {
     async fetch(incoming, env, execution) {

@@ -19,6 +19,13 @@ export interface Target {
 const memory = new LRUCache<string, object>({ maxSize: 12_000_000 });
 const targets = new WeakMap<object, Target>();
 
+const preloaded = new Map<string, object>();
+
+/** Makes a file of the catalog available without a read, for as long as the isolate lives. */
+export function preload(key: string, value: object): void {
+  preloaded.set(key, value);
+}
+
 export class Catalog {
   readonly #read: (key: string) => Promise<string>;
 
@@ -28,7 +35,7 @@ export class Catalog {
 
   /** Loads one file of the catalog. The result is cached and shared, so callers must not change it. */
   async load<T extends object>(key: BlobKey<T>): Promise<T> {
-    const known = memory.get(key);
+    const known = preloaded.get(key) ?? memory.get(key);
     if (known) return known as T;
     const text = await this.#read(key);
     const value = memory.get(key) ?? (parseJson(text) as object);

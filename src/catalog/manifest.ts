@@ -1,5 +1,5 @@
 import type { DiscoveryIndex } from "./discovery.ts";
-import type { BlobKey, RuntimeConfig, ServerEntry, ServiceEntry } from "./format.ts";
+import type { BlobKey, RouteTable, RuntimeConfig, ServerEntry, ServiceEntry } from "./format.ts";
 import type { NarrowTool } from "./narrow-tool.ts";
 import type { OperationTool } from "./operation-tool.ts";
 import type { SavedScript } from "./saved-script.ts";
@@ -14,4 +14,6 @@ export interface Manifest {
   /** By service, in the order of its route table. Only a tool list loads them. */
   operationTools: Record<string, BlobKey<OperationTool[]>>;
   discovery: DiscoveryIndex;
+  /** The route tables that the Worker prepares while it starts, by key. Any other is loaded when a call needs it. */
+  routeTables: Record<string, RouteTable>;
 }

@@ -23,7 +23,8 @@ const decodeEscapeRun = (run: string) =>
   decoder.decode(Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16)));
 
 /** Percent-decodes text. Unlike `decodeURIComponent`, it does not throw on bytes that are not UTF-8. */
-export const decodeEscapes = (text: string): string => text.replace(/(?:%[\da-f]{2})+/gi, decodeEscapeRun);
+export const decodeEscapes = (text: string): string =>
+  !text.includes("%") ? text : text.replace(/(?:%[\da-f]{2})+/gi, decodeEscapeRun);
 
 // An upstream may decode before it routes, so `%3Acancel` must match what `:cancel` does.
 const decodeForMatching = (text: string) => text.replace(/(?:%(?!2[5c]|3[bd])[\da-f]{2})+/gi, decodeEscapeRun);

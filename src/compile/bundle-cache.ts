@@ -10,6 +10,12 @@ interface CacheEntry {
   code: string;
 }
 
+/** A last change to the bundle's text. `file` holds its code, so that editing it outdates the cache. */
+interface Rewrite {
+  file: string;
+  apply(code: string): Promise<string>;
+}
+
 /** Some file systems round times to two seconds, so a second change within that span would go unnoticed. */
 const TIME_RESOLUTION_MS = 2000;
 
@@ -64,9 +70,10 @@ export async function cachedBundle(
   root: string,
   entry: string,
   options: Omit<BuildOptions, "plugins">,
+  rewrite?: Rewrite,
 ): Promise<string> {
   const key = createHash("sha256")
-    .update(JSON.stringify([version, root, entry, options]))
+    .update(JSON.stringify([version, root, entry, options, rewrite?.file]))
     .digest("hex");
   const file = join(root, "node_modules", ".cache", "monban", `${key.slice(0, 16)}.json`);
   const cached = readIfCurrent(file);
@@ -81,10 +88,11 @@ export async function cachedBundle(
     metafile: true,
     write: false,
   });
-  const code = outputFiles.map(({ text }) => text).join("");
+  const bundled = outputFiles.map(({ text }) => text).join("");
+  const code = rewrite ? await rewrite.apply(bundled) : bundled;
   // esbuild also lists the entry, and the modules that a package's `browser` field replaces with nothing.
   const inputs = Object.keys(metafile.inputs).filter((name) => name !== "<stdin>" && !name.startsWith("(disabled):"));
-  const inputFiles = inputs.map((name) => resolve(root, name));
+  const inputFiles = [...inputs.map((name) => resolve(root, name)), ...(rewrite ? [rewrite.file] : [])];
   save(file, code, inputFiles, startedAt);
   return code;
 }

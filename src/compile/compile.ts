@@ -20,6 +20,9 @@ import { compileService, type ServiceReport } from "./service.ts";
 import { readSource } from "./source.ts";
 import { warnOfUnmatchedSettings } from "./unmatched/warn.ts";
 
+// About 15,000 operations. Preparing their routes takes a tenth of the second that a Worker may take to start.
+const MAX_STARTUP_TABLES_LENGTH = 2_500_000;
+
 export interface Compiled {
   compilation: Compilation;
   manifest: Manifest;
@@ -100,6 +103,10 @@ export async function compile(configFile: string, options: CompileOptions = {}):
   for (const [name, recipe] of Object.entries(recipes))
     if (recipe) sources.add(loaded.resolvePath(["recipes", name], typeof recipe === "string" ? recipe : recipe.file));
   const manifest: Manifest = {
+    routeTables: startupTables(
+      Object.values(compilation.services).map(({ entry }) => entry.table),
+      blobs,
+    ),
     config,
     services: mapValues(stage.services, ({ entry }) => entry),
     servers: compilation.servers,
@@ -119,4 +126,16 @@ export async function compile(configFile: string, options: CompileOptions = {}):
     lock,
     unlisted: mcpPins.unlisted,
   };
+}
+
+/** The route tables that go into the Worker's bundle, smallest first, for as long as they fit. */
+function startupTables(keys: string[], blobs: Map<string, string>): Manifest["routeTables"] {
+  const texts = [...new Set(keys)].map((key) => ({ key, text: blobs.get(key) ?? "" }));
+  const tables: Manifest["routeTables"] = {};
+  let length = 0;
+  for (const { key, text } of texts.sort((a, b) => a.text.length - b.text.length)) {
+    length += text.length;
+    if (length <= MAX_STARTUP_TABLES_LENGTH) tables[key] = JSON.parse(text);
+  }
+  return tables;
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Manifest } from "../catalog/manifest.ts";
 import { cachedBundle } from "./bundle-cache.ts";
 import type { Compiled } from "./compile.ts";
+import { EAGER_FUNCTIONS_FILE, withEagerFunctions } from "./eager-functions.ts";
 import { writeLock } from "./lock-file.ts";
 import { PACKAGE_ROOT } from "./package-root.ts";
 import { replaceFile } from "./replace-file.ts";
@@ -26,16 +27,19 @@ export const ScriptRunner = createScriptRunner(manifest);
 export default createWorker(manifest);`;
 
 async function bundleWorker(manifest: Manifest): Promise<string> {
-  const code = await cachedBundle(PACKAGE_ROOT, ENTRY, {
-    format: "esm",
-    target: "es2024",
-    conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*", "node:*", "*.wasm"],
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
-    logLevel: "silent",
-  });
+  const code = await cachedBundle(
+    PACKAGE_ROOT,
+    ENTRY,
+    {
+      format: "esm",
+      target: "es2024",
+      conditions: ["workerd", "worker", "browser"],
+      external: ["cloudflare:*", "node:*", "*.wasm"],
+      minifySyntax: true,
+      logLevel: "silent",
+    },
+    { file: EAGER_FUNCTIONS_FILE, apply: withEagerFunctions },
+  );
   // The manifest goes in as a string, so that no key or number in it is read as JavaScript. The string is escaped to
   // ASCII because one wider character makes V8 hold the whole script at two bytes a character.
   const literal = JSON.stringify(JSON.stringify(manifest)).replace(

@@ -78,6 +78,8 @@ export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions
 
   // Computed while the Worker starts, because start-up may use a second of CPU and a request only 10 ms.
   const advertised = propertiesOf(schema);
+  // zod prepares a schema when it first parses with it.
+  schema.safeParse({});
   return {
     name,
     exists,

@@ -3,7 +3,10 @@ import { keysOfPlace } from "../catalog/places.ts";
 import type { Input } from "./call.ts";
 
 // Frameworks read `Company_Id`, `company.id` and `company_id[]` as the one name, so a guard must too.
-const fold = (name: string) => name.normalize("NFKC").replace(/\[.*/s, "").trim().toLowerCase().replace(/[-. ]/g, "_");
+function fold(name: string): string {
+  if (/^[a-z\d_]*$/.test(name)) return name;
+  return name.normalize("NFKC").replace(/\[.*/s, "").trim().toLowerCase().replace(/[-. ]/g, "_");
+}
 
 function under(value: unknown, keys: string[]): unknown[] {
   const [key, ...rest] = keys;

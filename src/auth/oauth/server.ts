@@ -72,6 +72,17 @@ function authorizationServer(gateway: Gateway): OAuthAuthorizationServer<Library
   return server;
 }
 
+/** Builds a server and drops it, so that its code is compiled before the first request needs a real one. */
+export function warmUpAuthorizationServer(): void {
+  const issuer = "https://gateway.invalid";
+  const endpoints = {
+    authorizeEndpoint: "/authorize",
+    tokenEndpoint: TOKEN_PATH,
+    clientRegistrationEndpoint: REGISTRATION_PATH,
+  };
+  new OAuthAuthorizationServer({ issuer, resources: [`${issuer}/mcp`], scopesSupported: [...SCOPES], ...endpoints });
+}
+
 const libraryEnv = (gateway: Gateway): LibraryEnv => ({ OAUTH_KV: new OAuthRecords(gateway), gateway });
 
 export const oauthApi = (gateway: Gateway): OAuthHelpers =>

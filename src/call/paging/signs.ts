@@ -53,8 +53,10 @@ function fieldsOf(object: unknown, depth = 0): Field[] {
 }
 
 function linkTarget(headers: Headers, relation: string): string | undefined {
+  const header = headers.get("link");
+  if (header === null) return undefined;
   const pattern = new RegExp(`;\\s*rel\\s*=\\s*"?(?:[\\w-]+ )*(?:${relation})\\b(?!-)`, "i");
-  const links = [...(headers.get("link") ?? "").matchAll(/<([^<>]*)>([^<]*)/g)];
+  const links = [...header.matchAll(/<([^<>]*)>([^<]*)/g)];
   return links.find(([, , parameters = ""]) => pattern.test(parameters))?.[1];
 }
 

@@ -1,0 +1,30 @@
+// Work that an isolate's first request would otherwise do. Cloudflare allows the Worker's start a second of CPU, and a
+// request 10 ms. The build has V8 compile plain functions early, but a class's methods are compiled only by running them.
+import { LRUCache } from "lru-cache";
+import { warmUpAuthorizationServer } from "../auth/oauth/server.ts";
+import { parseJson } from "../base/json.ts";
+import { Checker } from "../call/schema/checker.ts";
+import { preload } from "../catalog/catalog.ts";
+import type { Manifest } from "../catalog/manifest.ts";
+import { matchRoute } from "../catalog/match.ts";
+import type { Schema } from "../catalog/operation.ts";
+import { occurrences } from "../policy/occurrences.ts";
+
+const SAMPLE_SCHEMA: Schema = {
+  type: "object",
+  properties: { id: { type: "integer" }, tags: { type: "array", items: { type: "string" } } },
+};
+
+export function warmUp({ routeTables }: Manifest): void {
+  for (const [key, table] of Object.entries(routeTables)) {
+    preload(key, table);
+    matchRoute(table, "GET", "/");
+  }
+  warmUpAuthorizationServer();
+
+  const sample = parseJson('{"id":1,"tags":["a"]}') as Record<string, unknown>;
+  new Checker({}).check(SAMPLE_SCHEMA, sample, "body", "json");
+  occurrences({ path: {}, query: sample, headers: {}, cookies: {} }, "query.id");
+  for (const cache of [new LRUCache<string, object>({ max: 1 }), new LRUCache<string, object>({ maxSize: 1 })])
+    cache.set("key", sample, cache.maxSize ? { size: 1 } : undefined).get("key");
+}
