@@ -178,7 +178,7 @@ describe("a table", () => {
       await plan([1200, 34_500].map((amount, at) => ({ amount, year: 2025 + at, note: "the same" }))),
     );
     expect(text).toContain(
-      "In every row note the same No. Gross year 1 1,200 2025 2 34,500 2026 Total of 2 rows 35,700 ",
+      "In every row note the same No. Gross year 1 1,200 2025 2 34,500 2026 Total of all 2 rows 35,700 ",
     );
   });
 

@@ -13,7 +13,6 @@ export type Status = DraftState | "stopped" | "partly_sent" | "left_out";
 
 export const TONES: Partial<Record<Status, "good" | "warn" | "bad">> = {
   waiting: "warn",
-  approved: "good",
   sent: "good",
   partly_sent: "warn",
   skipped: "warn",

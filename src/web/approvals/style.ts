@@ -16,7 +16,8 @@ main { padding-top: .75rem; } h1 { margin-bottom: .25rem; }
 del { color: var(--soft); text-decoration-color: var(--bad); } del.removed { color: var(--bad); background: var(--bad-bg); }
 ins { background: var(--good-bg); color: var(--good); font-weight: 600; text-decoration: none; padding: .0625rem .25rem; border-radius: .25rem; }
 .new { display: inline-block; } .grid td:not(.number) :is(.new, del) { display: block; }
-.state { display: block; max-width: 9rem; } .state .badge { display: inline-block; white-space: normal; border-radius: .625rem; }
+.grid :is(.new, del):has(> .whole, > ins > .whole, > .badge) { white-space: nowrap; }
+.state { display: block; max-width: 9rem; } .state .badge { display: inline-block; vertical-align: top; white-space: normal; border-radius: .625rem; }
  a.badge { text-decoration: none; }
 
 .writes { padding: 1rem 1.25rem; }
@@ -35,7 +36,7 @@ ins { background: var(--good-bg); color: var(--good); font-weight: 600; text-dec
 
 .grid table { font-size: .8125rem; line-height: 1.4; font-variant-numeric: tabular-nums; }
 .grid th, .grid td { padding: .3125rem .5rem; border: 0; vertical-align: baseline; }
-.grid thead { background: var(--card); box-shadow: 0 1px var(--soft); }
+.grid thead { background: var(--card); box-shadow: 0 2px 0 -1px var(--soft); }
 .grid thead th { white-space: normal; word-break: keep-all; font-size: .75rem; font-weight: 600; vertical-align: bottom; }
 .grid .lists th { padding-bottom: 0; font-weight: 400; }
 .grid tbody { border-bottom: 1px solid var(--line); scroll-margin-top: 4rem; }
@@ -75,6 +76,9 @@ form { counter-reset: ticked; } .grid input:checked { counter-increment: ticked;
   :is(.grid, .links) thead, :is(.grid, .links) td:empty { display: none !important; }
   :is(.grid, .links) :is(table, tbody, tfoot, tr, th, td) { display: block; overflow-wrap: anywhere; }
   .grid :is(tbody, tfoot), .links tr { padding: .375rem 0; border-top: 1px solid var(--line); border-bottom: 0; }
+  .grid tbody { display: flex; flex-direction: column; } .grid tbody tr { display: contents; }
+  .list-1 { order: 1; } .list-2 { order: 2; } .list-3 { order: 3; } .under td { order: 4; } .pair { display: block; }
+  .grid :is(.new, del) { white-space: normal !important; }
   .grid tbody th { width: auto; } .grid tfoot th { text-align: left; }
   .grid input[type=checkbox] { width: 1.25rem; height: 1.25rem; }
   :is(.grid, .links) td[data-label] { position: relative; padding: .0625rem .5rem .0625rem 7rem; text-align: left; border: 0; }

@@ -72,7 +72,7 @@ function warningText(c: PageContext, warning: string): Html {
 
 function warnings(c: PageContext, write: Write, content: DraftContent): (Note | false | undefined)[] {
   const t = words(c);
-  const { irreversible, changes, recordHash, precondition } = content;
+  const { irreversible, changes, recordHash } = content;
   const isComparable = isUpdate(content);
   const removedLines = isComparable && changes?.some(({ kind }) => kind === "removed");
   return [
@@ -83,13 +83,14 @@ function warnings(c: PageContext, write: Write, content: DraftContent): (Note | 
     isComparable && changes?.every(({ kind }) => kind === "same") && note("plain", t.noChanges),
     removedLines && note("warn", t.removesLines),
     ...(content.warnings ?? []).map((warning) => note("warn", warningText(c, warning))),
-    precondition &&
-      !precondition.hidden &&
-      note(
-        "plain",
-        html`${t.precondition} ${escapeUntrusted(precondition.label)} = <strong>${short(precondition.value)}</strong>`,
-      ),
   ];
+}
+
+/** The value that must be unchanged when the write is sent, if it is still to be sent and its author may read that. */
+export function preconditionOf({ draft, content }: Write): Html | undefined {
+  const precondition = isOpen(draft) ? content?.precondition : undefined;
+  if (!precondition || precondition.hidden) return undefined;
+  return html`${escapeUntrusted(precondition.label)} = <strong>${short(precondition.value)}</strong>`;
 }
 
 /** The sentences in an upstream's error, which most APIs keep under a name such as `message`. */

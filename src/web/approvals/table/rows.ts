@@ -30,7 +30,13 @@ interface Layout {
 const startsList = (columns: Column[], index: number) => columns[index]?.list?.path !== columns[index - 1]?.list?.path;
 
 function classOf(columns: Column[], index: number): Html | false {
-  const names = [columns[index]?.quantity && "number", startsList(columns, index) && "first"].filter(Boolean);
+  // On a phone the stylesheet uses this to keep each list's lines together.
+  const listNumber = columns.slice(0, index + 1).filter((_, at) => startsList(columns, at)).length;
+  const names = [
+    columns[index]?.quantity && "number",
+    startsList(columns, index) && "first",
+    listNumber > 0 && `list-${listNumber}`,
+  ].filter(Boolean);
   return names.length > 0 && html` class="${names.join(" ")}"`;
 }
 
@@ -115,7 +121,8 @@ export function totalRows(c: PageContext, rows: Row[], layout: Layout): Html | f
   const labelWidth = widthBefore(layout) + start;
   // An update hides the lines that it leaves alone, so its total is not the records' own.
   const hidesLines = counted.some(({ write }) => write.content?.changes && write.content.method !== "DELETE");
-  const totalLabel = hidesLines ? t.totalShown : t.total(counted.length);
+  const rowsLabel = layout.tick && counted.length > 1 ? t.totalOfAll : t.total;
+  const totalLabel = hidesLines ? t.totalShown : rowsLabel(counted.length);
   const lines = totals.map(({ part, sums }) => {
     const label = part
       ? showValue(c, (rows[0] as Row).write, part.column, part.cell.value, part.cell.nameKey)

@@ -9,7 +9,7 @@ import { words } from "../words.ts";
 import { type Arrangement, arrange, type Row } from "./arrange.ts";
 import { clearsValue, type Write } from "./cells.ts";
 import { type Column, targetOf } from "./fields.ts";
-import { type Note, notesOf, relationNotes } from "./notes.ts";
+import { type Note, notesOf, preconditionOf, relationNotes } from "./notes.ts";
 import { wholeRequests } from "./request.ts";
 import { type Extra, headOf, rowBody, totalRows } from "./rows.ts";
 import { hasMissingRecord, showCell } from "./values.ts";
@@ -40,9 +40,16 @@ function extrasOf(c: PageContext, writes: Write[]): { leading: Extra[]; trailing
     label: t.state,
     show: ({ draft }) => html`<span class="state">${stateBadge(c, draft)} ${recordOf(c, draft)}</span>`,
   };
+  const precondition: Extra = {
+    label: t.preconditionColumn,
+    show: (write) => html`<span class="context">${preconditionOf(write)}</span>`,
+  };
   const varies = (extra: Extra) => !allEqual(writes.map(extra.show));
   const hasResults = writes.some(({ draft }) => draft.step && draft.state !== "waiting");
-  return { leading: [tenant, author].filter(varies), trailing: hasResults ? [state] : [] };
+  return {
+    leading: [tenant, author].filter(varies),
+    trailing: [...[precondition].filter(varies), ...(hasResults ? [state] : [])],
+  };
 }
 
 function clearingNote(c: PageContext, { write, cells }: Row, columns: Column[]): Note[] {
@@ -109,6 +116,7 @@ async function operationTable(c: PageContext, writes: Write[], related: Map<stri
   const tenant = allEqual(writes.map((write) => tenantName(write.draft))) && tenantName(draft);
   const author = options.link && allEqual(writes.map((write) => write.draft.author)) && escapeUntrusted(draft.author);
   const service = own(gateway.manifest.services, draft.service)?.title ?? draft.service;
+  const precondition = allEqual(writes.map(preconditionOf)) && preconditionOf(writes[0] as Write);
   const hasTable = !isAlone || columns.length + below.length > 0;
   return html`<section class="card writes">
 <header><h2>${escapeUntrusted(draft.summary)} ${!isAlone && html`<span class="soft">${t.count(writes.length)}</span>`}</h2>
@@ -118,6 +126,7 @@ ${commonNotes.map(({ tone, text }) => tone !== "plain" && html`<p class="notice 
 ${rowsToCheck(c, rows, ownNotes)}${sharedValues(c, arrangement, isAlone)}
 ${hasTable && html`<div class="grid"><table>${headOf(c, layout)}${rows.map((row, index) => rowBody(c, row, ownNotes[index] ?? [], layout))}${totalRows(c, rows, layout)}</table></div>`}
 ${commonNotes.map(({ tone, text }) => tone === "plain" && html`<p class="notice">${text}</p>`)}
+${precondition && html`<p class="notice">${t.precondition} ${precondition}</p>`}
 ${wholeRequests(c, writes, isAlone)}</section>`;
 }
 
