@@ -49,12 +49,18 @@ export interface SearchIndex {
 /** The fields that hold a term, by operation. */
 export type Postings = Map<number, number>;
 
+/** The same as two lists side by side, in the order of the operations. A search reads these faster than a map. */
+export interface PostingList {
+  operations: number[];
+  fields: number[];
+}
+
 const NAME_FIELDS = FIELD.summary | FIELD.resource | FIELD.path | FIELD.label | FIELD.keyword;
 
 /** BM25's inverse document frequency. A term outside an operation's name fields counts as 0.4 of an occurrence. */
-export function rarity(postings: Postings, total: number): number {
+export function rarity(fieldsByOperation: Iterable<number>, total: number): number {
   let frequency = 0;
-  for (const fields of postings.values()) frequency += fields & NAME_FIELDS ? 1 : 0.4;
+  for (const fields of fieldsByOperation) frequency += fields & NAME_FIELDS ? 1 : 0.4;
   return Math.log(1 + (total - frequency + 0.5) / (frequency + 0.5));
 }
 
@@ -82,8 +88,8 @@ export function postingsLine(term: string, postings: Postings): string {
   return line;
 }
 
-export function readPostings({ lines }: TermShard, term: string): Postings {
-  const found: Postings = new Map();
+export function readPostings({ lines }: TermShard, term: string): PostingList {
+  const found: PostingList = { operations: [], fields: [] };
   const start = lines.indexOf(`\n${term} `);
   if (start < 0) return found;
   let position = start + term.length + 2;
@@ -94,7 +100,8 @@ export function readPostings({ lines }: TermShard, term: string): Postings {
   }
   for (let operation = 0; lines.charCodeAt(position) >= LAST_DIGIT; ) {
     operation += readNumber();
-    found.set(operation, readNumber());
+    found.operations.push(operation);
+    found.fields.push(readNumber());
   }
   return found;
 }

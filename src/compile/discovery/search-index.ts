@@ -27,7 +27,7 @@ function shardTerms(byTerm: Map<string, Postings>, store: Compilation["store"]):
 function massOf(byTerm: Map<string, Postings>, total: number, wanted: number): number[] {
   const masses = new Array<number>(total).fill(0);
   for (const postings of byTerm.values()) {
-    const mass = rarity(postings, total);
+    const mass = rarity(postings.values(), total);
     for (const [operation, fields] of postings)
       if (fields & wanted) masses[operation] = (masses[operation] ?? 0) + mass;
   }

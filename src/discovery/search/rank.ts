@@ -8,14 +8,43 @@ import { openTerms, type Terms } from "./terms.ts";
 /** Takes a word that the index lacks as the prefix of words that it has. */
 function prefixMatches({ tokens }: Query, terms: Terms): Interpretation[] {
   return tokens.flatMap(({ term }, start) =>
-    /^[a-z]{4}/.test(term) && terms.postings(term).size === 0
+    /^[a-z]{4}/.test(term) && terms.postings(term).operations.length === 0
       ? terms.completions(term).map((longer) => ({ start, end: start + 1, terms: [longer], likelihood: 0.5 }))
       : [],
   );
 }
 
-const bestFirst = (scores: Float32Array): number[] =>
-  [...scores.keys()].filter((operation) => scores[operation]).sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0));
+const BAND_RATIO = 0.8;
+
+/**
+ * The operations that match at all, best first. Equal scores keep the order of the document. Most searches need only
+ * the first few, so this sorts one band of scores at a time.
+ */
+function* bestFirst(scores: Float32Array): Generator<number> {
+  let ceiling = Number.POSITIVE_INFINITY;
+  for (;;) {
+    const top = highestBelow(scores, ceiling);
+    if (top === 0) return;
+    const floor = top * BAND_RATIO;
+    yield* operationsBetween(scores, floor, ceiling).sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0));
+    ceiling = floor;
+  }
+}
+
+function highestBelow(scores: Float32Array, ceiling: number): number {
+  let top = 0;
+  for (const score of scores) if (score > top && score < ceiling) top = score;
+  return top;
+}
+
+function operationsBetween(scores: Float32Array, floor: number, ceiling: number): number[] {
+  const operations: number[] = [];
+  for (let operation = 0; operation < scores.length; operation++) {
+    const score = scores[operation] ?? 0;
+    if (score >= floor && score < ceiling) operations.push(operation);
+  }
+  return operations;
+}
 
 const TOP_HITS = 5;
 /** An id look-up scores a share of the top hit that needs it, plus the share `own` of its own score. */

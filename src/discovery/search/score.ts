@@ -1,3 +1,4 @@
+import type { PostingList } from "../../catalog/search-index.ts";
 import { ACTIONS, FIELD, type Field, pairTerm, type SearchIndex } from "../../catalog/search-index.ts";
 import type { Interpretation } from "./interpretations.ts";
 import { fit, type Query } from "./query.ts";
@@ -20,8 +21,8 @@ const WORD_PAIR_BONUS = 0.1;
 const DEPRECATED_FACTOR = 0.5;
 
 interface Weights {
-  /** An exponent on the field weight. Below 1, it matters less which field has the word. */
-  fieldContrast: number;
+  /** The weight of each combination of fields. */
+  fields: number[];
   /** How much an operation loses for the words that it does not match. */
   completeness: number;
   summaryCovered: number;
@@ -32,7 +33,7 @@ interface Weights {
 
 /** Keywords resemble an operation's title, so every word should match. A sentence has words that match nothing. */
 const KEYWORDS: Weights = {
-  fieldContrast: 1,
+  fields: fieldWeightsWith(1),
   completeness: 0.5,
   summaryCovered: 0.8,
   pathCovered: 0.4,
@@ -40,7 +41,7 @@ const KEYWORDS: Weights = {
   prominence: 0.15,
 };
 const SENTENCE: Weights = {
-  fieldContrast: 0.5,
+  fields: fieldWeightsWith(0.5),
   completeness: 0,
   summaryCovered: 0.5,
   pathCovered: 0.4,
@@ -58,7 +59,27 @@ function fieldWeight(fields: number): number {
   return best + OTHER_FIELDS_WEIGHT * (sum - best);
 }
 
+/** `contrast` is an exponent on each weight. Below 1, it matters less which field has the word. */
+function fieldWeightsWith(contrast: number): number[] {
+  return Array.from({ length: 2 ** Object.keys(FIELD).length }, (_, fields) => fieldWeight(fields) ** contrast);
+}
+
+/** The operations that are in both lists, with the fields that hold both terms. */
+function intersect(a: PostingList, b: PostingList): PostingList {
+  const both: PostingList = { operations: [], fields: [] };
+  let inB = 0;
+  for (const [inA, operation] of a.operations.entries()) {
+    while ((b.operations[inB] ?? operation) < operation) inB++;
+    if (b.operations[inB] !== operation) continue;
+    both.operations.push(operation);
+    both.fields.push((a.fields[inA] ?? 0) & (b.fields[inB] ?? 0));
+  }
+  return both;
+}
+
 const mean = (values: number[]) => values.reduce((a, b) => a + b) / values.length;
+
+const digitAt = (digits: string, at: number) => digits.charCodeAt(at) - "0".charCodeAt(0);
 
 function add(sums: Float32Array, at: number, value: number): void {
   sums[at] = (sums[at] ?? 0) + value;
@@ -70,7 +91,7 @@ function matchesByWord(
   interpretations: Interpretation[],
   terms: Terms,
   total: number,
-  contrast: number,
+  fieldWeights: number[],
 ): Float32Array[] {
   const byWord = tokens.map(() => new Float32Array(total));
   for (const { start, end, terms: indexTerms, likelihood } of interpretations) {
@@ -78,12 +99,12 @@ function matchesByWord(
     const queryRarities = tokens.slice(start, end).map(({ term }) => terms.rarity(term));
     // A synonym scores no higher than the word that the query used, however rare the synonym is.
     const termWeight = likelihood * Math.min(mean(indexTerms.map(terms.rarity)), mean(queryRarities));
-    const covered = byWord.slice(start, end);
-    for (const operation of lists[0]?.keys() ?? []) {
-      const shared = lists.reduce((fields, list) => fields & (list.get(operation) ?? 0), -1);
-      const value = termWeight * fieldWeight(shared) ** contrast;
-      for (const best of covered) best[operation] = Math.max(best[operation] ?? 0, value);
-    }
+    const { operations, fields } = lists.reduce(intersect);
+    for (const best of byWord.slice(start, end))
+      for (let at = 0; at < operations.length; at++) {
+        const operation = operations[at] ?? 0;
+        best[operation] = Math.max(best[operation] ?? 0, termWeight * (fieldWeights[fields[at] ?? 0] ?? 0));
+      }
   }
   return byWord;
 }
@@ -97,13 +118,16 @@ function coverage({ tokens }: Query, interpretations: Interpretation[], terms: T
   const [summary, path, pairs] = [new Float32Array(total), new Float32Array(total), new Float32Array(total)];
   for (const [term, likelihood] of likelihoodByTerm) {
     const mass = likelihood * terms.rarity(term);
-    for (const [operation, fields] of terms.postings(term)) {
+    const list = terms.postings(term);
+    for (let at = 0; at < list.operations.length; at++) {
+      const operation = list.operations[at] ?? 0;
+      const fields = list.fields[at] ?? 0;
       if (fields & FIELD.summary) add(summary, operation, mass);
       if (fields & (FIELD.resource | FIELD.path)) add(path, operation, mass);
     }
   }
   for (const [at, { term }] of tokens.slice(1).entries())
-    for (const operation of terms.postings(pairTerm(tokens[at]?.term ?? "", term)).keys()) add(pairs, operation, 1);
+    for (const operation of terms.postings(pairTerm(tokens[at]?.term ?? "", term)).operations) add(pairs, operation, 1);
   return { summary, path, pairs };
 }
 
@@ -111,7 +135,7 @@ function coverage({ tokens }: Query, interpretations: Interpretation[], terms: T
 export function score(query: Query, index: SearchIndex, interpretations: Interpretation[], terms: Terms): Float32Array {
   const weights = query.sentence ? SENTENCE : KEYWORDS;
   const total = index.actions.length;
-  const byWord = matchesByWord(query, interpretations, terms, total, weights.fieldContrast);
+  const byWord = matchesByWord(query, interpretations, terms, total, weights.fields);
   const { summary, path, pairs } = coverage(query, interpretations, terms, total);
   const counts = query.tokens.map(({ term, weight }, at, all) =>
     all.findIndex((other) => other.term === term) === at ? weight : 0,
@@ -119,26 +143,28 @@ export function score(query: Query, index: SearchIndex, interpretations: Interpr
   const allWords = counts.reduce((a, b) => a + b, 0);
   const fits = ACTIONS.map((action) => 1 - weights.intent * (1 - fit(query, action)));
 
-  const scores = new Float32Array(total).map((_, operation) => {
-    const matched = byWord.reduce((sum, best, at) => sum + (best[operation] ?? 0) * (counts[at] ?? 0), 0);
-    if (matched === 0) return 0;
-    const matchedShare =
-      byWord.reduce((sum, best, at) => sum + (best[operation] ? (counts[at] ?? 0) : 0), 0) / allWords;
-    const share = (covered: Float32Array, masses: number[]) =>
-      Math.min(1, (covered[operation] ?? 0) / (masses[operation] || 1));
+  const scores = new Float32Array(total);
+  const share = (covered: Float32Array, masses: number[], operation: number) =>
+    Math.min(1, (covered[operation] ?? 0) / (masses[operation] || 1));
+  // This runs for every operation of the index, so it makes no closure or list.
+  for (let operation = 0; operation < total; operation++) {
+    let matched = 0;
+    let matchedWords = 0;
+    for (let word = 0; word < byWord.length; word++) {
+      const match = byWord[word]?.[operation] ?? 0;
+      matched += match * (counts[word] ?? 0);
+      if (match > 0) matchedWords += counts[word] ?? 0;
+    }
+    if (matched === 0) continue;
     const covered =
-      weights.summaryCovered * share(summary, index.summaryMass) +
-      weights.pathCovered * share(path, index.pathMass) +
+      weights.summaryCovered * share(summary, index.summaryMass, operation) +
+      weights.pathCovered * share(path, index.pathMass, operation) +
       WORD_PAIR_BONUS * (pairs[operation] ?? 0);
-    const prominence = (weights.prominence * Number(index.prominence[operation])) / 9;
-    return (
-      matched *
-      matchedShare ** weights.completeness *
-      (1 + covered) *
-      (1 + prominence) *
-      (fits[Number(index.actions[operation])] ?? 1)
-    );
-  });
+    const prominence = (weights.prominence * digitAt(index.prominence, operation)) / 9;
+    const completeness = (matchedWords / allWords) ** weights.completeness;
+    scores[operation] =
+      matched * completeness * (1 + covered) * (1 + prominence) * (fits[digitAt(index.actions, operation)] ?? 1);
+  }
   for (const operation of index.deprecated) scores[operation] = (scores[operation] ?? 0) * DEPRECATED_FACTOR;
   return scores;
 }

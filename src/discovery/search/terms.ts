@@ -1,7 +1,7 @@
 import type { BlobKey } from "../../catalog/format.ts";
 import {
   linesFrom,
-  type Postings,
+  type PostingList,
   rarity,
   readPostings,
   type SearchIndex,
@@ -13,7 +13,7 @@ const MAX_SHARDS = 14;
 
 /** The part of an index that one query needs. */
 export interface Terms {
-  postings(term: string): Postings;
+  postings(term: string): PostingList;
   rarity(term: string): number;
   /** The first few words of the index that start with `prefix`. */
   completions(prefix: string): string[];
@@ -42,7 +42,7 @@ export async function openTerms(
   const postings = memoize((term) => readPostings(shardOf(term), term));
   return {
     postings,
-    rarity: memoize((term) => rarity(postings(term), index.actions.length)),
+    rarity: memoize((term) => rarity(postings(term).fields, index.actions.length)),
     completions: (prefix) =>
       [...linesFrom(shardOf(prefix).lines, prefix)]
         .map((line) => line.slice(0, line.indexOf(" ")))
