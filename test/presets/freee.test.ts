@@ -24,6 +24,10 @@ const DOCUMENTS = {
         body: object({ company_id: integer, amount: integer }, ["company_id"]),
       }),
     },
+    "/api/1/deals/{id}": {
+      get: operation({ parameters: [id, company] }),
+      put: operation({ parameters: [id], body: object({ company_id: integer, amount: integer }) }),
+    },
     "/api/1/receipts": { post: operation({ body: upload, bodyType: "multipart/form-data" }) },
     "/api/1/journals/reports/{id}/download": { get: operation({ parameters: [id, company], replyType: "text/csv" }) },
   },
@@ -71,7 +75,7 @@ async function approve(draft, answer) {
 
 test("its tools are freee-mcp's and more, and an optional service that is missing is only a warning", async () => {
   expect((await accountant.tools()).map(({ name }) => name.replace("freee_", ""))).toEqual([
-    ...["search", "describe", "api_list_paths", "api_get", "api_post", "run", "file_upload"],
+    ...["search", "describe", "api_list_paths", "api_get", "api_post", "api_put", "run", "file_upload"],
     ...["list_companies", "get_current_company", "set_current_company", "upload_link", "commit", "drafts"],
     ...["current_user", "auth_status", "authenticate", "clear_auth", "server_info"],
   ]);
@@ -99,6 +103,11 @@ test.each([
 ])("%s %j is not for the current company", async (tool, args) => {
   const before = freee.requests.length;
   expect([(await call(tool, args)).error.type, freee.requests.length]).toEqual(["tenant_mismatch", before]);
+});
+
+test("a deal cannot be merged, because its read is not what its write takes", async () => {
+  const { error } = await call("api_put", { path: "/api/1/deals/1", merge: true, body: { company_id: 1, amount: 2 } });
+  expect(error.message).toContain("`merge` is switched off");
 });
 
 test("a deal and a receipt are approved, sent, and linked in the web app", async () => {

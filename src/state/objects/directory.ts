@@ -14,7 +14,10 @@ import { sweepAll } from "../stores/store.ts";
 import { ThrottleStore } from "../stores/throttle.ts";
 import { Submissions } from "./submissions.ts";
 
-/** Updating a user takes up to two calls, and the free plan allows 50 in one invocation. */
+/**
+ * Updating a user takes up to two calls, and the free plan allows 50 in one invocation. Erasing one takes three, and
+ * those that fail for it stay queued for the next batch.
+ */
 export const PEOPLE_PER_BATCH = 20;
 const RETRY_MS = 5000;
 
