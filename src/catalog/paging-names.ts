@@ -3,30 +3,38 @@
 
 export const foldName = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
 
-export const OFFSET = /^(page)?(offset|skip|startat)$/;
+export const OFFSET = /^(page|result|sysparm)?(offset|skip|startat)$/;
 export const PAGE = /^page(number|num|no)?$/;
 export const CURSOR =
-  /^(?!token$)(page|next|start|continuation|pagination|nextpage)?(cursor|token|marker|after)$|^(continue|startingafter)$/;
-export const SIZE = /^(page)?(limit|size)$|^(perpage|max(imum)?(results|items|records)|count|top|take)$/;
+  /^(?!token$)(page|next|start|continuation|pagination|nextpage|resumption)?(cursor|token|marker|after)$|^(continue|startingafter)$/;
+/** A position that cannot be calculated, because it is a key, or counts from 0 in some APIs and from 1 in others. */
+export const START = /^(exclusive)?start(index|record|position|row|key)$|^(since|after|max)id$/;
+export const SIZE =
+  /^(page|sysparm)?(limit|size)$|perpage$|^max(imum)?(results|items|records|rows|keys)$|^(count|top|take|rows|hits|pagelen(gth)?|resultrecordcount)$/;
 
 export const NEXT = /^(next(page)?(cursor|token|marker)|continuationtoken|endcursor|continue|next|after|cursor)$/;
 /** Names that only ever point to a next page, unlike `next`, `after` and `cursor`. */
 export const NEXT_TOKEN =
-  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|offset|start)|continuation(token)?|lastevaluatedkey)$/;
+  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|after|(page|record)?(offset|start|position))|continue|continuation(token)?|resumptiontoken|lastevaluatedkey)$/;
 export const NEXT_URL = /^(next(page|records)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
-export const TOTAL = /^total(count|results|items|records|entries|elements|size|rows|hits)?$|^odatacount$/;
-export const PAGE_COUNT = /^(totalpages|pagecount|lastpage)$/;
-export const MORE = /^(hasmore(items|results|pages|records)?|hasnext(page)?|more|more(results|records)|istruncated)$/;
+export const TOTAL =
+  /^total(count|results|items|records|entries|elements|size|rows|hits|number|(record|item|result|row)s?count)?$|^(odatacount|numfound|nbhits|numberofrecords|resultsavailable)$/;
+export const PAGE_COUNT = /^(totalpages?|pagecount|lastpage|(nb|num|numberof)pages)$/;
+export const MORE =
+  /^((has)?more(items|results|pages?|records|rows|data|available)?|hasnext(page)?|istruncated|exceededtransferlimit)$/;
 
 /** An object that holds a reply's paging fields. */
-export const WRAPPER = /^(meta(data)?|paging|pagination|pageinfo|page|links|responsemetadata|cursors?)$/;
-export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits)$/;
+export const WRAPPER =
+  /^(meta(data)?|(page|paging|pagination)(info|context|meta)?|pager|(result)?info?|links|responsemetadata|cursors?)$/;
+export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits|features)$/;
 /** A list that stands beside the rows. */
-export const NOT_ROWS = /^(errors|warnings|links|order|included)$/;
+export const NOT_ROWS = /^(errors|warnings|links?|order|included|schemas)$/;
+/** Those of them that are the rows in a reply with no other list. */
+export const ROWS_IF_ALONE = /^(links?|order|schemas)$/;
 const INCIDENTAL =
-  /^(ok|object|kind|apiversion|status|success|url|href|self|previous|prev|incompleteresults|firstid|lastid|etag)$/;
+  /^(ok|object|kind|apiversion|status|success|url|href|self|previous|prev|incompleteresults|firstid|lastid|etag|done|odatacontext)$/;
 
-const ABOUT_THE_LIST = [OFFSET, SIZE, NEXT, NEXT_URL, TOTAL, PAGE_COUNT, MORE, WRAPPER, INCIDENTAL];
+const ABOUT_THE_LIST = [OFFSET, SIZE, NEXT, NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE, WRAPPER, INCIDENTAL];
 
 /** Whether a field describes a list. A reply with any other field beside its list may be a record that has a list. */
 export const describesList = (name: string): boolean => ABOUT_THE_LIST.some((pattern) => pattern.test(foldName(name)));

@@ -1,16 +1,30 @@
 // Documents that say little of their paging: a part must still not pass for the whole.
 import { expect, test } from "vitest";
-import { integer, list, object, operation, parameter, query } from "../support/document.ts";
+import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
 import { openApi } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
 
 const upstream = await upstreamServer();
 const rows = [{ id: 0 }, { id: 1 }];
+const row = object({ id: integer, fee: integer, salary: integer });
 const counted = object({ items: list(object({ id: integer })), total: integer });
 const paths = {
   "/undescribed": { get: operation() },
   "/limited": { get: operation({ parameters: [query("limit", integer)] }) },
   "/offset": { get: operation({ parameters: [query("offset", integer)], reply: object({ total: integer }) }) },
+  "/paged": { get: operation({ parameters: [query("page", integer), query("size", integer)] }) },
+  "/cursor": { get: operation({ parameters: [query("cursor", string)] }) },
+  "/linked": {
+    get: operation({ parameters: [query("cursor", string)], reply: object({ next: string, results: list(row) }) }),
+  },
+  "/search": {
+    get: operation({
+      parameters: [query("rows", integer)],
+      reply: object({ took: integer, found: object({ best: integer, docs: list(row) }) }),
+    }),
+  },
+  "/members": { get: operation({ reply: object({ ok: { type: "boolean" }, members: list(row) }) }) },
+  "/xml": { get: operation({ parameters: [query("limit", integer)], replyType: "application/xml" }) },
   "/from-zero": {
     get: operation({
       parameters: [query("page", { ...integer, minimum: 0 }), parameter("cookie", "region")],
@@ -19,7 +33,13 @@ const paths = {
   },
 };
 const gateway = await serve({
-  config: { services: { api: { spec: "api.json", retries: 0 } }, limits: { resultBytes: 2000 } },
+  config: {
+    services: { api: { spec: "api.json", retries: 0, operations: { "/members": { drop: ["members.salary"] } } } },
+    narrowTools: {
+      count: { description: "Counts rows.", service: "api", operation: "GET /xml", output: "length(r.item)" },
+    },
+    limits: { resultBytes: 2000 },
+  },
   files: { "api.json": openApi(upstream.origin, paths) },
 });
 const client = await gateway.client();
@@ -60,4 +80,102 @@ test("a page that fails inside a cut reply is the upstream's failure, and no cha
   const { next } = await client.call("api_get", { path: "/from-zero", pages: 3 });
   upstream.answer = (request) => (request.url.search ? { status: 503 } : pageOf(request, "x".repeat(900)));
   expect((await client.call("api_get", next)).error.type).toBe("upstream_failure");
+});
+
+const xml = (body) => ({ headers: { "content-type": "application/xml" }, body });
+const dozen = Array.from({ length: 12 }, (_, id) => ({ id }));
+const all = (path) => client.call("run", { code: `return api.all("${path}")` });
+
+test.each([
+  ["/undescribed", { body: { took: 1, hits: { total: { value: 9, relation: "eq" }, hits: rows } } }],
+  ["/undescribed", { body: { _shards: { failed: 1 }, hits: { hits: rows } } }],
+  ["/undescribed", { body: { result: rows, messages: [], result_info: { total_count: 9 } } }],
+  ["/undescribed", { body: { code: 0, invoices: rows, page_context: { has_more_page: true } } }],
+  ["/undescribed", { body: { header: {}, response: { numFound: 9, start: 0, docs: rows } } }],
+  ["/undescribed", { body: { continue: { from: "b" }, query: { pages: rows } } }],
+  ["/undescribed", { body: { items: rows, links: [{ rel: "next", href: "/more" }] } }],
+  ["/undescribed", { body: { links: rows, total_count: 9 } }],
+  ["/undescribed", { body: { total_count: 9, byId: { a1: {}, a2: {} } } }],
+  ["/undescribed", xml('<feed><link rel="next" href="/more"/><entry><id>1</id></entry></feed>')],
+  ["/cursor", { body: dozen }],
+  ["/search", { body: { took: 1, found: { best: 1, docs: dozen } } }],
+  ["/members", { body: { ok: false, error: "ratelimited" } }],
+  ["/limited", { body: { data: rows, errors: [{ message: "A source timed out" }] } }],
+  ["/limited", { body: { status: "error", messages: ["Bad date"] } }],
+  ["/xml", xml("<r><error><code>1</code><text>Busy</text></error></r>")],
+  ["/xml", xml("<r><total>9</total><date>1</date><item><id>1</id></item></r>")],
+])("%s answering %j is never the whole list", async (path, reply) => {
+  upstream.answer = () => reply;
+  expect((await client.call("api_get", { path })).outcome).toBe("partial");
+  expect((await all(path)).outcome).toBe("error");
+});
+
+test.each([
+  { items: [{ price: 300 }, { price: 200 }], total: 500 },
+  { title: "A book", pageCount: 300, authors: ["A"] },
+  { id: 1, status: "failed", error: "Timed out", steps: rows },
+  { id: 1, total_count: 9, next: "/records/2", lines: rows },
+])("the record %j is whole, in one request", async (body) => {
+  upstream.answer = () => ({ body });
+  const { outcome, warnings } = await client.call("api_get", { path: "/undescribed" });
+  expect([outcome, warnings, upstream.requests.length]).toEqual(["ok", undefined, 1]);
+});
+
+test.each([
+  ["/xml", xml("<orders><order><id>1</id></order><order><id>2</id></order></orders>"), ["1", "2"]],
+  ["/xml", xml("<orders><order><id>1</id><line>a</line><line>b</line></order></orders>"), ["1"]],
+  ["/xml", xml("<r><header><id>7</id></header><total>0</total></r>"), []],
+  ["/xml", xml('<r><items total="0" page="1"/></r>'), []],
+  ["/limited", { body: { columns: rows, users: [], total: 0 } }, []],
+  ["/undescribed", { body: { code: 0, invoices: rows, has_more: false } }, [0, 1]],
+])("the rows of %s answering %j are found", async (path, reply, ids) => {
+  upstream.answer = () => reply;
+  expect((await all(path)).data.map(({ id }) => id)).toEqual(ids);
+});
+
+test.each([
+  ["/cursor", (cursor) => ({ cursor })],
+  ["/cursor", (after) => ({ paging: after && { next: { after } } })],
+  ["/linked", (cursor) => ({ next: cursor ? `https://example.com/linked?cursor=${cursor}` : null })],
+])("%s follows its cursor to the end (%#)", async (path, fields) => {
+  const pages = { null: { results: dozen.slice(0, 6), ...fields("b") }, b: { results: dozen.slice(6), ...fields() } };
+  upstream.answer = ({ url }) => ({ body: pages[url.searchParams.get("cursor")] });
+  expect([(await all(path)).data, upstream.requests.length]).toEqual([dozen, 2]);
+});
+
+test("no page is skipped where only the reply shows that pages count from zero", async () => {
+  upstream.answer = ({ url }) => {
+    const number = Number(url.searchParams.get("page"));
+    return { body: { content: dozen.slice(number * 4, number * 4 + 4), number, totalElements: 12, totalPages: 3 } };
+  };
+  expect((await all("/paged")).data).toEqual(dozen);
+  const first = await client.call("api_get", { path: "/paged", query: { size: 4 } });
+  const rest = await client.call("api_get", { ...first.next, pages: 5 });
+  expect([rest.outcome, [...first.data.content, ...rest.data.content]]).toEqual(["ok", dozen]);
+});
+
+test.each([
+  ["members[?fee].id", undefined],
+  ["members[].{id: id, fee: fee}", undefined],
+  ["members[].fees", "matched nothing"],
+  ["members[].salary", "matched nothing"],
+  ["sum(members[].fee)", "a sum of nothing"],
+  ["length(members[].lines)", "leaves out 1 of 2 rows"],
+  ["members[].lines.data[]", "holds only a part"],
+])("select %s warns of %s", async (select, warning) => {
+  const members = [{ id: 0, salary: 1, lines: { has_more: true, data: [1] } }, { id: 1 }];
+  upstream.answer = () => ({ body: { ok: true, members } });
+  const { warnings } = await client.call("api_get", { path: "/members", select });
+  expect(warnings?.[0]).toEqual(warning && expect.stringMatching(warning));
+});
+
+test("an error inside a 200 is named, although select hides it", async () => {
+  upstream.answer = () => ({ body: { ok: false, error: "not_authed" } });
+  const { warnings } = await client.call("api_get", { path: "/undescribed", select: "{ok: ok}" });
+  expect(warnings).toEqual([expect.stringContaining("reports an error")]);
+});
+
+test("a narrow tool counts a single XML row as one", async () => {
+  upstream.answer = () => xml("<r><item><id>1</id><name>a</name></item></r>");
+  expect((await client.call("count", {})).data).toBe(1);
 });

@@ -1,4 +1,4 @@
-import { isRecord } from "../json.ts";
+import { isRecord, own } from "../json.ts";
 import { nearest } from "../nearest.ts";
 import type { NodeOf } from "./syntax.ts";
 import { describe, shorten } from "./values.ts";
@@ -12,6 +12,8 @@ export type Field = NodeOf<"field">;
 interface Shape {
   path: string;
   fields: Map<string, Shape>;
+  /** The part of the outline that describes these values. */
+  outline: unknown;
   items?: Shape;
 }
 
@@ -20,11 +22,12 @@ export class DataShapes {
   readonly #shapeOfObject = new Map<unknown, Shape>();
   readonly #firstPathOfField = new Map<string, string>();
 
-  constructor(data: unknown) {
-    const queue: [unknown, Shape][] = [[data, { path: "", fields: new Map() }]];
+  /** `outline` has the data's form, with every field that the data may have. */
+  constructor(data: unknown, outline?: unknown) {
+    const queue: [unknown, Shape][] = [[data, { path: "", fields: new Map(), outline }]];
     for (const [value, shape] of queue) {
       if (Array.isArray(value)) {
-        shape.items ??= { path: `${shape.path}[]`, fields: new Map() };
+        shape.items ??= { path: `${shape.path}[]`, fields: new Map(), outline: [shape.outline].flat()[0] };
         for (const item of value) if (typeof item === "object") queue.push([item, shape.items]);
       } else if (isRecord(value)) {
         this.#shapeOfObject.set(value, shape);
@@ -37,7 +40,8 @@ export class DataShapes {
   }
 
   #addField(parent: Shape, name: string): Shape {
-    const field = { path: parent.path ? `${parent.path}.${name}` : name, fields: new Map() };
+    const outline = isRecord(parent.outline) ? own(parent.outline, name) : undefined;
+    const field = { path: parent.path ? `${parent.path}.${name}` : name, fields: new Map(), outline };
     parent.fields.set(name, field);
     if (!this.#firstPathOfField.has(name)) this.#firstPathOfField.set(name, field.path);
     return field;
@@ -54,6 +58,12 @@ export class DataShapes {
     return new Set(
       [...sources].flatMap((source) => (source instanceof Map ? [...source.keys()] : Object.keys(source))),
     );
+  }
+
+  /** Whether the outline gives one of these objects this field. */
+  declares(objects: object[], name: string): boolean {
+    const outlines = objects.map((object) => this.#shapeOfObject.get(object)?.outline);
+    return outlines.some((outline) => isRecord(outline) && Object.hasOwn(outline, name));
   }
 
   pathOf(name: string): string | undefined {
@@ -87,7 +97,7 @@ function looksMisspelt({ name }: Field, fields: Set<string>): boolean {
   return near !== undefined && Math.abs(near.length - name.length) <= 2;
 }
 
-/** Finds the fields that an expression reads and that no row has. One that only some rows have is merely optional. */
+/** Finds the fields that an expression reads and that no row has. One that some rows have, or that is declared, is merely optional. */
 export class FieldTracker {
   readonly #found = new Set<Field>();
   /** For each field that has not been found yet, some of the values that it was looked for in. */
@@ -128,6 +138,9 @@ export class FieldTracker {
       }
       const fields = getShapes().fieldsLike(rows);
       if (fields.has(field.name) || (mayBeAbsent && !looksMisspelt(field, fields))) continue;
+      // In double quotes, a declared name that is also a value in the rows was probably meant as text.
+      const mayBeText = field.quoted && rows.some((row) => Object.values(row).includes(field.name));
+      if (!mayBeText && getShapes().declares(rows, field.name)) continue;
       const suggestion = suggest(field, rows, fields, getShapes());
       yield { problem: `reads the field ${name}, which no row has.`, suggestion };
     }

@@ -16,6 +16,16 @@ export interface Mistake {
   isVague?: boolean;
 }
 
+/** What is known of the data besides its values. */
+export interface DataFacts {
+  /** The data came from XML, where a list of one row looks like the row itself. */
+  isXml?: boolean;
+  /** A value of the data's form, with every field that the data may have. */
+  outline?: unknown;
+  /** Whether `parent` says that its list `name` holds only the first of its rows. */
+  isCutShort?(parent: Record<string, unknown>, name: string): boolean;
+}
+
 /** The number that a person would see in text such as `900` or `¥1,200`. */
 function readAmount(value: unknown): Numeric | null {
   if (typeof value !== "string" || value.length > MAX_AMOUNT_LENGTH) return null;
@@ -42,16 +52,16 @@ const holdsItem = (list: unknown, item: unknown) =>
  */
 export class Mistakes {
   readonly #data: unknown;
-  readonly #isXml: boolean;
+  readonly #facts: DataFacts;
   readonly #fields = new FieldTracker();
   readonly #messages = new Map<string, string>();
   readonly #droppedRows = new WeakMap<unknown[], number>();
+  readonly #partsWithoutValues = new Set<string>();
   readonly #countedObjects = new Map<string, object>();
 
-  /** `isXml` says that the data came from XML, where a list of one row looks like the row itself. */
-  constructor(data: unknown, isXml = false) {
+  constructor(data: unknown, facts: DataFacts = {}) {
     this.#data = data;
-    this.#isXml = isXml;
+    this.#facts = facts;
   }
 
   /** Keeps the first report for each part of the expression. */
@@ -60,6 +70,8 @@ export class Mistakes {
   }
 
   noteField(field: Field, value: unknown, found: boolean): void {
+    if (found && isRecord(value) && Array.isArray(value[field.name]) && this.#facts.isCutShort?.(value, field.name))
+      this.report(field.name, () => "is a list of which the reply holds only a part. Read it with its own operation.");
     const firstRow: unknown = Array.isArray(value) ? value[0] : undefined;
     if (isRecord(firstRow) && Object.hasOwn(firstRow, field.name))
       this.report(
@@ -138,30 +150,31 @@ export class Mistakes {
     );
   }
 
-  /** A projection left out rows that gave null. That is right for a sum, so only `checkNoRowDropped` reports it. */
+  /** A projection left out rows that gave null. That is often meant, so only `checkNoRowDropped` reports it. */
   noteDroppedRows(results: unknown[], count: number): void {
     this.#droppedRows.set(results, count);
   }
 
   checkNoRowDropped(source: string, list: unknown[], consequence: string): void {
     const dropped = this.#droppedRows.get(list);
-    if (dropped)
-      this.report(
-        source,
-        () =>
-          `leaves out ${dropped} of ${dropped + list.length} rows for having no value, ${consequence}. Filter them out or give them a default.`,
-      );
+    if (!dropped) return;
+    if (list.length === 0) this.#partsWithoutValues.add(source);
+    this.report(
+      source,
+      () =>
+        `leaves out ${dropped} of ${dropped + list.length} rows for having no value, ${consequence}. Filter them out or give them a default.`,
+    );
   }
 
   noteFieldsCounted(source: string, object: object): void {
-    if (this.#isXml && !this.#countedObjects.has(source)) this.#countedObjects.set(source, object);
+    if (this.#facts.isXml && !this.#countedObjects.has(source)) this.#countedObjects.set(source, object);
   }
 
   /** The likely mistakes so far, missing fields first, because they often cause the others. */
   list(): Mistake[] {
     let shapes: DataShapes | undefined;
     const getShapes = () => {
-      shapes ??= new DataShapes(this.#data);
+      shapes ??= new DataShapes(this.#data, this.#facts.outline);
       return shapes;
     };
     const mistakes = new Map<string, Mistake>();
@@ -169,6 +182,8 @@ export class Mistakes {
       mistakes.set(problem, { message: suggestion ? `${problem} ${suggestion}` : problem, isVague: !suggestion });
       if (mistakes.size === MAX_MISTAKES) break;
     }
+    // A missing field already explains why no row had a value.
+    if (mistakes.size > 0) for (const source of this.#partsWithoutValues) this.#messages.delete(source);
     for (const [source, object] of this.#countedObjects)
       if (getShapes().isInData(object))
         this.report(source, () => "counts the fields of one XML element. To count rows, use length(to_array(…)).");

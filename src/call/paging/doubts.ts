@@ -17,7 +17,7 @@ const DOUBTS: Record<Doubt, { type: FailureType; text: string }> = {
   incomplete: { type: "upstream_failure", text: "The upstream says that it left rows out. Narrow the request." },
   error: {
     type: "upstream_failure",
-    text: "The reply has an error in place of rows, so the list may not be empty. Check the request, or try again later.",
+    text: "The reply reports an error, so rows may be missing. Check the request, or try again later.",
   },
   unreachable: {
     type: "upstream_failure",

@@ -7,6 +7,7 @@ import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import type { Position } from "./position.ts";
 import { type ListState, positionFrom, startList } from "./progress.ts";
 import { readPages } from "./reader.ts";
+import { isOnlyError } from "./reported-error.ts";
 import { mergePages } from "./rows.ts";
 
 /** One or more pages as one reply. */
@@ -29,6 +30,8 @@ export interface Pages {
   blocks?: Answer["blocks"];
 }
 
+const ONLY_ERROR = "The reply reports an error in place of data, although its status is a success.";
+
 function shortfallOf(state: ListState): string | undefined {
   const { end, total, skipped, rowCount, more } = state;
   if (end) return end.doubt && doubtFailure(state, end.doubt).message;
@@ -49,6 +52,7 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
 
   const lists = pages.flatMap(({ answer, rows }) => (rows ? [{ data: answer.data, rows }] : []));
   const warnings = [...new Set(pages.flatMap(({ answer }) => answer.warnings))];
+  if (first.outcome === "ok" && state.end?.doubt !== "error" && isOnlyError(first.data)) warnings.push(ONLY_ERROR);
   if (failure) {
     const page = state.secondReading ? state.secondReading.matched + 1 : state.pages.length + 1;
     warnings.push(`Page ${page} could not be fetched (${failure.type}): ${failure.message}`);

@@ -1,10 +1,12 @@
 import { evaluateOrNull, isBlank } from "../../base/expression.ts";
+import { isRecord, textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
-import { countFrom, type Position, pagingSettings, sizeAt, withParameter } from "./position.ts";
-import { listsIn, type Rows, reportsError, rowsOf } from "./rows.ts";
+import { countFrom, type Position, pagingSettings, parameterValue, sizeAt, withParameter } from "./position.ts";
+import { reportsError } from "./reported-error.ts";
+import { largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
 import { nextLink, type Signs, signsOf } from "./signs.ts";
 
 /** What one reply says about its list. Whether the list has ended is judged over all pages, in progress.ts. */
@@ -13,7 +15,7 @@ export interface PageFacts {
   rows?: Rows;
   /** The number of rows. Without `rows`, it is the most that the reply can hold. */
   length: number;
-  /** The reply has an error in place of rows. */
+  /** The reply reports an error, in place of rows or beside them. */
   isError: boolean;
   /** The upstream's word on whether more follows: a flag, or a link or cursor that is present or absent. */
   more?: boolean;
@@ -24,6 +26,8 @@ export interface PageFacts {
   next?: Position;
   total?: number;
   pageCount?: number;
+  /** The reply shows that page numbers start at 0. */
+  countsFromZero?: boolean;
 }
 
 /** Only a link's query is used, so the next request stays on the operation's own origin and path. */
@@ -44,13 +48,36 @@ function lengthWithoutRows(call: Call, position: Position, { data, file }: Answe
   // The rows in a file cannot be counted, so a page of them is taken to be full.
   if (file && data === undefined) return style && size ? (sizeAt(call, position) ?? Number.MAX_SAFE_INTEGER) : 0;
   if (typeof data === "string") return data.trim().split("\n").length;
-  return Math.max(0, ...listsIn(data).map(({ items }) => items.length));
+  return Math.max(largestDictionary(data), ...listsIn(data).map(({ items }) => items.length));
 }
 
 /** `count` is the total only where it is neither this page's length nor the echo of a size parameter. */
 function totalFrom(call: Call, { total, count }: Signs, length: number): number | undefined {
   const isEcho = /count$/i.test(pagingSettings(call).size ?? "");
   return total ?? (count !== undefined && count > length && !isEcho ? count : undefined);
+}
+
+/** Whether `total` is the sum of one of the rows' fields, as in a cart or a bill, and so no count of rows. */
+function isSumOfRows(total: number, items: unknown[]): boolean {
+  const rows = items.filter(isRecord);
+  const sumOf = (name: string) => rows.reduce((sum, row) => sum + Number(textOf(row[name])), 0);
+  return (
+    total !== rows.length && Object.keys(rows[0] ?? {}).some((name) => !/id$/i.test(name) && sumOf(name) === total)
+  );
+}
+
+/** Some APIs give the cursor inside a URL for the next page. */
+function cursorIn(value: unknown, parameter: string, { reply }: Answer): unknown {
+  if (typeof value !== "string" || !value.includes("?")) return value;
+  return URL.parse(value, reply.url)?.searchParams.get(parameter) ?? value;
+}
+
+/** A reply that says how its list goes on is searched like a page, even where the document describes no paging. */
+function findRows(call: Call, answer: Answer, paged: boolean, rowKeys?: string[]): Rows | undefined {
+  const rows = rowsOf(call, answer, paged, rowKeys);
+  if (rows || paged) return rows;
+  const { isList, more, total, nextUrl } = signsOf(answer, undefined, false);
+  return isList && (more ?? total ?? nextUrl) !== undefined ? rowsOf(call, answer, true, rowKeys) : undefined;
 }
 
 /** Reads the reply to the request at `position`. `rowKeys` is where an earlier page had its rows. */
@@ -60,41 +87,53 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const isAlwaysWhole = call.settings.paging === false;
   const paged = !isAlwaysWhole && Boolean(call.settings.paging || nextLink(answer.reply.headers));
   const hasNoRows = answer.outcome === "empty" || (rowKeys && isBlank(data) && !answer.file);
-  const rows = hasNoRows ? { keys: rowKeys ?? [], items: [] } : rowsOf(call, answer, paged, rowKeys);
+  const rows = hasNoRows ? { keys: rowKeys ?? [], items: [] } : findRows(call, answer, paged, rowKeys);
   const length = rows?.items.length ?? lengthWithoutRows(call, position, answer);
   const plain = { rows, length, isError: false, hintsAtMore: false, incomplete: false };
-  if (isAlwaysWhole) return { ...plain, more: false };
-  if (answer.outcome === "empty") return plain;
+  if (answer.outcome === "empty") return isAlwaysWhole ? { ...plain, more: false } : plain;
+  const isError = (paged || rows !== undefined) && reportsError(data, length > 0);
+  if (isAlwaysWhole) return { ...plain, isError, more: false };
 
-  const signs = signsOf(answer, rows, paged);
+  const { parameter = "" } = paging;
+  const signs = signsOf(answer, rows, paged, parameter);
   const configured = (expression?: string) => (expression ? evaluateOrNull(expression, data) : null);
   const total = countFrom(configured(paging.total)) ?? (paging.total ? undefined : totalFrom(call, signs, length));
+  const takesNoPaging = !paging.style && !paging.size && !parameter;
+  const isAmount = takesNoPaging && total !== undefined && isSumOfRows(total, rows?.items ?? []);
   const flag = configured(paging.more);
   const stated = typeof flag === "boolean" ? flag : signs.more;
   const facts = {
     ...plain,
-    isError: paged && length === 0 && reportsError(data),
+    isError,
     hintsAtMore: signs.namesNextPage && stated !== false,
     // Another monban behind this one says in its envelope that its result is not whole.
     incomplete: signs.incomplete || (call.operation.mcp !== undefined && valueAt(data, ["outcome"]) === "partial"),
     // Some APIs count only on request, and otherwise say 0.
-    total: total === 0 && length > 0 ? undefined : total,
+    total: isAmount || (total === 0 && length > 0) ? undefined : total,
     pageCount: countFrom(configured(paging.pageCount)) ?? signs.pageCount,
   };
   const value = configured(paging.next);
   if (paging.style === "cursor") {
     const hasCursor = !isBlank(value) && value !== false;
-    const next = hasCursor ? withParameter(call, position, paging.parameter ?? "", value) : undefined;
+    const next = hasCursor ? withParameter(call, position, parameter, cursorIn(value, parameter, answer)) : undefined;
     return { ...facts, next, more: stated ?? (hasCursor || signs.nextUrl !== undefined) };
   }
-  if (paging.style === "offset" || paging.style === "page")
-    return { ...facts, more: stated ?? (signs.lacksNextPage ? false : undefined) };
+  if (paging.style === "offset" || paging.style === "page") {
+    const asked = countFrom(parameterValue(call, position, parameter)) ?? 0;
+    const countsFromZero = paging.style === "page" && paging.first === undefined && signs.numberFromZero === asked;
+    return { ...facts, countsFromZero, more: stated ?? (signs.lacksNextPage ? false : undefined) };
+  }
   const url = typeof value === "string" && value !== "" ? value : signs.nextUrl;
   if (url) {
     const linked = linkedPosition(url, answer);
     return { ...facts, more: stated ?? true, next: linked && { ...position, ...linked } };
   }
-  // A page that was reached through a link, and has none itself, is the last.
+  // The document names a position but does not say where its next value stands. An echo of the one sent is not it.
+  const sent = textOf(parameterValue(call, position, parameter));
+  const cursor = parameter && !paging.style ? signs.cursors.find((each) => textOf(each) !== sent) : undefined;
+  if (cursor !== undefined)
+    return { ...facts, more: stated ?? true, next: withParameter(call, position, parameter, cursor) };
+  // A page that was reached through a link or cursor, and has none itself, is the last.
   const endsWithoutLink = paging.style === "link" || signs.lacksNextPage || rowKeys !== undefined;
   return { ...facts, more: stated ?? (endsWithoutLink ? false : undefined) };
 }

@@ -16,6 +16,12 @@ export function firstNumber(call: Call): number {
   return first ?? (style === "page" ? 1 : 0);
 }
 
+/** The call as if its document had said that page numbers start at 0. */
+export const countingFromZero = (call: Call): Call => ({
+  ...call,
+  settings: { ...call.settings, paging: { ...pagingSettings(call), first: 0 } },
+});
+
 /** Reads a count, which XML and headers give as text. */
 export function countFrom(value: unknown): number | undefined {
   const number = isNumeric(value) || (typeof value === "string" && value.trim() !== "") ? toDouble(value) : Number.NaN;
@@ -62,6 +68,7 @@ export function isAtStart(call: Call, position: Position): boolean {
   if (style === "offset" || style === "page") return numberAt(call, position) <= firstNumber(call);
   const value = parameterValue(call, position, parameter) ?? "";
   if (style === "cursor") return value === "" || value === 0 || value === 1;
+  if (!style && countFrom(value) !== 0 && countFrom(value) !== 1 && value !== "") return false;
   // A link can set any parameter, so only the usual names can be recognised.
   const query = Object.entries(call.input.query).map(([name, given]) => [foldName(name), given] as const);
   const skips = ([name, given]: (typeof query)[number]) =>

@@ -30,6 +30,8 @@ export interface ListState {
   skipped?: number;
   total?: number;
   pageCount?: number;
+  /** The first reply showed that page numbers start at 0. */
+  countsFromZero?: boolean;
   longestPage: number;
   rowKeys?: string[];
   header?: string;
@@ -134,7 +136,7 @@ function isProvablyShort(call: Call, state: ListState, position: Position, page:
 /** Judges the latest page, which `state` already counts. */
 function judge(call: Call, state: ListState, request: PageRequest, page: PageFacts): Proof | ListState["more"] {
   const { position } = request;
-  const { style, size } = pagingSettings(call);
+  const { style, size, defaultSize, parameter } = pagingSettings(call);
   const { total, pageCount, skipped, rowCount } = state;
   const pageNumber = style === "page" ? numberAt(call, position) - firstNumber(call) + 1 : state.pages.length;
   const isEmpty = page.length === Number(request.overlaps) && page.rows !== undefined;
@@ -149,7 +151,7 @@ function judge(call: Call, state: ListState, request: PageRequest, page: PageFac
   if (total !== undefined && style === "page" && (pageNumber - 1) * state.longestPage + page.length === total)
     return "total";
   if (page.hintsAtMore && !style) return "yes";
-  if (!style && !size && !pagingSettings(call).defaultSize) return "not_paged";
+  if (!style && !size && !defaultSize && !parameter) return "not_paged";
   if (!page.hintsAtMore && isProvablyShort(call, state, position, page)) return "short_page";
   return page.length >= (sizeAt(call, position) ?? Number.POSITIVE_INFINITY) ? "likely" : "unknown";
 }

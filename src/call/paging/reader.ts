@@ -5,7 +5,7 @@ import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { forgetReplies } from "../../upstream/cache.ts";
 import { factsOf, type PageFacts } from "./page-facts.ts";
-import type { Position } from "./position.ts";
+import { countingFromZero, isAtStart, type Position } from "./position.ts";
 import { advance, type ListState, requestsAhead } from "./progress.ts";
 import type { Rows } from "./rows.ts";
 
@@ -37,7 +37,7 @@ function unusable(state: ListState, answer: Answer, page: PageFacts): Failure | 
   const failure = (problem: string) =>
     new Failure("upstream_failure", `The upstream's reply ${problem}. Try again later.`, { retryable: true });
   if (state.pages.length === 0) return undefined;
-  if (page.isError) return failure("has an error in place of rows");
+  if (page.isError) return failure("reports an error");
   if (!page.rows) return failure("is not a list");
   if (page.length > 0 && page.rows.header !== state.header) return failure("has other columns than the first page");
   const promised = state.more === "yes" && !state.secondReading;
@@ -50,7 +50,7 @@ function unusable(state: ListState, answer: Answer, page: PageFacts): Failure | 
  */
 export async function readPages(
   step: Step,
-  call: Call,
+  givenCall: Call,
   start: ListState,
   fetchPage: FetchPage,
   limits: BatchLimits = {},
@@ -59,6 +59,7 @@ export async function readPages(
     pages: maxPages = Number.POSITIVE_INFINITY,
     bytes: maxBytes = step.gateway.manifest.config.limits.replyBytes,
   } = limits;
+  let call = start.countsFromZero ? countingFromZero(givenCall) : givenCall;
   const batch: Batch = { pages: [], state: start };
   const started = new Map<string, Promise<Answer | { error: unknown }>>();
   let allowance = limits.requests ?? Number.POSITIVE_INFINITY;
@@ -82,7 +83,7 @@ export async function readPages(
 
   try {
     while (!batch.state.end) {
-      const { state } = batch;
+      let { state } = batch;
       const pagesLeft = maxPages - batch.pages.length;
       const onlyConfirms = pagesLeft <= 0 && !state.secondReading;
       if (onlyConfirms && state.more !== "unknown") break;
@@ -120,6 +121,10 @@ export async function readPages(
       const page = factsOf(call, request.position, answer, state.rowKeys);
       const failure = unusable(state, answer, page);
       if (failure) return { ...batch, failure };
+      if (page.countsFromZero && state.pages.length === 0) {
+        call = countingFromZero(call);
+        state = { ...state, countsFromZero: true, startsAtFirstRow: isAtStart(call, request.position) };
+      }
       const { state: after, added } = advance(call, state, request, page);
       if (onlyConfirms && added.length > 0) return { ...batch, state: { ...state, more: "yes" } };
       batch.state = page.isError ? { ...after, end: { doubt: "error" } } : after;

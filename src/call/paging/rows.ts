@@ -1,7 +1,7 @@
-import { isBlank, isTruthy } from "../../base/expression.ts";
+import { isBlank } from "../../base/expression.ts";
 import { isRecord, textOf } from "../../base/json.ts";
 import { keysOf, valueAt, withValueAt } from "../../base/paths.ts";
-import { describesList, foldName, NOT_ROWS, ROWS } from "../../catalog/paging-names.ts";
+import { describesList, foldName, NOT_ROWS, ROWS, ROWS_IF_ALONE, TOTAL } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
@@ -16,7 +16,7 @@ export interface Rows {
 }
 
 const MAX_DEPTH = 4;
-const ERROR_FIELD = /^(error|errors|errormessage|errorcode|fault|exception)$/;
+const NOT_XML_ROW = /^(header|request|query|parameters?|link)$/;
 // A line break inside quotes does not end a CSV record (RFC 4180, section 2).
 const CSV_RECORD = /(?:"[^"]*"|[^\r\n])+/g;
 const NUMERIC_CELL = /(^|[,;\t])"?-?[\d.]+"?([,;\t]|$)/;
@@ -25,9 +25,24 @@ const NUMERIC_CELL = /(^|[,;\t])"?-?[\d.]+"?([,;\t]|$)/;
 export function listsIn(data: unknown, keys: string[] = []): Rows[] {
   if (Array.isArray(data)) return [{ keys, items: data }];
   if (!isRecord(data) || keys.length >= MAX_DEPTH) return [];
-  return Object.entries(data)
-    .flatMap(([key, value]) => (NOT_ROWS.test(foldName(key)) ? [] : listsIn(value, [...keys, key])))
-    .sort((a, b) => a.keys.length - b.keys.length);
+  const under = (accepts: (name: string) => boolean) =>
+    Object.entries(data).flatMap(([key, value]) => (accepts(foldName(key)) ? listsIn(value, [...keys, key]) : []));
+  const lists = under((name) => !NOT_ROWS.test(name));
+  if (lists.length > 0) return lists.sort((a, b) => a.keys.length - b.keys.length);
+  return under((name) => ROWS_IF_ALONE.test(name)).filter(({ items }) => isRecord(items[0]) && !relationOf(items[0]));
+}
+
+/** The relation of a link object, as in `{ rel: "next", href }`. */
+export const relationOf = (link: unknown): unknown =>
+  isRecord(link) ? (link.rel ?? link["@rel"] ?? link.relation) : undefined;
+
+/** The size of the largest object that holds only records, which is how some APIs give rows by their ids. */
+export function largestDictionary(data: unknown, depth = 0): number {
+  if (!isRecord(data) || depth >= MAX_DEPTH) return 0;
+  const values = Object.values(data);
+  if (values.length > 1 && values.every(isRecord) && Object.keys(data).every((key) => /\d/.test(key)))
+    return values.length;
+  return values.reduce<number>((most, value) => Math.max(most, largestDictionary(value, depth + 1)), 0);
 }
 
 /** Whether the reply holds only this list and fields that describe it, unlike a record that has a list. */
@@ -35,17 +50,6 @@ export function isBareList(data: unknown, keys: string[]): boolean {
   return keys.every((key, depth) => {
     const parent = valueAt(data, keys.slice(0, depth));
     return isRecord(parent) && Object.keys(parent).every((name) => name === key || describesList(name));
-  });
-}
-
-/** Whether a reply reports an error although its status is a success. */
-export function reportsError(data: unknown): boolean {
-  if (!isRecord(data)) return false;
-  return Object.entries(data).some(([key, value]) => {
-    const name = foldName(key);
-    if (name === "ok" || name === "success") return value === false;
-    if (name === "status") return typeof value === "string" && /^(error|fail)/i.test(value);
-    return ERROR_FIELD.test(name) && isTruthy(value) && value !== 0 && value !== "0";
   });
 }
 
@@ -72,21 +76,50 @@ function rowsAt(call: Call, data: Record<string, unknown>, keys: string[]): Rows
 function guessRows(data: unknown, paged: boolean): Rows | undefined {
   const lists = listsIn(data);
   if (!paged) return lists.length === 1 ? lists.find(({ keys }) => isBareList(data, keys)) : undefined;
-  const filled = lists.filter(({ items }) => items.length > 0);
+  // Where there are no rows, a list beside them, such as that of the columns, must not stand in for them.
+  const saysNone = Object.entries(data as object).some(([name, value]) => TOTAL.test(foldName(name)) && value === 0);
+  const filled = lists.filter(({ items }) => items.length > 0 && !saysNone);
   const topLevel = lists.filter(({ keys }) => keys.length === 1);
   const named = lists.filter(({ keys }) => ROWS.test(foldName(keys.at(-1) ?? "")));
   const onlyOne = [named, topLevel, filled].find((candidates) => candidates.length === 1);
-  return onlyOne?.[0] ?? (filled.length === 0 ? lists[0] : undefined);
+  return onlyOne?.[0] ?? (filled.length === 0 ? lists.find(({ items }) => items.length === 0) : undefined);
 }
 
 /** XML with at most one row has no array, so the row is found as the innermost element that is alone in its parent. */
 export function loneXmlRow(element: Record<string, unknown>, keys: string[] = []): Rows | undefined {
-  const children = Object.keys(element).filter((name) => !name.startsWith("@") && !describesList(name));
+  const names = Object.keys(element);
+  const totals = names.filter((name) => TOTAL.test(foldName(name)));
+  const isEnvelope = keys.length === 1 || totals.some((name) => name.toLowerCase() !== "total");
+  if (isEnvelope && totals.some((name) => element[name] === "0")) return { keys: [...keys, "item"], items: [] };
+  const content = names.filter((name) => !name.startsWith("@") && !describesList(name));
+  // An envelope has text such as a title or a date beside its row.
+  const children =
+    isEnvelope && content.length > 1
+      ? content.filter((name) => isRecord(element[name]) && !NOT_XML_ROW.test(foldName(name)))
+      : content;
   const [name = ""] = children;
   const child = children.length === 1 ? element[name] : undefined;
   if (isRecord(child)) return loneXmlRow(child, [...keys, name]);
   if (child === "") return { keys: [...keys, name], items: [] };
-  return keys.length > 1 ? { keys, items: [element] } : undefined;
+  return keys.length > 1 && !isEnvelope ? { keys, items: [element] } : undefined;
+}
+
+/** The only list in XML may belong to a single row, as the lines of one `order` in `orders` do. */
+function enclosingXmlRow(data: unknown, { keys }: Rows): Rows | undefined {
+  for (let depth = 2; depth < keys.length; depth++) {
+    const path = keys.slice(0, depth);
+    const element = valueAt(data, path) as object;
+    const [parent = "", name = ""] = path.slice(-2).map(foldName);
+    const hasId = Object.keys(element).some((field) => foldName(field) === "id");
+    if (hasId || parent === `${name}s` || parent === `${name}list`) return { keys: path, items: [element] };
+  }
+  return undefined;
+}
+
+function guessXmlRows(data: Record<string, unknown>): Rows | undefined {
+  if (listsIn(data).length === 0) return loneXmlRow(data);
+  const guessed = guessRows(data, true);
+  return guessed && (enclosingXmlRow(data, guessed) ?? guessed);
 }
 
 /** Finds a reply's rows. `knownKeys` is where an earlier page had them. */
@@ -96,8 +129,8 @@ export function rowsOf(call: Call, { data, reply }: Answer, paged: boolean, know
   if (!isRecord(data)) return undefined;
   if (knownKeys) return rowsAt(call, data, knownKeys);
   const configured = call.settings.rows ? rowsAt(call, data, keysOf(call.settings.rows)) : undefined;
-  const mayHideRow = paged && /xml$/.test(mediaTypeOf(reply.headers)) && listsIn(data).length === 0;
-  return configured ?? (mayHideRow ? loneXmlRow(data) : guessRows(data, paged));
+  const isXml = /xml$/.test(mediaTypeOf(reply.headers));
+  return configured ?? (paged && isXml ? guessXmlRows(data) : guessRows(data, paged));
 }
 
 /** The last page's own fields around every page's rows. Lists beside the rows, such as included records, add up too. */

@@ -1,6 +1,6 @@
 import type { RequestContext } from "../../audit/invocation.ts";
 import { type ExpressionError, TooCostlyError, UnsupportedError } from "../../base/expression/errors.ts";
-import { Mistakes } from "../../base/expression/mistakes.ts";
+import { type DataFacts, Mistakes } from "../../base/expression/mistakes.ts";
 import { evaluate, isBlank, validateExpression } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { isRecord } from "../../base/json.ts";
@@ -9,11 +9,9 @@ import { scriptHint } from "../../policy/scripts.ts";
 
 const MAX_LISTED_PATHS = 60;
 
-export interface SelectOptions {
+export interface SelectOptions extends DataFacts {
   /** Says what to use instead. It is asked only where `select` cannot do the job. */
   advice?: () => string;
-  /** Whether the data came from XML. */
-  isXml?: boolean;
 }
 
 export interface Selection {
@@ -87,8 +85,8 @@ function warningsFor(mistakes: Mistakes, data: unknown, matchedNothing: boolean)
 }
 
 /** Evaluates an agent's expression over a reply, and watches for likely mistakes in it. */
-export function applySelect(expression: string, data: unknown, { advice, isXml }: SelectOptions = {}): Selection {
-  const mistakes = new Mistakes(data, isXml);
+export function applySelect(expression: string, data: unknown, { advice, ...facts }: SelectOptions = {}): Selection {
+  const mistakes = new Mistakes(data, facts);
   try {
     const selected = evaluate(expression, data, {}, mistakes);
     const matchedNothing = isNothing(selected);

@@ -4,6 +4,7 @@ import { Failure } from "../../base/failure.ts";
 import { dropPaths, keepPaths } from "../../base/paths.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
 import type { Call, CallRequest } from "../../policy/call.ts";
+import { namesUsedAsLists, withRowsAsLists } from "../../upstream/decode/xml.ts";
 
 export const narrowToolOf = ({ gateway }: RequestContext, { request }: Call): NarrowTool | undefined =>
   request.narrow && gateway.manifest.narrowTools[request.narrow.key];
@@ -25,8 +26,10 @@ export function narrowOutput(context: RequestContext, call: Call, data: unknown,
   );
   if (tool.check && !isTruthy(evaluateOrNull(tool.check, whole, variables))) throw unexpected;
   if (Array.isArray(tool.output)) return keepPaths(data, tool.output);
+  // The agent cannot correct `output`, so where that expects a list, a single XML row is made one.
+  const isXml = /[/+]xml\b/.test(call.operation.produces[0] ?? "");
   try {
-    return evaluate(tool.output, data, variables);
+    return evaluate(tool.output, isXml ? withRowsAsLists(data, namesUsedAsLists(tool.output)) : data, variables);
   } catch {
     throw unexpected;
   }

@@ -6,6 +6,7 @@ import {
   foldName,
   MORE,
   NEXT,
+  NEXT_TOKEN,
   NEXT_URL,
   NOT_ROWS,
   OFFSET,
@@ -13,6 +14,7 @@ import {
   PAGE_COUNT,
   ROWS,
   SIZE,
+  START,
   TOTAL,
   WRAPPER,
 } from "../../catalog/paging-names.ts";
@@ -94,7 +96,14 @@ function detectStyle(
   if (after && last && findField(reply, MORE))
     return { style: "cursor", parameter: after, next: findField(reply, /^lastid$/) ?? last };
   const url = findField(reply, NEXT_URL, "string");
-  if (url && cursor) return { style: "link", next: url };
+  // An OData service that gives a next link may refuse `$skip`.
+  if (url && (cursor || /odata/i.test(url))) return { style: "link", next: url };
+  const [position, nextPosition] = [cursor ?? named(START), findField(reply, NEXT_TOKEN)];
+  if (position && nextPosition && !offset && !page) return { style: "cursor", parameter: position, next: nextPosition };
+  // An offset that is text in both the request and the reply, with no total to count towards, is a cursor.
+  const [textOffset, nextOffset] = [named(OFFSET, "string"), findField(reply, /^(next)?offset$/, "string")];
+  if (textOffset && nextOffset && !findField(reply, TOTAL) && !findField(reply, SIZE))
+    return { style: "cursor", parameter: textOffset, next: nextOffset };
   if (!mayHoldList(reply) && !findField(reply, TOTAL)) return undefined;
   if (offset) return { style: "offset", parameter: offset };
   if (page) return { style: "page", parameter: page, pageCount: findField(reply, PAGE_COUNT) };
@@ -148,8 +157,13 @@ export function pagingOf(
   const total = findField(operation.reply, TOTAL);
   // A list that can be cut short but not continued must still not pass for whole.
   const { reply } = operation;
-  const mayBeList = !isRecord(reply) || (rows ?? rowsIn(reply, false)) !== undefined || wrapsList(reply);
-  const capped = (size || total) && mayBeList ? {} : undefined;
+  const isList = !isRecord(reply) || (rows ?? rowsIn(reply, false)) !== undefined || wrapsList(reply);
+  // The Worker looks in each reply for the value of this parameter. A date is a filter, whatever its name.
+  const position = [named(CURSOR), named(START), size && named(/^start$/)].find(
+    (name) => name && !schemaOf(name)?.format?.startsWith("date"),
+  );
+  const mayBeList = isList || (mayHoldList(reply) && !fieldsOf(reply).some(([key]) => foldName(key) === "id"));
+  const capped = ((size || position) && mayBeList) || (total && isList) ? { parameter: position } : undefined;
   const chosen: Paging | undefined = configured?.style ? configured : (detected ?? capped);
   if (given === false || !chosen) return { paging: false, rows: rows ?? rowsIn(operation.reply, false) };
   const start = schemaOf(chosen.parameter);

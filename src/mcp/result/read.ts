@@ -1,6 +1,7 @@
 import type { Step } from "../../audit/invocation.ts";
 import { isBlank } from "../../base/expression.ts";
 import type { Pages } from "../../call/paging/fetch-pages.ts";
+import { dataFacts } from "../../call/shape/data-facts.ts";
 import { applySelect, selectAdvice } from "../../call/shape/select.ts";
 import { visibleFailure } from "../../call/shape/visible.ts";
 import type { ReadDone, ReadRange } from "../../gateway/read.ts";
@@ -54,10 +55,9 @@ export async function readResult(
     warnings.push(`\`pages\` was lowered to ${limits.pages}, the most for one call.`);
 
   const hasNoRows = first.outcome === "empty" || pages.rowCount === 0;
-  const isXml = /[/+]xml\b/i.test(first.reply.headers.get("content-type") ?? "");
   const selected =
     select && first.outcome !== "empty"
-      ? applySelect(select, read.data, { isXml, advice: () => selectAdvice(step) })
+      ? applySelect(select, read.data, { ...dataFacts(call, pages), advice: () => selectAdvice(step) })
       : undefined;
   const data = selected ? selected.data : read.data;
   if (selected && !hasNoRows) warnings.push(...selected.warnings);

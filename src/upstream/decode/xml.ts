@@ -1,4 +1,5 @@
 import { XMLParser, XMLValidator } from "fast-xml-parser";
+import { isRecord, mapValues } from "../../base/json.ts";
 
 const MAX_DEPTH = 200;
 const [TEXT, CDATA, ATTRIBUTES] = ["#text", "#cdata", ":@"];
@@ -105,11 +106,18 @@ export function declaredEncoding(bytes: Uint8Array): string | undefined {
 const LIST_USES = [
   /([\w:.-]+)"?\s*\[/g,
   /\b(?:length|sort_by|max_by|min_by|group_by|reverse)\(([^(),]*)/g,
-  /([\w:.-]+)"?\s*\|\s*(?:\[|length\(\s*@\s*\))/g,
+  /([\w:.-]+)"?\s*\|\s*(?:\[\s*[\d?*:\]-]|length\(\s*@\s*\))/g,
 ];
 
 /** The element names that a JMESPath expression treats as lists. */
 export function namesUsedAsLists(expression: string): string[] {
   const paths = LIST_USES.flatMap((pattern) => Array.from(expression.matchAll(pattern), ([, path = ""]) => path));
   return [...new Set(paths.flatMap((path) => /([\w:-]+)"?\s*$/.exec(path)?.[1] ?? []))];
+}
+
+/** A copy in which each object under one of `names` is a list of one, as it would be if it had a sibling. */
+export function withRowsAsLists(value: unknown, names: string[]): unknown {
+  if (Array.isArray(value)) return value.map((item) => withRowsAsLists(item, names));
+  if (!isRecord(value)) return value;
+  return mapValues(value, (item, key) => withRowsAsLists(names.includes(key) && isRecord(item) ? [item] : item, names));
 }

@@ -8,7 +8,10 @@ import { characterCount, spendOnSearch } from "./text.ts";
 const STEPS_PER_NEW_KEY = 4;
 
 function length({ budget, mistakes, text }: CallContext, value: string | object): number {
-  if (Array.isArray(value)) return value.length;
+  if (Array.isArray(value)) {
+    mistakes?.checkNoRowDropped(text, value, "so it does not count them");
+    return value.length;
+  }
   budget.spendOnTopLevel(value);
   if (typeof value === "string") return characterCount(value, budget);
   mistakes?.noteFieldsCounted(text, value);

@@ -16,7 +16,14 @@ export const NUMBER_FUNCTIONS: FunctionTable = {
     required: [NUMBER],
     run: ({ calculator }, value: Numeric) => negate(calculator, calculator.calculate("//", value, -1)),
   },
-  sum: { required: [["number[]"]], run: ({ calculator }, values: Numeric[]) => calculator.sum(values) },
+  sum: {
+    required: [["number[]"]],
+    run({ calculator, mistakes, text }, values: Numeric[]) {
+      // Some rows without a value are usual. Where none has one, the upstream may have left the field out.
+      if (values.length === 0) mistakes?.checkNoRowDropped(text, values, "so its 0 is a sum of nothing");
+      return calculator.sum(values);
+    },
+  },
   avg: {
     required: [["number[]"]],
     run({ calculator, mistakes, text }, values: Numeric[]) {

@@ -1,0 +1,36 @@
+// Errors that an upstream reports inside a reply whose status is a success.
+import { isBlank, isTruthy } from "../../base/expression.ts";
+import { isRecord } from "../../base/json.ts";
+import { foldName } from "../../catalog/paging-names.ts";
+
+type Field = [name: string, value: unknown];
+
+const ERROR_FIELD = /^(error|errors|errormessages?|errorcode|fault|exception)$/;
+
+/** The reply's own fields, and those of a sole wrapper such as an XML root. */
+function topFields(data: unknown): Field[] {
+  const fields = Object.entries(isRecord(data) ? data : {}).map(([key, value]): Field => [foldName(key), value]);
+  const inner = fields.length === 1 ? fields[0]?.[1] : undefined;
+  return isRecord(inner) && !("id" in inner) ? [...fields, ...topFields(inner)] : fields;
+}
+
+const isFailedFlag = ([name, value]: Field) => /^(ok|success)$/.test(name) && (value === false || value === "false");
+const isErrorField = ([name, value]: Field) =>
+  ERROR_FIELD.test(name) && isTruthy(value) && ![0, "0", "false"].includes(value as string);
+const hasStatus = ([name, value]: Field, pattern: RegExp) =>
+  name === "status" && typeof value === "string" && pattern.test(value);
+
+/** Whether a list's reply reports an error. Beside rows, a failed status or a count of errors is likelier about them. */
+export function reportsError(data: unknown, hasRows: boolean): boolean {
+  return topFields(data).some((field) => {
+    if (isFailedFlag(field) || hasStatus(field, hasRows ? /^error$/i : /^(error|fail)/i)) return true;
+    return isErrorField(field) && !(hasRows && typeof field[1] === "number");
+  });
+}
+
+/** Whether a reply is an error and nothing else, unlike the record of a job that failed. */
+export function isOnlyError(data: unknown): boolean {
+  const fields = topFields(data).filter(([, value]) => !isBlank(value));
+  if (!fields.some(isErrorField) || fields.some(([name]) => name === "id")) return false;
+  return fields.some(isFailedFlag) || fields.every(isErrorField);
+}
