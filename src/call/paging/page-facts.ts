@@ -130,7 +130,9 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   }
   // The document names a position but does not say where its next value stands. An echo of the one sent is not it.
   const sent = textOf(parameterValue(call, position, parameter));
-  const cursor = parameter && !paging.style ? signs.cursors.find((each) => textOf(each) !== sent) : undefined;
+  // A cursor is handed to the agent in `next`, so one from a header must not hold the credential.
+  const isUsable = (text: string) => text !== sent && !redact(text, answer.secrets).includes(REDACTED);
+  const cursor = parameter && !paging.style ? signs.cursors.find((each) => isUsable(textOf(each))) : undefined;
   if (cursor !== undefined)
     return { ...facts, more: stated ?? true, next: withParameter(call, position, parameter, cursor) };
   // A page that was reached through a link or cursor, and has none itself, is the last.
