@@ -1,11 +1,9 @@
-import type { RequestContext } from "../../audit/invocation.ts";
 import { type ExpressionError, TooCostlyError, UnsupportedError } from "../../base/expression/errors.ts";
 import { type DataFacts, Mistakes } from "../../base/expression/mistakes.ts";
 import { evaluate, isBlank, validateExpression } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { isRecord } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
-import { scriptHint } from "../../policy/scripts.ts";
 
 const MAX_LISTED_PATHS = 60;
 
@@ -26,10 +24,6 @@ export interface Selection {
 
 const refusal = (path: string, expected: string, message: string) =>
   new Failure("schema_validation", message, { issues: [{ path, code: path, expected }] });
-
-/** Points to the script tool. It is empty for a caller who cannot use that tool. */
-export const selectAdvice = (context: RequestContext): string =>
-  scriptHint(context, (tool) => `For joins and other work beyond \`select\`, write JavaScript for \`${tool}\`.`).trim();
 
 const withAdvice = (message: string, advice: string | undefined) => (advice ? `${message} ${advice}` : message);
 
