@@ -40,6 +40,9 @@ services:
       credential: freee
       tenancy: freee
       headers: { freee-using-beta: "true" }
+      merge:
+        # A record is read with both the id and the code of its partner, and a write takes only one of them.
+        leaveOut: { partner_code: partner_id || $changes.partner_id, partner_id: $changes.partner_code }
       outcomes:
         # Most 401s here are about rights or the plan, and a refresh would spend a single-use token for nothing.
         - &expired { status: 401, text: expired_access_token, outcome: upstream_auth, refresh: true }
@@ -214,12 +217,37 @@ services:
         notes: 金額は税込の円、控除はマイナスです。payments を付けると決済済みになります。口座明細は消し込まれません。
       PUT /api/1/deals/{id}:
         <<: *deal
-        # A deduction is read as a positive amount on the other side, and a tax amount that is sent back goes stale.
-        merge: false
+        merge:
+          leaveOut: &lines
+            receipt_ids: true # attachments stay where none are sent
+            # freee computes a tax amount that is left out, and refuses one under a tax code that has none.
+            details.vat: vat == `0` || not_null($changes.amount, amount) != amount || not_null($changes.tax_code, tax_code) != tax_code
+            # Plans without segments do not show these fields.
+            details.segment_1_tag_id: "!segment_1_tag_id || $changes.segment_1_tag_code"
+            details.segment_2_tag_id: "!segment_2_tag_id || $changes.segment_2_tag_code"
+            details.segment_3_tag_id: "!segment_3_tag_id || $changes.segment_3_tag_code"
+          checks:
+            # A deduction can be read as a positive amount on the other side, and is written as a negative one.
+            - that: sum(details[].amount) == amount
+              otherwise: 明細の合計が金額と合いません。控除行や+更新のある取引は、レシピ freee-change-deal の手順で直します
         notes: id を付けて送り直さなかった明細行は削除されます。receipt_ids は添付を置き換えます。
       PUT /api/1/manual_journals/{id}:
-        # The old tax amount and the old codes would be sent beside a new amount or id.
-        merge: false
+        merge:
+          leaveOut:
+            <<: *lines
+            receipt_ids: "!receipt_ids"
+            # A line is read with both an id and a code for each of these, and a write takes only one of them.
+            details.account_item_code: true
+            details.partner_code: true
+            details.item_code: true
+            details.section_code: true
+            details.segment_1_tag_code: true
+            details.segment_2_tag_code: true
+            details.segment_3_tag_code: true
+            details.account_item_id: $changes.account_item_code
+            details.partner_id: $changes.partner_code
+            details.item_id: $changes.item_code
+            details.section_id: $changes.section_code
         notes: id を付けて送り直さなかった貸借行は削除されます。
       POST /api/1/receipts:
         pace: { quotas: { uploads: 300/m } }

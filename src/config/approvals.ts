@@ -28,14 +28,33 @@ const approval = z.strictObject({
 });
 export type Approval = z.output<typeof approval>;
 
+const merge = z.strictObject({
+  leaveOut: z
+    .record(fieldPath, z.union([z.literal(true), expression]))
+    .optional()
+    .describe(
+      "Fields that are not carried over from the record: always, or where the JMESPath is true. It reads the record's object that has the field, and that object's changes as `$changes`.",
+    ),
+  checks: z
+    .array(
+      z.strictObject({
+        that: expression.describe("JMESPath over the record that must be true."),
+        otherwise: z.string().describe("Why a record for which it is false cannot be merged."),
+      }),
+    )
+    .optional()
+    .describe("What a record must be like to be merged. By default any record can be."),
+});
+export type MergeRules = z.output<typeof merge>;
+
 export const approvalSettings = {
   writes: z.enum(["approve", "allow", "deny"]).optional().describe("What happens to a write; approve by default."),
   approval: approval.optional(),
   merge: z
-    .boolean()
+    .union([z.literal(false), merge])
     .optional()
     .describe(
-      "Set it to false to refuse `merge` where sending back what was read would damage the record. It is true by default.",
+      "Rules for an API that does not take back all that it gives. With false, `merge` is refused. There are no rules by default.",
     ),
 };
 

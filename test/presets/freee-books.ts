@@ -96,7 +96,19 @@ const pages = [query("offset", integer), query("limit", { ...integer, maximum: 1
 const texts = (...names) => names.map((name) => query(name));
 const read = (summary, ...parameters) => ({ get: operation({ summary, parameters: [company, ...parameters] }) });
 const anything = { type: "object", additionalProperties: true };
-const deal = { ...anything, properties: { company_id: integer, issue_date: string, details: list(anything) } };
+const fields = (schema, names) => Object.fromEntries(names.split(" ").map((name) => [name, schema]));
+const line = object({
+  ...fields(integer, "id account_item_id tax_code amount vat item_id section_id partner_id segment_1_tag_id"),
+  tag_ids: list(integer),
+  description: string,
+});
+const deal = object({
+  ...fields(integer, "company_id partner_id"),
+  ...fields(string, "type issue_date due_date partner_code ref_number"),
+  details: list(line),
+  payments: list(anything),
+  receipt_ids: list(integer),
+});
 const id = parameter("path", "id", integer);
 const filters = [...texts("type", "status", "start_issue_date", "end_issue_date"), query("account_item_id", integer)];
 

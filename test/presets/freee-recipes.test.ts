@@ -200,3 +200,35 @@ test.each([
     expect(JSON.stringify(await accountant.call("freee_search", { query })), query).toContain(`freee-${name}`);
   }
 });
+
+const mergeDeal = (id, body) =>
+  accountant.call("freee_api_put", {
+    service: "accounting",
+    path: `/api/1/deals/${id}`,
+    merge: true,
+    body: { company_id: 1, ...body },
+  });
+
+test.each([
+  ["an account keeps the tax amount", { account_item_id: 103 }, true],
+  ["an amount leaves the tax to freee", { amount: 3300 }, false],
+  ["a tax code leaves the tax to freee", { tax_code: 163 }, false],
+])("a merge that changes %s, and sends the partner once", async (_, change, keepsVat) => {
+  await accountant.call("freee_set_current_company", { company_id: "1" });
+  const { id, type, issue_date, partner_id, overdueDays, lines } = BOOKS[1];
+  const draft = await mergeDeal(id, { details: [{ id: lines[0].id, ...change }] });
+  expect(await sentAfterApproval(draft)).toEqual([
+    {
+      company_id: 1,
+      type,
+      issue_date,
+      due_date: daysAgo(overdueDays),
+      partner_id,
+      details: [{ ...lines[0], ...change, vat: keepsVat ? lines[0].vat : undefined }],
+    },
+  ]);
+});
+
+test("a deal whose deduction is read without its sign is not merged", async () => {
+  expect((await mergeDeal(5, { ref_number: "A-1" })).error.message).toContain("明細の合計が金額と合いません");
+});

@@ -105,11 +105,6 @@ test.each([
   expect([(await call(tool, args)).error.type, freee.requests.length]).toEqual(["tenant_mismatch", before]);
 });
 
-test("a deal cannot be merged, because its read is not what its write takes", async () => {
-  const { error } = await call("api_put", { path: "/api/1/deals/1", merge: true, body: { company_id: 1, amount: 2 } });
-  expect(error.message).toContain("`merge` is switched off");
-});
-
 test("a deal and a receipt are approved, sent, and linked in the web app", async () => {
   const deal = await call("api_post", { path: "/api/1/deals", body: { company_id: 1, amount: 1100 } });
   expect(textOf(await accountant.browser.open(deal.error.approval.url))).toMatch(/取引の作成.*見本1.*1100/);

@@ -1,7 +1,10 @@
+import { isTruthy } from "../../base/expression/values.ts";
+import { evaluateOrNull } from "../../base/expression.ts";
 import type { Issue } from "../../base/failure.ts";
 import { isRecord, own, textOf } from "../../base/json.ts";
 import type { Schema, SchemaTable } from "../../catalog/operation.ts";
 import { branchesOf, fieldOf, itemOf, typesOf, view } from "../../catalog/schema-view.ts";
+import type { MergeRules } from "../../config/approvals.ts";
 import { tryParseJson } from "../schema/json-text.ts";
 
 export interface Merged {
@@ -13,9 +16,13 @@ export interface Merged {
   unmatchable: Set<string>;
 }
 
-interface Merging extends Omit<Merged, "body"> {
+/** The schema of the write's body, and the fields that configuration says not to carry over. */
+interface MergeTarget extends Pick<MergeRules, "leaveOut"> {
+  schema: Schema;
   schemas: SchemaTable;
 }
+
+type Merging = Omit<Merged, "body"> & Omit<MergeTarget, "schema">;
 
 /** The fields that an object's schema declares, in itself or in any branch. */
 export function declaredFields(schema: Schema | undefined, schemas: SchemaTable): string[] {
@@ -29,6 +36,12 @@ const admitsNull = (schema: Schema | undefined) =>
 
 const idOf = (item: unknown) =>
   isRecord(item) && item.id !== undefined && item.id !== null ? textOf(item.id) : undefined;
+
+/** Whether configuration says not to carry this field over, such as a tax amount whose base is being changed. */
+function isLeftOut({ leaveOut }: Merging, place: string, current: object, changes: object): boolean {
+  const rule = own(leaveOut, place.replace(/^body\.|\[\d+\]/g, ""));
+  return typeof rule === "string" ? isTruthy(evaluateOrNull(rule, current, { changes })) : rule === true;
+}
 
 function mergeObject(
   merging: Merging,
@@ -48,6 +61,7 @@ function mergeObject(
     // A change to a field that cannot be written stays in, so that validation refuses it by name.
     if (change !== undefined) entries.push([name, mergeValue(merging, before, change, field, `${path}.${name}`)]);
     else if (!isWritable || (before === null && !admitsNull(field))) continue;
+    else if (isLeftOut(merging, `${path}.${name}`, current, changes)) continue;
     else if (before !== undefined)
       entries.push([name, mergeValue(merging, before, undefined, field, `${path}.${name}`)]);
     else merging.unread.add(`${path}.${name}`.replace(/\[\d+\]/g, "[]"));
@@ -109,8 +123,8 @@ function mergeValue(
 }
 
 /** Lays changes over a record, and keeps only the fields that the schema lets a request write. */
-export function mergeValues(record: unknown, changes: unknown, schema: Schema, schemas: SchemaTable): Merged {
-  const merging: Merging = { schemas, issues: [], unread: new Set(), unmatchable: new Set() };
+export function mergeValues(record: unknown, changes: unknown, { schema, schemas, leaveOut }: MergeTarget): Merged {
+  const merging: Merging = { schemas, leaveOut, issues: [], unread: new Set(), unmatchable: new Set() };
   const body = mergeValue(merging, record, changes, schema, "body");
   return { body, issues: merging.issues, unread: merging.unread, unmatchable: merging.unmatchable };
 }

@@ -1,4 +1,6 @@
 import type { Step } from "../../audit/invocation.ts";
+import { isTruthy } from "../../base/expression/values.ts";
+import { evaluateOrNull } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { isRecord, mapValues, own } from "../../base/json.ts";
 import { dropPaths, keysOf, valueAt } from "../../base/paths.ts";
@@ -84,15 +86,20 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
   if (!isRecord(record) || (fields.length > 0 && !fields.some((name) => Object.hasOwn(record, name))))
     throw cannotMerge("the read of this record has none of the fields that the write takes");
 
+  const { checks = [], leaveOut } = call.settings.merge ?? {};
+  const failedCheck = checks.find(({ that }) => !isTruthy(evaluateOrNull(that, record)));
+  if (failedCheck) throw cannotMerge(`this record cannot be merged (${failedCheck.otherwise})`);
+
+  const target = { schema, schemas, leaveOut };
   const fixed = fixedPlaces(call);
   const fixedPaths = fixed.map((place) => place.slice("body.".length));
   // Only what a pin can put back is taken out, and a pin does not reach into a list.
   const pinnable = fixedPaths.filter((path) => valueAt(record, keysOf(path)) !== undefined);
-  const merged = mergeValues(dropPaths(record, pinnable), input.body, schema, schemas);
+  const merged = mergeValues(dropPaths(record, pinnable), input.body, target);
   if (merged.issues.length > 0) throw invalid(merged.issues);
 
   // A hidden field keeps its present value by being pinned to it, so the agent still cannot give one.
-  const carried = { body: mergeValues(record, {}, schema, schemas).body };
+  const carried = { body: mergeValues(record, {}, target).body };
   const rules = mapValues(operation.rules ?? {}, (rule, place) => {
     const value = fixed.includes(place) ? valueAt(carried, keysOfPlace(place)) : undefined;
     return value === undefined ? rule : { ...rule, pin: rule.pin ?? (value as ParameterRule["pin"]) };
