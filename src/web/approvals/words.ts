@@ -64,7 +64,8 @@ export const words = wording(
     changedMeanwhile: "This changed after the draft was made:",
     gone: "The values of this write are no longer kept.",
 
-    tickHint: "Only ticked rows are included.",
+    tickHint:
+      "Only ticked rows are approved. “Approve and send” sends them now; after “Approve”, the agent sends them.",
     tickAll: "Tick all",
     tickNone: "Tick none",
     tickedOf: (count: number) => ` of ${count} ticked`,
@@ -140,7 +141,7 @@ export const words = wording(
     inbox: "承認",
     tenant: "事業所・テナント",
     author: "依頼者",
-    client: "クライアント",
+    client: "接続アプリ",
     request: "リクエスト",
     time: "日時",
     state: "状態",
@@ -196,7 +197,8 @@ export const words = wording(
     changedMeanwhile: "下書きの作成後に次の値が変わりました:",
     gone: "この変更の内容は保存期間を過ぎています。",
 
-    tickHint: "チェックした行だけが対象になります。",
+    tickHint:
+      "チェックした行だけが承認されます。「承認して送信する」はすぐに送信し、「承認する」は後でエージェントが送信します。",
     tickAll: "すべて選択",
     tickNone: "すべて解除",
     tickedOf: (count) => ` / ${count}件を選択中`,
