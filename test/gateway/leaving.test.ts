@@ -83,6 +83,25 @@ test("a refused refresh stops shared credentials, tokens and pages, and one sign
   expect([await read(agent, "own"), (await commit(person, draft)).outcome]).toEqual(["ok", "ok"]);
 });
 
+test("a client that refreshes after the sign-in has ended gains nothing, and loses no draft", async () => {
+  const person = await newPerson();
+  const draft = await write(person, "shared");
+  await decide(person.browser, draft);
+  removeAt(books, person);
+  await read(person, "own");
+  const { client, tokens } = person.state;
+  const body = new URLSearchParams({
+    grant_type: "refresh_token",
+    refresh_token: tokens.refresh_token,
+    client_id: client.client_id,
+  });
+  const refreshed = await (await fetch(`${gateway.origin}/token`, { method: "POST", body })).json();
+  const renewed = await connect(gateway.url(), refreshed.access_token);
+  expect(await read(renewed, "shared")).toBe("auth_required");
+  await signInToPage(person, "books");
+  expect((await commit(renewed, draft)).outcome).toBe("ok");
+});
+
 test("a draft waits while its approver's sign-in has ended", async () => {
   const [author, approver] = [await newPerson(), await newPerson()];
   const draft = await write(author, "checked");

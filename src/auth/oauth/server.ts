@@ -9,7 +9,7 @@ import { log } from "../../base/log.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import { SCOPES } from "../identity/caller.ts";
-import { loadCaller } from "../identity/people.ts";
+import { loadAdmittedCaller } from "../identity/people.ts";
 import { MAX_IDLE_SECONDS, OAuthRecords } from "./records.ts";
 import { defaultServer, resourceOf } from "./resources.ts";
 
@@ -38,7 +38,8 @@ const serversByOrigin = new LRUCache<string, OAuthAuthorizationServer<LibraryEnv
 async function renewConnection({ env, userId, grantId, props }: TokenExchangeCallbackOptions<LibraryEnv>) {
   const { gateway } = env;
   const { connectionId } = props as GrantProps;
-  if (!(await loadCaller(gateway, userId, connectionId)))
+  // A refusal here revokes the connection and cancels its drafts, so a sign-in that has ended is refused at each call.
+  if (!(await loadAdmittedCaller(gateway, userId, connectionId)))
     throw new OAuthError("invalid_grant", { description: "This connection was revoked. Sign in again." });
   await userState(gateway.env, userId).connections.change(connectionId, {
     grantId,
