@@ -1,7 +1,8 @@
 import { InvalidArgumentError, Option } from "commander";
 import { isSecure } from "../config/origins.ts";
 
-export const configOption = (): Option => new Option("-c, --config <file>", "the configuration").default("monban.yaml");
+export const configOption = (): Option =>
+  new Option("-c, --config <file>", "the configuration file to read").default("monban.yaml");
 
 export function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
@@ -17,7 +18,8 @@ export function parseOrigin(text: string): string {
 
 export const example = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
-export const serverOption = (): Option => new Option("-s, --server <name>", "an entry of `servers` (default: /mcp)");
+export const serverOption = (): Option =>
+  new Option("-s, --server <name>", "the entry of `servers` to use (default: the one at /mcp)");
 
 export const urlOption = (description: string): Option =>
   new Option("--url <origin>", description).argParser(parseOrigin);

@@ -2,29 +2,53 @@ import { z } from "zod";
 import { duration, expression, fieldPath, lookUp, name, secret } from "./common.ts";
 
 const approval = z.strictObject({
-  expires: duration.optional().describe("How long a draft can be approved and sent; 24h by default."),
-  role: name.optional().describe("Holders of this role may approve too."),
-  by: z.enum(["author", "other"]).optional().describe("With other, neither the author nor their sponsor may approve."),
-  irreversible: z.boolean().optional().describe("The page says it cannot be undone; by default, of a DELETE."),
+  expires: duration.optional().describe("How long a draft can be approved and sent. The default is 24h."),
+  role: name.optional().describe("Holders of this role may approve too, in the tenants that they belong to."),
+  by: z
+    .enum(["author", "other"])
+    .optional()
+    .describe("With `other`, neither the author nor their sponsor may approve. The default is author."),
+  irreversible: z
+    .boolean()
+    .optional()
+    .describe("Whether the approval page says that the write cannot be undone. By default it says so of a DELETE."),
   record: z
     .union([z.literal(false), lookUp])
     .optional()
-    .describe("The read that shows what would change; by default a GET of the same path."),
-  ignore: z.array(fieldPath).optional().describe("Fields of that record that may change without a conflict."),
-  precondition: lookUp
-    .extend({ value: expression, label: z.string().optional() })
+    .describe(
+      "The read that gives the record which the write changes, or `false` for none. By default it is a GET of the same path.",
+    ),
+  ignore: z
+    .array(fieldPath)
     .optional()
-    .describe("A value that must be the same at commit as it was in the draft."),
+    .describe("The fields of that record that may change without causing a conflict."),
+  precondition: lookUp
+    .extend({
+      value: expression.describe("An expression that finds the value in the read's reply."),
+      label: z.string().optional().describe("What the approval page calls the value."),
+    })
+    .optional()
+    .describe("A read that gives a value which must be the same at commit as it was in the draft."),
   idempotencyHeader: z
     .string()
     .regex(/^[\w-]+$/)
     .optional()
-    .describe("Carries the draft's id; by default a declared Idempotency-Key."),
-  replayWithin: duration.optional().describe("How long the upstream honours that key, so that a replay is safe."),
-  settle: lookUp
-    .extend({ found: expression })
+    .describe(
+      "The header that carries the draft's id as an idempotency key. By default it is `Idempotency-Key`, if the document declares that.",
+    ),
+  replayWithin: duration
     .optional()
-    .describe("A read in which `found` finds the write if it took effect."),
+    .describe(
+      "How long the upstream honours an idempotency key. Within that time, monban may send a write again whose answer was lost.",
+    ),
+  settle: lookUp
+    .extend({
+      found: expression.describe(
+        "An expression that finds the write in the read's reply. It can use the write's values, such as `$body`.",
+      ),
+    })
+    .optional()
+    .describe("A read that shows whether a write took effect after its answer was lost."),
 });
 export type Approval = z.output<typeof approval>;
 
@@ -48,13 +72,20 @@ const merge = z.strictObject({
 export type MergeRules = z.output<typeof merge>;
 
 export const approvalSettings = {
-  writes: z.enum(["approve", "allow", "deny"]).optional().describe("What happens to a write; approve by default."),
-  approval: approval.optional(),
+  writes: z
+    .enum(["approve", "allow", "deny"])
+    .optional()
+    .describe("Whether a write waits for a person's approval, is sent at once, or is refused. The default is approve."),
+  approval: approval.optional().describe("Says who may approve a write, and what is checked before it is sent."),
   merge: z
     .union([z.literal(false), merge])
     .optional()
     .describe(
+<<<<<<< HEAD
       "Rules for an API that does not take back all that it gives. With false, `merge` is refused. There are no rules by default.",
+=======
+      "Set it to false to refuse `merge` where sending back what was read would damage the record. The default is true.",
+>>>>>>> 2d7aa9d (Generate the reference from the source, and add an index to the manual)
     ),
 };
 

@@ -10,28 +10,39 @@ export const timeZone = z
   .describe("The time zone of every page, and of a day in a search of the audit trail. The default is UTC.");
 
 export const audit = z.strictObject({
-  retention: duration.prefault("400d").describe("How long records, and the bodies of settled drafts, are kept."),
+  retention: duration.prefault("400d").describe("How long audit records, and the bodies of finished drafts, are kept."),
   role: name.default("auditor").describe("Holders of this role see everyone's records."),
 });
 
 export const auditSettings = {
-  audit: z.array(z.string()).optional().describe("Argument values to record, such as body.amount or path.id."),
+  audit: z
+    .array(z.string())
+    .optional()
+    .describe("The places of further argument values to keep in the audit trail, such as `body.amount`."),
 };
 
 export const telemetry = z.strictObject({
-  log: z.boolean().default(true).describe("One structured log line per request."),
-  labels: z.record(z.string(), z.string()).default({}).describe("Added to every span, such as team and application."),
+  log: z.boolean().default(true).describe("Whether each request logs one line of JSON."),
+  labels: z
+    .record(z.string(), z.string())
+    .default({})
+    .describe("Attributes that are added to every span, such as a team's name."),
   correlationHeader: z
     .string()
     .regex(/^[\w-]+$/)
-    .default("X-Correlation-Id"),
+    .default("X-Correlation-Id")
+    .describe("The header that carries a call's correlation id to the upstream."),
   otlp: z
     .strictObject({
       url: z
         .url()
         .refine((url) => !URL.canParse(url) || isSecure(new URL(url)), "use https, or http on loopback")
         .describe("The collector's OTLP/HTTP traces endpoint, usually ending in /v1/traces."),
-      headers: z.record(z.string(), z.union([z.string(), secret])).default({}),
+      headers: z
+        .record(z.string(), z.union([z.string(), secret]))
+        .default({})
+        .describe("Headers for the collector, each given as text or as a secret."),
     })
-    .optional(),
+    .optional()
+    .describe("Sends traces to an OpenTelemetry collector."),
 });

@@ -8,7 +8,12 @@ export const name = z
   .regex(/^[a-z][a-z0-9_-]{0,31}$/i, "use up to 32 letters, digits, _ or -, a letter first");
 
 export const secret = z
-  .strictObject({ env: z.string().regex(/^[A-Za-z_]\w*$/, "name an environment variable, such as API_KEY") })
+  .strictObject({
+    env: z
+      .string()
+      .regex(/^[A-Za-z_]\w*$/, "name an environment variable, such as API_KEY")
+      .describe("The name of the environment variable or Worker secret that holds the value."),
+  })
   .describe("A secret, given by the name of its variable.");
 export type Secret = z.output<typeof secret>;
 
@@ -61,18 +66,23 @@ export const toolNameText = z
   .regex(/^[a-z][\w-]{0,63}$/i, "use up to 64 letters, digits, _ or -, a letter first");
 
 const binding = z.union(
-  [expression, z.number(), z.boolean(), z.strictObject({ const: z.json() })],
+  [
+    expression,
+    z.number(),
+    z.boolean(),
+    z.strictObject({ const: z.json().describe("A JSON value that is used as it stands.") }),
+  ],
   "give a JMESPath expression, a number, true, false or { const: VALUE }",
 );
 export type Binding = z.output<typeof binding>;
 
 /** A call that configuration describes: the operation, and how to compute each of its arguments. */
 export const lookUp = z.strictObject({
-  operation: selector,
+  operation: selector.describe("The operation to call, given as its id or as its method and path."),
   bind: z
     .record(z.string().regex(/^(body|(path|query|headers|body)\..+)$/, "use a place such as query.limit"), binding)
     .default({})
-    .describe("For each place in the request, JMESPath or a constant."),
+    .describe("For each place in the request, an expression or a constant that gives its value."),
 });
 export type LookUp = z.output<typeof lookUp>;
 

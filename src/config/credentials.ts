@@ -19,42 +19,56 @@ function parametersOtherThan(reserved: string[]) {
 }
 
 const commonSettings = {
-  label: z.string().optional().describe("What pages and messages call it. Default: its name."),
+  label: z.string().optional().describe("What pages and messages call the credential. By default they use its name."),
   headers: z
     .record(z.string().regex(HEADER_NAME, "use a valid header name"), secret)
     .default({})
-    .describe("More secret headers for every call, such as a Cloudflare Access service token."),
+    .describe("Further secret headers to send with every call, such as a Cloudflare Access service token."),
 };
 
 const oauthClient = {
-  issuer: endpoint.optional().describe("An OpenID Connect issuer; the endpoints are then discovered."),
-  tokenUrl: endpoint.optional().describe("The token endpoint."),
+  issuer: endpoint
+    .optional()
+    .describe("The URL of an OpenID Connect issuer, from which monban discovers the endpoints."),
+  tokenUrl: endpoint.optional().describe("The token endpoint. It is needed unless monban discovers it."),
   clientId: identifier.describe("The OAuth client's id."),
   clientAuth: z
     .enum(["body", "basic"])
     .optional()
-    .describe("Where the client secret goes. Default: basic where an issuer offers it, otherwise body."),
-  scopes: z.array(z.string()).optional().describe("Scopes to ask for. Default with an issuer: openid, email, profile."),
+    .describe(
+      "Whether the client secret goes in the request's body or in a Basic header. By default it goes in the header if an issuer offers that, and otherwise in the body.",
+    ),
+  scopes: z
+    .array(z.string())
+    .optional()
+    .describe("The scopes to ask for. With an issuer, they are `openid`, `email` and `profile` by default."),
   tokenParams: parametersOtherThan(["grant_type", "code", "code_verifier", "refresh_token", "client_secret"]).describe(
-    "More parameters for the token endpoint, such as `audience`.",
+    "Further parameters to send to the token endpoint, such as `audience`.",
   ),
 };
 
 const identitySource = z
   .strictObject({
-    url: endpoint.optional().describe("Fetched with the new access token. Left out, the verified ID token is read."),
+    url: endpoint
+      .optional()
+      .describe("A URL that is fetched with the new access token. By default the verified ID token is read instead."),
     also: z
       .record(name, endpoint)
       .optional()
-      .describe(
-        "More URLs to fetch with the access token. The expressions find each reply under its name here. Default: none.",
-      ),
-    subject: expression.optional().describe("JMESPath to the user's permanent id."),
-    email: expression.optional().describe("JMESPath to their address."),
-    emailVerified: expression.optional().describe("JMESPath that is true where the provider verified the address."),
-    name: expression.optional().describe("JMESPath to their display name."),
-    groups: expression.optional().describe("JMESPath to a list of their groups."),
-    claims: z.record(name, expression).optional().describe("JMESPath by claim name, for roles and tenants to use."),
+      .describe("Further URLs to fetch with the access token. The expressions find each reply under its name here."),
+    subject: expression
+      .optional()
+      .describe("An expression that finds the person's permanent id. It is needed with `url`."),
+    email: expression.optional().describe("An expression that finds the person's email address."),
+    emailVerified: expression
+      .optional()
+      .describe("An expression that is true if the provider has verified that address."),
+    name: expression.optional().describe("An expression that finds the person's display name."),
+    groups: expression.optional().describe("An expression that finds the list of the person's groups."),
+    claims: z
+      .record(name, expression)
+      .optional()
+      .describe("For each claim that roles and tenants use, an expression that finds its values."),
   })
   .refine(({ url, subject }) => !url || subject, {
     path: ["subject"],
@@ -64,7 +78,7 @@ export type IdentitySource = z.output<typeof identitySource>;
 
 const oauth2 = z
   .strictObject({
-    type: z.literal("oauth2"),
+    type: z.literal("oauth2").describe("Each person links their own account through OAuth, and can sign in with it."),
     ...commonSettings,
     ...oauthClient,
     discover: z
@@ -76,24 +90,32 @@ const oauth2 = z
     clientId: oauthClient.clientId
       .optional()
       .describe("The OAuth client's id. It can be left out only with `discover`."),
-    clientSecret: secret.optional().describe("The OAuth client's secret; left out for a public client."),
-    authorizeUrl: endpoint.optional().describe("The authorization endpoint."),
-    revokeUrl: endpoint.optional().describe("The revocation endpoint, called when a link is removed."),
+    clientSecret: secret.optional().describe("The OAuth client's secret. Leave it out for a public client."),
+    authorizeUrl: endpoint.optional().describe("The authorization endpoint. It is needed unless monban discovers it."),
+    revokeUrl: endpoint
+      .optional()
+      .describe("The revocation endpoint, which monban calls when a person unlinks their account."),
     authorizeParams: parametersOtherThan([
       ...["client_id", "redirect_uri", "response_type", "scope", "state", "nonce"],
       ...["code_challenge", "code_challenge_method"],
-    ]).describe("More parameters for the authorization request, such as `prompt`."),
-    pkce: z.boolean().default(true).describe("Switch off only for a provider that refuses PKCE parameters."),
+    ]).describe("Further parameters to send in the authorization request, such as `prompt`."),
+    pkce: z
+      .boolean()
+      .default(true)
+      .describe("Whether monban uses PKCE. Switch it off only for a provider that refuses its parameters."),
     confinedBy: z
       .string()
       .optional()
-      .describe("The token response's field that names the one tenant a link is confined to."),
+      .describe("The field of the token response that names the one tenant which a linked account can reach."),
     identity: z
       .array(identitySource)
       .default([])
-      .describe("Where to learn who signed in; the first source that gives a subject counts."),
-    trustEmail: z.boolean().default(false).describe("Count the provider's addresses as verified."),
-    signIn: z.boolean().default(true).describe("False: accounts can be linked, but nobody signs in through it."),
+      .describe("Where monban learns who signed in. The first source that gives a subject is used."),
+    trustEmail: z.boolean().default(false).describe("Whether every address from this provider counts as verified."),
+    signIn: z
+      .boolean()
+      .default(true)
+      .describe("Whether people can sign in through this provider. With false, they can only link accounts."),
   })
   .superRefine((value, context) => {
     const addIssue = (message: string, ...path: (string | number)[]) =>
@@ -133,18 +155,23 @@ export function registrationRequest({ discovered, scopes }: OAuthCredential, nam
 
 const clientCredentials = z
   .strictObject({
-    type: z.literal("clientCredentials"),
+    type: z
+      .literal("clientCredentials")
+      .describe("The gateway gets one token for everyone, with the OAuth client credentials grant."),
     ...commonSettings,
     ...oauthClient,
-    scopes: z.array(z.string()).optional().describe("Scopes to ask for."),
+    scopes: z.array(z.string()).optional().describe("The scopes to ask for."),
     clientSecret: secret.describe("The OAuth client's secret."),
   })
   .refine(({ issuer, tokenUrl }) => issuer ?? tokenUrl, { path: ["tokenUrl"], message: "set tokenUrl, or issuer" });
 export type ClientCredential = z.output<typeof clientCredentials>;
 
 const perUserSettings = {
-  perUser: z.boolean().default(false).describe("Each user enters their own on a page."),
-  help: z.string().optional().describe("Shown on that page: where to get one."),
+  perUser: z
+    .boolean()
+    .default(false)
+    .describe("Whether each person enters their own value on a page, in place of one that everyone shares."),
+  help: z.string().optional().describe("Text for that page, which tells the person where to get the value."),
 };
 
 /** Requires exactly one of `key` (a secret that all users share) and `perUser`. */
@@ -158,13 +185,13 @@ function sharedOrPerUser(key: string) {
 
 const apiKey = z
   .strictObject({
-    type: z.literal("apiKey"),
+    type: z.literal("apiKey").describe("The gateway sends a key in a header, a query parameter or a cookie."),
     ...commonSettings,
     ...perUserSettings,
     in: z.enum(["header", "query", "cookie"]).default("header").describe("Where the key goes."),
     name: z.string().min(1).describe("The name of that header, parameter or cookie."),
-    key: secret.optional().describe("The shared key."),
-    prefix: z.string().default("").describe('Text before the key, such as "Token ".'),
+    key: secret.optional().describe("The key that everyone shares. Give either this or `perUser`."),
+    prefix: z.string().default("").describe('Text that is sent before the key, such as "Token ".'),
   })
   .superRefine(sharedOrPerUser("key"))
   .refine((value) => value.in === "query" || HEADER_NAME.test(value.name), {
@@ -174,20 +201,22 @@ const apiKey = z
 
 const bearer = z
   .strictObject({
-    type: z.literal("bearer"),
+    type: z.literal("bearer").describe("The gateway sends a bearer token in the `Authorization` header."),
     ...commonSettings,
     ...perUserSettings,
-    token: secret.optional().describe("The shared token."),
+    token: secret.optional().describe("The token that everyone shares. Give either this or `perUser`."),
   })
   .superRefine(sharedOrPerUser("token"));
 
 const basic = z
   .strictObject({
-    type: z.literal("basic"),
+    type: z.literal("basic").describe("The gateway sends a user name and a password, with HTTP Basic authentication."),
     ...commonSettings,
     ...perUserSettings,
-    username: identifier.optional().describe("The shared user name."),
-    password: secret.optional().describe("The shared password; left out where the user name is itself the key."),
+    username: identifier.optional().describe("The user name that everyone shares. Give either this or `perUser`."),
+    password: secret
+      .optional()
+      .describe("The password that everyone shares. Leave it out where the user name is itself the key."),
   })
   .superRefine(sharedOrPerUser("username"))
   .refine(({ perUser, password }) => !(perUser && password), {
@@ -220,22 +249,37 @@ export const member = z
   .describe('People: an address, "*@example.com", "group:NAME", "CREDENTIAL:SUBJECT", "CREDENTIAL:*" or anyone.');
 
 export const signIn = z.strictObject({
-  allow: z.array(member).default([]).describe("Who may sign in besides the owner. Nobody by default."),
+  allow: z
+    .array(member)
+    .default([])
+    .describe(
+      "Who may sign in besides the owner. Each line is an address, `*@example.com`, `group:NAME`, `group@CREDENTIAL:NAME`, `CREDENTIAL:SUBJECT`, `CREDENTIAL:*` or `anyone`.",
+    ),
   session: duration.prefault("12h").describe("How long a browser stays signed in."),
   recheck: duration
     .refine((seconds) => seconds <= 86_400, "use at most 1d")
     .prefault("12h")
-    .describe("How often a person's provider is asked again for their identity and groups, at most 1d. Default: 12h."),
+    .describe("How often a person's provider is asked again for their identity and groups. It can be at most 1d."),
   maxAge: duration
     .refine((seconds) => seconds > 0, "use a duration above zero, such as 30d")
     .optional()
-    .describe(
-      "How long a sign-in lasts before the person's clients and tokens stop until they sign in again. Default: no limit.",
-    ),
+    .describe("How long a sign-in lasts. After that, the person's clients and tokens stop until they sign in again."),
 });
 
 export const signInLimits = {
-  registrationsPerHour: z.int().positive().default(100).describe("Client registrations per network address."),
-  signInsPerMinute: z.int().positive().default(60).describe("Sign-in attempts per network address."),
-  adminKeyFailuresPerHour: z.int().positive().default(20).describe("Wrong admin keys per network address."),
+  registrationsPerHour: z
+    .int()
+    .positive()
+    .default(100)
+    .describe("How many clients one network address may register in an hour."),
+  signInsPerMinute: z
+    .int()
+    .positive()
+    .default(60)
+    .describe("How many sign-ins one network address may attempt in a minute."),
+  adminKeyFailuresPerHour: z
+    .int()
+    .positive()
+    .default(20)
+    .describe("How many wrong admin keys one network address may give in an hour."),
 };

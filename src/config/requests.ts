@@ -7,38 +7,59 @@ export type Relaxable = (typeof RELAXABLE)[number];
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
 
 const checkDigit = z.strictObject({
-  at: z.enum(["first", "last"]).default("last").describe("Where the check digit stands."),
-  weights: z.array(z.int().positive()).min(1).describe("Repeated over the other digits, from the right."),
-  modulus: z.int().min(2).max(11),
-  zeroAs: z.int().min(0).max(9).default(0).describe("The digit where the sum divides evenly."),
+  at: z.enum(["first", "last"]).default("last").describe("Whether the check digit is the first or the last digit."),
+  weights: z.array(z.int().positive()).min(1).describe("The weights of the other digits, repeated from the right."),
+  modulus: z.int().min(2).max(11).describe("The number, from 2 to 11, by which the weighted sum is divided."),
+  zeroAs: z.int().min(0).max(9).default(0).describe("The check digit to expect when the sum divides evenly."),
 });
 export type CheckDigit = z.output<typeof checkDigit>;
 
 const parameterRule = z.strictObject({
-  pin: scalar.optional().describe("Always sent, and no argument."),
-  hidden: z.boolean().optional().describe("Never sent, and no argument."),
-  default: scalar.optional().describe("Sent where the agent gives none."),
+  pin: scalar.optional().describe("This value is always sent, and the agent cannot give another."),
+  hidden: z.boolean().optional().describe("Whether the parameter is hidden from the agent and never sent."),
+  default: scalar.optional().describe("This value is sent when the agent gives none."),
   min: z.number().optional().describe("A smaller value is raised to this, with a warning."),
   max: z.number().optional().describe("A larger value is lowered to this, with a warning."),
-  required: z.boolean().optional(),
-  description: z.string().optional(),
-  pattern: pattern.optional(),
-  enum: z.array(scalar).min(1).optional(),
-  checkDigit: checkDigit.optional().describe("The modulus less the weighted sum's remainder."),
-  width: z.enum(["full", "half"]).optional().describe("Letters and digits are converted to this width."),
-  widthUnless: expression.optional().describe("JMESPath over the request; where it holds, the width is left alone."),
+  required: z.boolean().optional().describe("Whether the agent must give a value. By default the document decides."),
+  description: z.string().optional().describe("Replaces the document's description of the parameter."),
+  pattern: pattern.optional().describe("A regular expression that the value must match."),
+  enum: z.array(scalar).min(1).optional().describe("The only values that are accepted."),
+  checkDigit: checkDigit
+    .optional()
+    .describe(
+      "Refuses a number whose check digit is not the modulus less the remainder of the other digits' weighted sum.",
+    ),
+  width: z
+    .enum(["full", "half"])
+    .optional()
+    .describe("Converts letters and digits to full-width or half-width characters."),
+  widthUnless: expression
+    .optional()
+    .describe("An expression over the request. Where it is true, the width is left alone."),
 });
 export type ParameterRule = z.output<typeof parameterRule>;
 
 export const requestSettings = {
-  relax: z.array(z.enum(RELAXABLE)).optional().describe("Checks to skip where the document is wrong."),
+  relax: z
+    .array(z.enum(RELAXABLE))
+    .optional()
+    .describe("The kinds of validation to skip, for a document that is wrong."),
   parameters: z
     .record(z.string(), parameterRule)
     .optional()
-    .describe("Rules by parameter name, in which * stands for any text, or by body.FIELD."),
-  atLeastOne: z.array(z.string()).min(1).optional().describe("Query parameters of which one must be given."),
-  checks: z
-    .array(z.strictObject({ that: expression, otherwise: z.string() }))
+    .describe("Rules for arguments, by a parameter's name or by `body.FIELD`. In a name, `*` stands for any text."),
+  atLeastOne: z
+    .array(z.string())
+    .min(1)
     .optional()
-    .describe("JMESPath over path, query, headers and body that must hold, and what to say where it does not."),
+    .describe("A list of query parameters, of which the agent must give at least one."),
+  checks: z
+    .array(
+      z.strictObject({
+        that: expression.describe("An expression over `path`, `query`, `headers` and `body` that must be true."),
+        otherwise: z.string().describe("What the agent is told when the expression is not true."),
+      }),
+    )
+    .optional()
+    .describe("Conditions that a request must meet before it is sent."),
 };

@@ -4,14 +4,22 @@ import { duration, expression, fieldPath, template } from "./common.ts";
 const status = z.union([z.int().min(200).max(599), z.enum(["2xx", "3xx", "4xx", "5xx"])]);
 
 const outcomeRule = z.strictObject({
-  status: z.union([status, z.array(status)]).optional(),
-  contentType: z.string().optional().describe("Text that the reply's media type contains, such as html."),
-  when: expression.optional().describe("JMESPath over the reply."),
-  text: z.string().optional().describe("Text that the reply contains."),
-  outcome: z.enum(["ok", "empty", "upstream_auth", "upstream_rejected", "rate_limited", "upstream_failure"]),
-  refresh: z.boolean().optional().describe("A new access token may cure this."),
-  retryAfter: duration.optional().describe("The wait, where the upstream names none."),
-  advice: z.string().optional().describe("Added to the error, in any language."),
+  status: z
+    .union([status, z.array(status)])
+    .optional()
+    .describe("The rule matches replies with this HTTP status, or with one of a list."),
+  contentType: z
+    .string()
+    .optional()
+    .describe("The rule matches replies whose media type contains this text, such as `html`."),
+  when: expression.optional().describe("The rule matches replies for which this expression is true."),
+  text: z.string().optional().describe("The rule matches replies that contain this text."),
+  outcome: z
+    .enum(["ok", "empty", "upstream_auth", "upstream_rejected", "rate_limited", "upstream_failure"])
+    .describe("The outcome or error type that a matching reply gets."),
+  refresh: z.boolean().optional().describe("Whether monban should get a new access token and try once more."),
+  retryAfter: duration.optional().describe("How long to wait, if the upstream does not say."),
+  advice: z.string().optional().describe("Text that is added to the error, in any language."),
 });
 export type OutcomeRule = z.output<typeof outcomeRule>;
 
@@ -36,14 +44,16 @@ const paging = z.strictObject({
     .optional()
     .describe("The page size to ask for when reading many pages. By default it is the size parameter's maximum."),
   first: z.int().min(0).optional().describe("The first offset (0 by default) or page (1 by default)."),
-  next: expression.optional().describe("JMESPath to the next cursor, or for the link style the next URL."),
-  more: expression.optional().describe("JMESPath to true or false for whether more follows."),
-  total: expression.optional().describe("JMESPath to the number of rows in all pages."),
-  pageCount: expression.optional().describe("JMESPath to the number of pages."),
+  next: expression.optional().describe("An expression that finds the next cursor, or the next URL for the link style."),
+  more: expression.optional().describe("An expression that is true if more rows follow, and false if none do."),
+  total: expression.optional().describe("An expression that finds the number of rows in all pages."),
+  pageCount: expression.optional().describe("An expression that finds the number of pages."),
   verify: z
     .boolean()
     .optional()
-    .describe("Whether some rows are read twice, to notice a list that changes between its pages. True by default."),
+    .describe(
+      "Whether some rows are read twice, to notice a list that changes between its pages. The default is true.",
+    ),
 });
 export type Paging = z.output<typeof paging>;
 
@@ -56,31 +66,64 @@ function isCharset(label: string): boolean {
 }
 
 export const resultSettings = {
-  outcomes: z.array(outcomeRule).optional().describe("The first rule whose conditions all hold classifies a reply."),
-  rows: z.string().optional().describe("Where the reply's list stands, as in data.items; empty for the reply itself."),
+  outcomes: z
+    .array(outcomeRule)
+    .optional()
+    .describe(
+      "Rules that classify replies. The first whose conditions all hold decides. By default the HTTP status does.",
+    ),
+  rows: z
+    .string()
+    .optional()
+    .describe(
+      "Where the list stands in a reply, as in `data.items`. It is empty if the reply itself is the list. By default monban detects it.",
+    ),
   paging: z
     .union([z.literal(false), paging])
     .optional()
-    .describe("How a list goes on. Detected where it is plain."),
-  keep: z.array(fieldPath).optional().describe("The only fields that leave the gateway."),
-  drop: z.array(fieldPath).optional().describe("Fields that never leave the gateway."),
+    .describe(
+      "How to ask for a list's next page, or `false` for a list that is always whole. By default monban detects it from the document.",
+    ),
+  keep: z
+    .array(fieldPath)
+    .optional()
+    .describe("The only fields of a reply that leave the gateway. By default all of them do."),
+  drop: z.array(fieldPath).optional().describe("The fields of a reply that never leave the gateway."),
   charset: z
     .string()
     .refine(isCharset, "use an encoding such as shift_jis")
     .optional()
-    .describe("The encoding of CSV and text replies that declare none."),
+    .describe("The encoding of CSV, XML and text replies that declare none. The default is utf-8."),
 
-  xmlArrays: z.array(z.string()).optional().describe("XML elements that are lists even when there is one."),
+  xmlArrays: z
+    .array(z.string())
+    .optional()
+    .describe("The XML elements that become lists even when a reply has only one."),
   source: z
     .strictObject({
-      attribution: z.string().optional().describe("The credit that the provider requires."),
-      asOf: z.record(z.string(), expression).optional().describe("JMESPath to the data's own time, by name."),
-      link: template.optional().describe("A page for people; each {JMESPath} is filled in from the reply."),
+      attribution: z.string().optional().describe("The credit that the API's publisher requires."),
+      asOf: z
+        .record(z.string(), expression)
+        .optional()
+        .describe("By name, expressions that find the time which the data itself is from."),
+      link: template
+        .optional()
+        .describe("The URL of a page for people. Each expression in braces is filled in from the reply."),
     })
-    .optional(),
+    .optional()
+    .describe("Adds details about where the data comes from to each result's `source`."),
 };
 
 export const resultLimits = {
-  resultBytes: z.int().min(1000).default(60_000).describe("The most text in one tool result."),
-  pages: z.int().min(1).max(40).default(20).describe("The most pages that one call merges."),
+  resultBytes: z
+    .int()
+    .min(1000)
+    .default(60_000)
+    .describe("How many bytes of text one tool result may have. A larger result comes in pieces."),
+  pages: z
+    .int()
+    .min(1)
+    .max(40)
+    .default(20)
+    .describe("How many pages of a list one call may merge. It can be at most 40."),
 };

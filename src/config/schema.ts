@@ -29,7 +29,7 @@ const httpOrigin = z
   );
 
 const limits = z.strictObject({
-  callsPerMinute: z.int().positive().default(600).describe("Tool calls per user."),
+  callsPerMinute: z.int().positive().default(600).describe("How many tool calls one user may make in a minute."),
   ...resultLimits,
   ...transportLimits,
   ...signInLimits,
@@ -40,32 +40,53 @@ export const configSchema = z.strictObject({
   extends: z
     .array(z.string())
     .default([])
-    .describe("Presets, or files starting with ./, that this one is merged over."),
-  origins: z.record(origin, origin).default({}).describe("Swaps an origin wherever it is contacted."),
+    .describe("The presets, and the files whose paths start with `./`, that this file is merged over."),
+  origins: z
+    .record(origin, origin)
+    .default({})
+    .describe("For an origin, another that monban contacts in its place, such as a test server."),
   allowHttp: z
     .array(httpOrigin)
     .default([])
     .describe(
       "The origins that may be contacted over plain http. A project that lists any can run on your own machines, and cannot be deployed. By default there are none.",
     ),
-  lint: lint.prefault({}),
-  limits: limits.prefault({}),
-  signIn: signIn.prefault({}),
-  clients: clients.prefault({}),
-  credentials,
-  tenants: z.record(name, tenancy).default({}),
-  services: z.record(name, service).default({}),
-  narrowTools: z.record(toolNameText, narrowTool).default({}),
+  lint: lint.prefault({}).describe("Adjusts what `monban lint` reports."),
+  limits: limits.prefault({}).describe("Changes the limits on sizes and rates."),
+  signIn: signIn.prefault({}).describe("Says who may sign in, and how long a sign-in lasts."),
+  clients: clients.prefault({}).describe("Adjusts how the gateway treats MCP clients."),
+  credentials: credentials.describe("By name, the ways in which calls are authenticated and people sign in."),
+  tenants: z
+    .record(name, tenancy)
+    .default({})
+    .describe("By name, the kinds of tenant, such as a company, that each call is kept inside."),
+  services: z
+    .record(name, service)
+    .default({})
+    .describe("By name, the APIs and MCP servers that stand behind the gateway."),
+  narrowTools: z
+    .record(toolNameText, narrowTool)
+    .default({})
+    .describe("By name, tools that each call one operation with arguments and output of your choosing."),
   savedScripts: z
     .record(toolNameText, savedScript)
     .default({})
     .describe("Scripts of the project that are offered as narrow tools, by name. By default there are none."),
-  roles: z.record(name, role).default({}),
-  servers: z.record(name, server).default({}),
+  roles: z.record(name, role).default({}).describe("By name, sets of rights and the people who hold them."),
+  servers: z
+    .record(name, server)
+    .default({})
+    .describe(
+      "By name, the MCP endpoints. `default` is at `/mcp`, and any other at `/mcp/NAME`. By default `/mcp` offers every service.",
+    ),
   timeZone,
-  audit: audit.prefault({}),
-  telemetry: telemetry.prefault({}),
-  notify: notify.optional(),
+  audit: audit.prefault({}).describe("Says how long audit records are kept, and who sees them."),
+  telemetry: telemetry.prefault({}).describe("Adjusts logs and traces."),
+  notify: notify
+    .optional()
+    .describe(
+      "Announces waiting drafts, plans and requests for access to a webhook, with a link and none of a write's values.",
+    ),
   ...rootDiscovery,
 });
 export type Config = z.output<typeof configSchema>;

@@ -17,27 +17,40 @@ const rate = z
 const rates = z.union([rate, z.array(rate)], RATE_HINT);
 
 const pace = z.strictObject({
-  rate: rates.optional().describe("The most requests to this service in any window, such as [30/m, 1500/h]."),
+  rate: rates
+    .optional()
+    .describe("The most requests that may go to this service in any window, such as `[30/m, 1500/h]`."),
   quotas: z
     .record(name, rates)
     .optional()
     .describe("Further rates by name. All operations in one queue that name a quota count against it together."),
-  gap: duration.optional().describe("One request at a time, with this pause after each reply ends."),
-  per: z.enum(["gateway", "tenant", "user"]).optional().describe("Who shares a queue; the whole gateway by default."),
+  gap: duration.optional().describe("Sends one request at a time, with this pause after each reply ends."),
+  per: z
+    .enum(["gateway", "tenant", "user"])
+    .optional()
+    .describe(
+      "Whether the whole gateway shares one queue, or each tenant or user has their own. The default is gateway.",
+    ),
   queue: name.optional().describe("Services that name one queue share its gap and quotas."),
-  backoff: duration.optional().describe("How long everyone waits after a throttle that names no time; 2s by default."),
+  backoff: duration
+    .optional()
+    .describe(
+      "How long everyone waits after the upstream throttles a request without naming a time. The default is 2s.",
+    ),
 });
 
 const cacheRule = z.strictObject({
   when: expression
     .optional()
-    .describe("JMESPath over path, query, headers and body; $today is the date as YYYY-MM-DD."),
+    .describe(
+      "The rule matches requests for which this expression over `path`, `query`, `headers` and `body` is true. `$today` is the date as YYYY-MM-DD.",
+    ),
   timeZone: z
     .string()
     .refine(isTimeZone, "use a time zone such as Asia/Tokyo")
     .optional()
-    .describe("The zone of $today; UTC by default."),
-  for: duration.describe("How long such a reply is kept."),
+    .describe("The time zone of `$today`. The default is UTC."),
+  for: duration.describe("How long the reply to a matching request is kept."),
 });
 
 const RESERVED_HEADER = /^(authorization|cookie|host|content-length|content-type|transfer-encoding|connection)$/i;
@@ -68,9 +81,16 @@ export const transportSettings = {
   timeout: duration
     .refine((seconds) => seconds > 0 && seconds <= 50, "use more than 0s and at most 50s, the limit of a whole call")
     .optional()
-    .describe("How long one request may take, with its whole reply; 30s by default."),
-  retries: z.int().min(0).max(5).optional().describe("How often a failed read is tried again; 2 by default."),
-  headers: headers.optional().describe("Constant headers for every request. No argument can replace them."),
+    .describe("How long one request may take, with its whole reply. It can be at most 50s. The default is 30s."),
+  retries: z
+    .int()
+    .min(0)
+    .max(5)
+    .optional()
+    .describe("How many times a failed read is tried again, from 0 to 5. The default is 2."),
+  headers: headers
+    .optional()
+    .describe("Constant headers that are sent with every request. No argument can replace them."),
   callerHeader: z
     .union([z.literal(false), callerHeader], "use a header name such as X-Monban-User, or false")
     .optional()
@@ -80,15 +100,17 @@ export const transportSettings = {
   redirects: z
     .array(z.string().refine(isRedirectTarget, "use self, or an https origin with no path or wildcard"))
     .optional()
-    .describe("Origins that a read may be redirected to; self is the API's own. None by default."),
+    .describe("The origins that a read may be redirected to. `self` is the API's own."),
   pace: z
     .union([z.literal(false), pace])
     .optional()
-    .describe("Limits how fast requests leave; false switches a preset's pacing off."),
+    .describe("Limits how fast requests leave. `false` switches a preset's pacing off."),
   cache: z
     .union([z.literal(false), duration, z.array(cacheRule)], "use a duration such as 15m, a list of rules, or false")
     .optional()
-    .describe("How long a read's reply is kept, or rules of which the first that fits decides. Off by default."),
+    .describe(
+      "How long a read's reply is kept, or a list of rules of which the first that matches decides. `false` switches a preset's cache off.",
+    ),
   emptyBody: z
     .enum(["chunked", "none"])
     .optional()
@@ -104,9 +126,13 @@ export const transportSettings = {
 const bytes = (max: number) => z.int().positive().max(max);
 
 export const transportLimits = {
-  replyBytes: bytes(30_000_000).default(10_000_000).describe("An upstream's reply is abandoned past this size."),
-  inlineFileBytes: bytes(3_000_000).default(1_000_000).describe("The largest file inside a tool call or its result."),
+  replyBytes: bytes(30_000_000)
+    .default(10_000_000)
+    .describe("How many bytes an upstream's reply may have before it is abandoned. It can be at most 30 million."),
+  inlineFileBytes: bytes(3_000_000)
+    .default(1_000_000)
+    .describe("How many bytes a file inside a tool call or its result may have. It can be at most 3 million."),
   uploadBytes: bytes(64 * 2 ** 20)
     .default(20_000_000)
-    .describe("The largest upload, and the most that one request's files may add up to."),
+    .describe("How many bytes an upload, or all the files of one request, may have. It can be at most 64 MiB."),
 };

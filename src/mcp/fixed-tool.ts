@@ -24,6 +24,8 @@ interface FixedToolOptions<Shape extends z.ZodRawShape> {
 
 export interface FixedTool extends Runnable {
   name: string;
+  /** Every argument that the tool accepts, whoever calls it. The reference is written from this. */
+  accepts: { properties: Properties; required?: string[] };
   exists(context: RequestContext): boolean;
   definition(context: RequestContext): ToolDefinition | undefined;
 }
@@ -82,6 +84,7 @@ export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions
   schema.safeParse({});
   return {
     name,
+    accepts: advertised,
     exists,
     definition(context) {
       if (!exists(context) || !listed(context)) return undefined;
@@ -99,9 +102,10 @@ export function fixedTool<Shape extends z.ZodRawShape>(options: FixedToolOptions
   };
 }
 
-export function fixedToolset(tools: FixedTool[]): Toolset {
+export function fixedToolset(tools: FixedTool[]): Toolset & { tools: FixedTool[] } {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   return {
+    tools,
     list: (context) => tools.flatMap((tool) => tool.definition(context) ?? []),
     find(context, name) {
       const tool = byName.get(name);

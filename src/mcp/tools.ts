@@ -16,7 +16,7 @@ import type { Runnable, ToolDefinition, Toolset } from "./toolset.ts";
 
 const CLAUDE_CODE_MAX_RESULT_CHARS = 500_000;
 
-const TOOLSETS: Toolset[] = [
+export const TOOLSETS: Toolset[] = [
   discoveryTools,
   genericTools,
   scriptTools,

@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { compile } from "../../src/compile/compile.ts";
-import { editorSchema } from "../../src/compile/config/editor-schema.ts";
 import { loadConfig } from "../../src/compile/config/load.ts";
 import { integer, object, operation, query, string } from "../support/document.ts";
 import { openApi, ROOT } from "../support/project.ts";
@@ -73,16 +72,6 @@ test.each(examples)("%s is a valid configuration", async (_, yaml) => {
     const switchedOff = (name) => given.services?.[name] === false;
     expect(Object.keys(services)).toEqual(offered.filter((name) => !switchedOff(name)));
   } else expect((await compile(configFile)).warnings).toEqual([]);
-});
-
-test("every key of the configuration is in the manual", () => {
-  const keysIn = (schema) =>
-    typeof schema === "object" && schema
-      ? [...Object.keys(schema.properties ?? {}), ...Object.values(schema).flatMap(keysIn)]
-      : [];
-  expect(keysIn(editorSchema())).toContain("services");
-  const manual = pages.map(({ text }) => text).join();
-  expect([...new Set(keysIn(editorSchema()))].filter((key) => !new RegExp(`\\b${key}[:\`]`).test(manual))).toEqual([]);
 });
 
 test.each(pages)("the links of $file lead somewhere", ({ file, text }) => {

@@ -18,9 +18,9 @@ function parseArguments(text: string): Record<string, unknown> {
 export const command = new Command("call")
   .description("run one tool and print its result")
   .argument("<tool>", "the tool's name")
-  .argument("[arguments]", "a JSON object", parseArguments, {})
+  .argument("[arguments]", "the tool's arguments, as a JSON object", parseArguments, {})
   .addOption(configOption())
-  .addOption(urlOption("a running gateway"))
+  .addOption(urlOption("the address of a running gateway (default: run this project for the command)"))
   .addOption(serverOption())
   .option("--write", "allow the call to be a write")
   .addHelpText(

@@ -32,7 +32,12 @@ function listEndpoints(
 
 export const command = new Command("connect")
   .description("print what to paste into a client")
-  .addArgument(new Argument("<client>").choices([...Object.keys(OAUTH_CLIENTS), ...Object.keys(TOKEN_CLIENTS)]))
+  .addArgument(
+    new Argument("<client>", "the client to connect").choices([
+      ...Object.keys(OAUTH_CLIENTS),
+      ...Object.keys(TOKEN_CLIENTS),
+    ]),
+  )
   .addOption(configOption())
   .addOption(urlOption("the gateway's address (default: the last deploy's)"))
   .option("-s, --server <name>", "only this entry of `servers`")

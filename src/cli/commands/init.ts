@@ -44,8 +44,13 @@ function setupCommands(folder: string): string[] {
 export const command = new Command("init")
   .description("write a new project: monban.yaml, wrangler.toml and package.json")
   .argument("[source]", "an OpenAPI document's URL or file, an MCP server's URL, or presets joined by commas")
-  .option("--dir <folder>", "where to write it", ".")
-  .addOption(new Option("--tools <surface>", "the tool surface").choices(["generic", "operations"]))
+  .option("--dir <folder>", "the folder to write the project in", ".")
+  .addOption(
+    new Option(
+      "--tools <surface>",
+      "offer generic tools, or one tool for each operation (default: by the number of operations)",
+    ).choices(["generic", "operations"]),
+  )
   .addHelpText(
     "after",
     example("monban init https://api.example.com/openapi.json", "monban init ./openapi.yaml --tools operations"),

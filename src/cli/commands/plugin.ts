@@ -30,7 +30,7 @@ export const command = new Command("plugin")
   .addOption(configOption())
   .addOption(urlOption("the gateway's address (default: the last deploy's)"))
   .addOption(serverOption())
-  .option("-o, --out <folder>", "where to put it", "plugin")
+  .option("-o, --out <folder>", "the folder to write the plugin in", "plugin")
   .option(
     "--name <name>",
     "the plugin's name (default: the skill's)",
@@ -38,7 +38,7 @@ export const command = new Command("plugin")
   )
   .option(
     "--plugin-version <version>",
-    "raise it to make clients update",
+    "the plugin's version; raise it to make clients update",
     parserFor(/^\d+\.\d+\.\d+$/, "Give one such as 1.0.0."),
     "1.0.0",
   )

@@ -101,7 +101,7 @@ export const command = new Command("run")
   .option("-i, --input <name=value>", "a field of the script's input; repeat it for each (default: none)", addInput)
   .option("--save <folder>", "save the CSV files whose links the script returns (default: save none)")
   .addOption(configOption())
-  .addOption(urlOption("a running gateway"))
+  .addOption(urlOption("the address of a running gateway (default: run this project for the command)"))
   .addOption(serverOption())
   .option("--write", "allow the script to make a plan (default: it may only read)")
   .addHelpText(

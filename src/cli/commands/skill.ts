@@ -21,7 +21,7 @@ export const command = new Command("skill")
   .description("write a server's Agent Skill, as a folder or a zip")
   .addOption(configOption())
   .addOption(serverOption())
-  .option("-o, --out <folder>", "where to put it", "skills")
+  .option("-o, --out <folder>", "the folder to write the skill in", "skills")
   .option("--zip", "write NAME.zip instead of the folder NAME")
   .addHelpText("after", example("monban skill --out .claude/skills", "monban skill --server stock --zip"))
   .action(async (options: { config: string; server?: string; out: string; zip?: boolean }) => {

@@ -6,7 +6,7 @@ import { type ServerOptions, TOKEN_HELP, withServer } from "../server-connection
 export const command = new Command("tools")
   .description("print a server's tools as definitions for the Messages API")
   .addOption(configOption())
-  .addOption(urlOption("a running gateway"))
+  .addOption(urlOption("the address of a running gateway (default: run this project for the command)"))
   .addOption(serverOption())
   .option("--read-only", "only what a token with mcp:read is offered")
   .addHelpText("after", `${TOKEN_HELP}\n${example("monban tools --read-only > tools.json")}`)

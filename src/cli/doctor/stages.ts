@@ -63,5 +63,7 @@ export async function checkConsent(origin: string, { path }: ServerEntry): Promi
   const { status, body } = await send(`${origin}/authorize?${query}`);
   await body?.cancel();
   if (status !== 200)
-    throw new UserError(`The consent page answered HTTP ${status}. Check the OAUTH_KV binding and the Worker's log.`);
+    throw new UserError(
+      `The consent page answered HTTP ${status}. Let /authorize through any proxy, firewall or Access rule, and check the Worker's log.`,
+    );
 }

@@ -19,7 +19,7 @@ export function choosesTenant(context: RequestContext, name: string): boolean {
   return list.length > 0 || (own(context.caller.claims, claim)?.length ?? 0) > 1;
 }
 
-function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
+export function tenantToolsFor(name: string, { tools }: Tenancy): FixedTool[] {
   const exists = (context: RequestContext) =>
     choosesTenant(context, name) && usableServices(context).some(({ tenancy }) => tenancy === name);
   const ignored = Object.fromEntries(tools.ignore.map((key) => [key, z.string().optional()]));
@@ -82,7 +82,7 @@ function toolsFor(name: string, { tools }: Tenancy): FixedTool[] {
 
 function toolsetsOf(context: RequestContext): Toolset[] {
   return Object.entries(context.gateway.manifest.config.tenants).map(([name, tenancy]) => {
-    const toolset = toolsets.get(tenancy) ?? fixedToolset(toolsFor(name, tenancy));
+    const toolset = toolsets.get(tenancy) ?? fixedToolset(tenantToolsFor(name, tenancy));
     toolsets.set(tenancy, toolset);
     return toolset;
   });
