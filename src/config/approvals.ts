@@ -81,11 +81,7 @@ export const approvalSettings = {
     .union([z.literal(false), merge])
     .optional()
     .describe(
-<<<<<<< HEAD
       "Rules for an API that does not take back all that it gives. With false, `merge` is refused. There are no rules by default.",
-=======
-      "Set it to false to refuse `merge` where sending back what was read would damage the record. The default is true.",
->>>>>>> 2d7aa9d (Generate the reference from the source, and add an index to the manual)
     ),
 };
 
