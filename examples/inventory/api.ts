@@ -56,8 +56,8 @@ export function inventoryApi(tenants: Map<string, Tenant>, identify: (token: str
       const bearer = (await identify(token)) ?? refuse(401, "The access token is missing or has expired.");
       const scope = c.req.method === "GET" ? "inventory:read" : "inventory:write";
       if (!bearer.scopes.has(scope)) refuse(403, `The access token lacks ${scope}.`);
-      const tenant = tenants.get(bearer.tenant);
-      if (!tenant || c.req.header("x-tenant-id") !== tenant.id) refuse(403, "X-Tenant-Id must be your own tenant.");
+      const tenant = tenants.get(c.req.header("x-tenant-id") ?? "");
+      if (!tenant || !bearer.tenants.includes(tenant.id)) refuse(403, "X-Tenant-Id must be your own tenant.");
       c.set("tenant", tenant);
       c.header("x-request-id", randomUUID());
       await next();

@@ -1,5 +1,6 @@
 export interface Account {
-  tenant: string;
+  /** One tenant, or several. It becomes the claim `tenant`. */
+  tenant: string | string[];
   groups: string[];
 }
 
@@ -7,6 +8,7 @@ export const ACCOUNTS = new Map<string, Account>([
   ["manager", { tenant: "hardware", groups: ["managers"] }],
   ["east-clerk", { tenant: "hardware", groups: ["east-clerks"] }],
   ["garden-clerk", { tenant: "garden", groups: ["east-clerks"] }],
+  ["head-office", { tenant: ["hardware", "garden"], groups: ["managers"] }],
 ]);
 
 export interface Stock {

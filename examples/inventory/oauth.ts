@@ -11,7 +11,7 @@ import { ACCOUNTS } from "./data.ts";
 export const DEMO_SECRETS = { INVENTORY_CLIENT_ID: "monban", INVENTORY_CLIENT_SECRET: "inventory-demo-secret" };
 
 export interface Bearer {
-  tenant: string;
+  tenants: string[];
   scopes: Set<string>;
 }
 
@@ -85,7 +85,7 @@ const signInPage = () => html`<!doctype html>
 <form method="post">
 <p>The demo has no passwords. Choose the account that monban may use.</p>
 <p><label>Account <select name="account">
-${[...ACCOUNTS].map(([name, { tenant }]) => html`<option value="${name}">${name} (${tenant})</option>`)}
+${[...ACCOUNTS].map(([name, { tenant }]) => html`<option value="${name}">${name} (${[tenant].flat().join(", ")})</option>`)}
 </select></label></p>
 <button>Sign in</button>
 </form>`;
@@ -116,7 +116,7 @@ export function oauthServer(origin: string, accessTokenSeconds: number) {
   async function identify(token: string): Promise<Bearer | undefined> {
     const found = await provider.AccessToken.find(token);
     const account = found && ACCOUNTS.get(found.accountId);
-    return found && account && { tenant: account.tenant, scopes: found.scopes };
+    return found && account && { tenants: [account.tenant].flat(), scopes: found.scopes };
   }
 
   return { routes, identify };

@@ -1,4 +1,4 @@
-// `npm start`: the demo API, the gateway in front of it, and one signed-in call.
+// `npm start`: the demo API, the gateway in front of it, and two scripts of a signed-in client.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,6 +8,7 @@ import { buildProject } from "../../src/cli/build-project.ts";
 import { startRuntime } from "../../src/cli/runtime.ts";
 import { DEMO_SECRETS } from "./oauth.ts";
 import { startInventory, USUAL_ORIGIN } from "./service.ts";
+import { RESERVE_SCRIPT, STOCK_SCRIPT } from "./showcase.ts";
 import { signIn } from "./sign-in.ts";
 
 const USUAL_PORT = 8787;
@@ -31,21 +32,40 @@ const serve = (port: number) =>
 const { origin } = await serve(USUAL_PORT).catch(() => serve(0));
 const url = `${origin}/mcp`;
 
-const { client } = await signIn(url, { account: "manager" });
-const call = { name: "api_get", arguments: { path: "/stock", select: "items[].{sku: sku, available: available}" } };
-const [result] = (await client.callTool(call)).content;
+const { client } = await signIn(url, { account: "head-office" });
+async function run(code: string) {
+  const [result] = (await client.callTool({ name: "run", arguments: { code } })).content;
+  return JSON.parse(result?.type === "text" ? result.text : "null");
+}
+const stock = await run(STOCK_SCRIPT);
+const plan = await run(RESERVE_SCRIPT);
 await client.close();
+const approval = plan.error?.approval;
+if (!approval) throw new Error(`The second script made no plan: ${JSON.stringify(plan)}`);
 
+const indented = (text: string) => text.replace(/^/gm, "    ");
 console.log(`
-Signed in as manager with the official MCP client, and called
-  ${call.name} ${JSON.stringify(call.arguments)}
+The official MCP client signed in as head-office, and sent two scripts to the tool "run".
 
-${JSON.stringify(JSON.parse(result?.type === "text" ? result.text : "null"), null, 2)}
+1. How much stock does each company have?
 
+${indented(STOCK_SCRIPT)}
+
+${indented(JSON.stringify(stock, null, 2))}
+
+2. Set aside a tenth of the east warehouses' stock for the spring fair.
+
+${indented(RESERVE_SCRIPT)}
+
+   Nothing has been sent. The script's ${approval.steps} writes are one plan, which waits for you.
+   Open this page, and sign in as head-office:
+
+    ${approval.url}
+${(plan.warnings ?? []).map((warning: string) => `warning: ${warning}\n`).join("")}
 monban is serving ${url}
 
   Claude Code:    ${claudeCodeLine({ name: "inventory", url })}
   MCP Inspector:  npx @modelcontextprotocol/inspector --transport http --server-url ${url}
   Pages:          ${origin}
 
-Sign in as manager, or at ${url}/stock as east-clerk. Ctrl-C stops everything.`);
+Sign in as head-office or manager, or at ${url}/stock as east-clerk. Ctrl-C stops everything.`);

@@ -1,11 +1,16 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { RESERVE_SCRIPT, STOCK_SCRIPT } from "../../examples/inventory/showcase.ts";
 import { decide, signedIn, textOf } from "../support/people.ts";
+import { ROOT } from "../support/project.ts";
 import { serveDemo } from "../support/suite.ts";
 
 const { gateway, inventory } = await serveDemo();
 const hardware = inventory.tenants.get("hardware");
 const manager = await signedIn(gateway.url(), { account: "manager" });
 const clerk = await signedIn(gateway.url("stock"), { account: "east-clerk" });
+const headOffice = await signedIn(gateway.url(), { account: "head-office" });
 const EAST = { sku: "SKU-100", warehouseId: "WH-EAST" };
 
 test("get_stock_summary takes its tenant from the caller, and shows no cost or internal URL", async () => {
@@ -34,6 +39,24 @@ test("a clerk gets no further on the wide server, and a manager never sees the c
   expect((await wide.call("api_get", { path: "/stock" })).error.type).toBe("forbidden");
   const all = await manager.call("api_get", { path: "/stock", pages: 5 });
   expect([all.outcome, all.data.items.length, all.text.includes("unitCost")]).toEqual(["ok", 10, false]);
+});
+
+test.each(["README.md", "README.ja.md"])("%s shows the demo's first script and its real answer", async (file) => {
+  const [, script, answer] = /```js\n(.*?)\n```.*?```json\n(.*?)```/s.exec(readFileSync(join(ROOT, file), "utf8"));
+  expect(script).toBe(STOCK_SCRIPT);
+  const result = JSON.parse((await headOffice.call("run", { code: script })).text);
+  expect(result).toEqual({ ...JSON.parse(answer), source: { retrievedAt: expect.any(String) } });
+  for (const { name, stock } of inventory.tenants.values())
+    expect(result.data[name]).toBe(stock.reduce((sum, { available }) => sum + available, 0));
+});
+
+test("the demo's plan covers both tenants with no warning, and its page has names beside ids", async () => {
+  const plan = await headOffice.call("run", { code: RESERVE_SCRIPT });
+  expect([plan.error.type, plan.error.approval.steps, plan.warnings]).toEqual(["approval_required", 8, undefined]);
+  const page = textOf(await headOffice.browser.open(plan.error.approval.url));
+  for (const shown of [/East warehouse WH-EAST/, /Hex bolt M8 SKU-100/, /Clay pot SKU-100/])
+    expect(page).toMatch(shown);
+  expect(page).not.toMatch(/not found|could not be looked up/);
 });
 
 const reserve = (reference) =>

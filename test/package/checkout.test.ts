@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { startProcess } from "../support/gateway.ts";
 import { ROOT } from "../support/project.ts";
 
-test("npm start makes a signed-in call, keeps serving, and leaves nothing behind", async () => {
+test("npm start shows a whole answer and a waiting plan, keeps serving, and leaves nothing behind", async () => {
   const args = ["scripts/launch.mjs", "examples/inventory/start.ts"];
   const { child, match, kill } = await startProcess(
     args,
@@ -12,7 +12,8 @@ test("npm start makes a signed-in call, keeps serving, and leaves nothing behind
   );
   onTestFinished(kill);
   const [printed, url] = match;
-  expect(printed).toMatch(/SKU-100[\s\S]*claude mcp add/);
+  expect(printed).toMatch(/"ok"[\s\S]*Example Garden Supply[\s\S]*\/approvals\/[\s\S]*claude mcp add/);
+  expect(printed).not.toMatch(/warning|partial/);
   expect((await fetch(url, { method: "POST" })).status).toBe(401);
 
   // The helper would end the whole group, and so hide a process that stayed.
