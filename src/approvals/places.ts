@@ -3,9 +3,9 @@
 const TOKEN = /\["(?:[^"\\]|\\.)*"\]|\[[^\]]*\]|[^.[]+/gs;
 
 /** A field's name, or a list item's position (`0`) or id (`id 7`). */
-export type PlaceStep = { key: string; item?: undefined } | { item: string; key?: undefined };
+export type PlaceSegment = { key: string; item?: undefined } | { item: string; key?: undefined };
 
-export function stepsOf(place: string): PlaceStep[] {
+export function segmentsOf(place: string): PlaceSegment[] {
   return (place.match(TOKEN) ?? []).map((token) => {
     if (/^\[".*"\]$/s.test(token)) return { key: JSON.parse(token.slice(1, -1)) };
     return token.startsWith("[") ? { item: token.slice(1, -1) } : { key: token };
@@ -13,4 +13,4 @@ export function stepsOf(place: string): PlaceStep[] {
 }
 
 /** The names of the fields on the way to a place, without list positions. */
-export const fieldKeys = (steps: PlaceStep[]): string[] => steps.flatMap(({ key }) => key ?? []);
+export const fieldKeys = (segments: PlaceSegment[]): string[] => segments.flatMap(({ key }) => key ?? []);

@@ -9,8 +9,8 @@ import { type Change, labelOf, type ShownValue } from "./content.ts";
 
 const MAX_CHANGES = 3000;
 
-// Quoted where it could pass for a path of its own.
-const step = (place: string, key: string) =>
+// The place of the field `key` inside `place`. A key that could be misread as a path is quoted.
+const childPlace = (place: string, key: string) =>
   /^[\p{L}\p{N}_$@-]+$/u.test(key) ? `${place}${place && "."}${key}` : `${place}[${JSON.stringify(key)}]`;
 const isLeaf = (value: unknown) =>
   Array.isArray(value)
@@ -29,7 +29,7 @@ function leaves(value: unknown, place: string, schema: Schema | undefined, schem
       ),
     );
   return Object.entries(value as object).flatMap(([key, item]) =>
-    leaves(item, step(place, key), fieldOf(schema, key, schemas), schemas),
+    leaves(item, childPlace(place, key), fieldOf(schema, key, schemas), schemas),
   );
 }
 
@@ -40,7 +40,7 @@ export function valuesOf({ input, operation, schemas }: Call, files: Map<MarkedF
       const parameter = parameterAt(operation, `${part}.${name}`);
       return leaves(
         value,
-        step(part, name),
+        childPlace(part, name),
         parameter && { ...parameter.schema, description: parameter.description },
         schemas,
       );
@@ -85,8 +85,8 @@ function compareLists(
 ): Change[] {
   const idOf = (item: unknown) => (isRecord(item) && item.id !== undefined ? textOf(item.id) : undefined);
   const byId = before.length > 0 && before.every((item) => idOf(item) !== undefined);
-  const places = new Map(before.map((item, at) => [idOf(item), at]));
-  const partners = after.map((item, at) => (byId ? (places.get(idOf(item)) ?? -1) : at));
+  const indexById = new Map(before.map((item, at) => [idOf(item), at]));
+  const partners = after.map((item, at) => (byId ? (indexById.get(idOf(item)) ?? -1) : at));
   const item = itemOf(schema, how.schemas);
   const kept = new Set(partners);
   return [
@@ -115,9 +115,9 @@ function compare(
   }
   return [...new Set([...Object.keys(after), ...Object.keys(before)])].flatMap((key) => {
     const field = fieldOf(schema, key, how.schemas);
-    if (Object.hasOwn(after, key)) return compare(own(before, key), after[key], step(place, key), field, how);
+    if (Object.hasOwn(after, key)) return compare(own(before, key), after[key], childPlace(place, key), field, how);
     const atRisk = how.replaces && field && !field.readOnly && before[key] !== null && textOf(before[key]) !== "[]";
-    return lines(atRisk ? "unsent" : "same", before[key], step(place, key), field, how.schemas);
+    return lines(atRisk ? "unsent" : "same", before[key], childPlace(place, key), field, how.schemas);
   });
 }
 

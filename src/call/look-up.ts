@@ -11,7 +11,7 @@ import type { Purpose } from "../policy/purposes.ts";
 import type { Answer } from "../upstream/answer.ts";
 import { exchange } from "../upstream/exchange.ts";
 import { admit, authorizeOperation } from "./gate.ts";
-import { bound, NO_INPUT, requestFor, withPlace } from "./request/from-values.ts";
+import { NO_INPUT, requestFor, withBindings, withPlace } from "./request/from-values.ts";
 import { resolveIn } from "./request/resolve.ts";
 import { placeTenant } from "./tenant/fill.ts";
 import { checkReplyTenant } from "./tenant/reply.ts";
@@ -23,7 +23,7 @@ export interface LookUpOptions {
   variables?: Record<string, unknown>;
   tenant?: Tenant;
   /** Which of the caller's linked accounts to use, by its tenant, where the call has no tenant to choose it. */
-  link?: string;
+  linkTenantId?: string;
   /** The saved script whose rights the read uses, in place of those of the caller's own tools. */
   narrow?: CallRequest["narrow"];
 }
@@ -32,9 +32,10 @@ export interface LookUpOptions {
 function requiredValues({ operation }: Target, base: Input): Input {
   return operation.parameters
     .filter(({ required }) => required)
-    .reduce((input, { name, in: place }) => {
-      const value = base[PART_OF[place]][name] ?? base.path[name] ?? (base.body as Input["query"] | undefined)?.[name];
-      return value === undefined ? input : withPlace(input, `${PART_OF[place]}.${name}`, value);
+    .reduce((input, { name, in: location }) => {
+      const value =
+        base[PART_OF[location]][name] ?? base.path[name] ?? (base.body as Input["query"] | undefined)?.[name];
+      return value === undefined ? input : withPlace(input, `${PART_OF[location]}.${name}`, value);
     }, NO_INPUT);
 }
 
@@ -54,7 +55,7 @@ export async function lookUpRequest(
   { base, variables }: LookUpOptions,
 ): Promise<CallRequest> {
   const target = await targetOf(step, serviceName, read);
-  return requestFor(target, bound(requiredValues(target, base), read.bind, base, variables));
+  return requestFor(target, withBindings(requiredValues(target, base), read.bind, base, variables));
 }
 
 /** Builds a configured read and passes it through the gate, with its purpose. */
@@ -84,11 +85,11 @@ export function lookUp(
   read: LookUp,
   options: LookUpOptions,
 ): Promise<{ call: AdmittedCall; answer: Answer }> {
-  const { purpose, tenant, link } = options;
+  const { purpose, tenant, linkTenantId } = options;
   return runStep(parent, "look_up", async (step) => {
     Object.assign(step.record, { purpose, tenant: tenant?.id.toString() });
     const call = await admitLookUp(step, serviceName, read, options);
-    const answer = await exchange(step, call, { fresh: true, link });
+    const answer = await exchange(step, call, { fresh: true, linkTenantId });
     checkReplyTenant(step, call, answer.data);
     return { call, answer };
   });

@@ -73,7 +73,7 @@ export interface ServerEntry extends Omit<Server, "narrowTools"> {
   /** Keys of the manifest's narrow tools and saved scripts, by their unprefixed names on this server. */
   narrowTools: Record<string, string>;
   /** `services`, plus the services that only its narrow tools call. */
-  reach: string[];
+  allServices: string[];
   /** Whether it has the script tool, given the binding. */
   scripts: boolean;
 }

@@ -14,7 +14,7 @@ import { swapOrigin } from "../config/origins.ts";
 
 /** The port of `monban serve`, so that a client registered by hand needs no further callback URL. */
 const FIXED_PORT = 8787;
-const PATIENCE_MS = 300_000;
+const SIGN_IN_TIMEOUT_MS = 300_000;
 
 type Context = ReturnType<typeof contextOf>;
 
@@ -69,7 +69,7 @@ async function clientFor({ credential, folder, server, options }: Context, redir
 function waitForBrowser(listener: Server, state: string): Promise<URLSearchParams> {
   return new Promise((resolve, reject) => {
     const giveUp = () => reject(new UserError("Nobody signed in within 5 minutes. Run the command again."));
-    setTimeout(giveUp, PATIENCE_MS).unref();
+    setTimeout(giveUp, SIGN_IN_TIMEOUT_MS).unref();
     listener.on("request", (request, response) => {
       const query = new URLSearchParams(request.url?.split("?").slice(1).join("?"));
       const isOurs = query.get("state") === state;

@@ -26,7 +26,7 @@ export function offeredBy(server: ServerEntry, { services }: Stage) {
 
 function offersScripts({ config, services, warn }: Stage, server: ServerEntry): boolean {
   if (!server.scripts || server.tools !== "generic" || server.services.length === 0) return false;
-  const tenantTools = server.reach.flatMap((name) => {
+  const tenantTools = server.allServices.flatMap((name) => {
     const { list, current, set } = config.tenants[services[name]?.entry.tenancy ?? ""]?.tools ?? {};
     return [list, current, set];
   });
@@ -53,13 +53,22 @@ function entryFor(stage: Stage, name: string, server: Server, tools: OperationsB
   const narrowTools = Object.fromEntries(keys.map((key) => [unprefixed(key), key]));
   if (Object.keys(narrowTools).length < keys.length)
     throw stage.mistake(["servers", name], "two narrow tools have one name here. Rename one.");
-  const reach = [...new Set([...services, ...keys.flatMap((key) => tools[key]?.map(({ service }) => service) ?? [])])];
-  const entry = { ...server, name, path: name === "default" ? "/mcp" : `/mcp/${name}`, services, narrowTools, reach };
+  const allServices = [
+    ...new Set([...services, ...keys.flatMap((key) => tools[key]?.map(({ service }) => service) ?? [])]),
+  ];
+  const entry = {
+    ...server,
+    name,
+    path: name === "default" ? "/mcp" : `/mcp/${name}`,
+    services,
+    narrowTools,
+    allServices,
+  };
   return { ...entry, scripts: offersScripts(stage, entry) };
 }
 
 function checkToolNames(stage: Stage, server: ServerEntry): void {
-  const tenancies = new Set(server.reach.flatMap((name) => stage.services[name]?.entry.tenancy ?? []));
+  const tenancies = new Set(server.allServices.flatMap((name) => stage.services[name]?.entry.tenancy ?? []));
   const perOperation = server.tools === "operations" ? offeredBy(server, stage) : [];
   const named = [
     ...FIXED_TOOLS.map((tool) => [tool, "a tool of monban's own"]),
@@ -97,8 +106,8 @@ function warnOfWiderServers(stage: Stage, servers: ServerEntry[]): void {
   const guarded = (service: string) =>
     Object.values(stage.config.roles).some(({ services }) => services.includes(service));
   for (const narrow of servers)
-    for (const service of narrow.reach.filter((each) => isNarrow(narrow, each))) {
-      const wide = servers.find((other) => other.reach.includes(service) && !isNarrow(other, service));
+    for (const service of narrow.allServices.filter((each) => isNarrow(narrow, each))) {
+      const wide = servers.find((other) => other.allServices.includes(service) && !isNarrow(other, service));
       if (!wide) continue;
       const advice = guarded(service)
         ? "Only roles keep its users out"

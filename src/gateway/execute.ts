@@ -44,11 +44,11 @@ export async function admitRequest(
   authorizeOperation(step, operationAction(resolved.service, resolved.route, request.narrow?.key));
 
   // 3. Choose the tenant, and fill in its id.
-  const bound = await (tenant ? bindNamedTenant(step, resolved, tenant) : bindCurrentTenant(step, resolved));
-  describeCall(step, bound, checkedTenant(step, bound) !== undefined);
+  const withTenant = await (tenant ? bindNamedTenant(step, resolved, tenant) : bindCurrentTenant(step, resolved));
+  describeCall(step, withTenant, checkedTenant(step, withTenant) !== undefined);
 
   // 4. Complete the values, validate them, and decide again now that they are known.
-  const call = admit(step, request.merge ? await mergeWithRecord(step, bound) : bound);
+  const call = admit(step, request.merge ? await mergeWithRecord(step, withTenant) : withTenant);
   checkShaping(call, () => selectAdvice(step));
   step.record.fields = auditedFields(call);
   return call;

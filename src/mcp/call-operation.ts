@@ -3,7 +3,7 @@ import { execute } from "../gateway/execute.ts";
 import type { Failed, NeedsApproval, WriteDone } from "../gateway/outcome.ts";
 import type { AdmittedCall, CallRequest } from "../policy/call.ts";
 import { approvalRequired } from "./result/approval.ts";
-import { type Bookmark, type Continuation, openCursor } from "./result/cursor.ts";
+import { type Continuation, type CursorState, openCursor } from "./result/cursor.ts";
 import type { Result } from "./result/envelope.ts";
 import { keptPieceResult } from "./result/pieces.ts";
 import { rangeOf, readResult } from "./result/read.ts";
@@ -21,12 +21,13 @@ export async function callOperation(step: Step, request: CallRequest, continuati
   const kept = request.cursor && (await keptPieceResult(step, request, continuation));
   if (kept) return kept;
 
-  let bookmark: Bookmark = {};
+  let cursorState: CursorState = {};
   async function range(call: AdmittedCall) {
-    bookmark = await openCursor(step, call);
-    return rangeOf(step, call, bookmark);
+    cursorState = await openCursor(step, call);
+    return rangeOf(step, call, cursorState);
   }
   const outcome = await execute(step, request, { range });
-  if (outcome.status === "done" && outcome.effect === "read") return readResult(step, outcome, continuation, bookmark);
+  if (outcome.status === "done" && outcome.effect === "read")
+    return readResult(step, outcome, continuation, cursorState);
   return resultOfWrite(step, outcome);
 }

@@ -51,7 +51,7 @@ export async function storeCsv(context: RequestContext, name: unknown, rows: unk
   const content = new Blob([csvText(rows)]);
   const handle = newHandle();
   const { files } = userState(context.gateway.env, context.caller.userId);
-  const receipt = await files.receive(handle, content.stream(), label, { most: content.size, exact: content.size });
+  const receipt = await files.receive(handle, content.stream(), label, { maxBytes: content.size, exact: content.size });
   if (typeof receipt === "string")
     throw new Failure("too_large", "There is no room to keep another file. Try again when older ones have expired.");
   return createLink(context, { stored: handle, fromScript: true });

@@ -1,9 +1,9 @@
-// Finds misspelt fields: a script read a name that no object in that place of a reply has, and that the document lacks.
+// Finds misspelt fields: a script read a name that no object at that path of a reply has, and that the document lacks.
 import { isRecord, own } from "../base/json.ts";
 import { closest } from "../base/nearest.ts";
 import type { Shape } from "../catalog/operation.ts";
 
-/** The field names at one place in a reply, with lists flattened. */
+/** The field names at one path of a reply, with lists flattened. */
 export interface FieldTree {
   /** The names that the data or the document has there. */
   names: string[];
@@ -13,7 +13,7 @@ export interface FieldTree {
 /** Tells the guest which objects to watch, and under which number to report a miss. */
 export interface Layout {
   name?: string;
-  place: number;
+  group: number;
   nested: Layout[];
 }
 
@@ -21,7 +21,7 @@ export interface Layout {
 const MAX_NAMES = 500;
 const MAX_NESTED = 50;
 const MAX_DEPTH = 5;
-const MAX_PLACES = 2000;
+const MAX_GROUPS = 2000;
 const MAX_HINTS = 5;
 
 const objectsIn = (values: unknown[]) => values.flat(MAX_DEPTH).filter(isRecord);
@@ -47,7 +47,8 @@ export function collectFields(values: unknown[], shape: Shape | undefined, depth
   return { names: [...names], nested };
 }
 
-interface Place {
+/** All the objects at one path of a reply, such as every row's `partner`. */
+interface ObjectGroup {
   number: number;
   label: string;
   names: Set<string>;
@@ -57,32 +58,32 @@ interface Place {
 
 /** All that one script has been given and has missed. A later page can still show that a field exists. */
 export class FieldReads {
-  readonly #byLabel = new Map<string, Place>();
-  readonly #byNumber: Place[] = [];
+  readonly #byLabel = new Map<string, ObjectGroup>();
+  readonly #byNumber: ObjectGroup[] = [];
 
   /** Notes the names in some data, which `label` describes to the agent. */
   watch(label: string, tree: FieldTree): Layout | undefined {
-    const place = this.#place(label);
-    if (!place) return undefined;
-    for (const name of tree.names) if (place.names.size <= MAX_NAMES) place.names.add(name);
+    const group = this.#groupFor(label);
+    if (!group) return undefined;
+    for (const name of tree.names) if (group.names.size <= MAX_NAMES) group.names.add(name);
     const nested = tree.nested.flatMap(([name, child]) => {
       const layout = this.watch(`\`${name}\` in ${label}`, child);
       return layout ? [{ ...layout, name }] : [];
     });
-    return { place: place.number, nested };
+    return { group: group.number, nested };
   }
 
-  #place(label: string): Place | undefined {
-    if (!this.#byLabel.has(label) && this.#byNumber.length < MAX_PLACES) {
-      const place: Place = { number: this.#byNumber.length, label, names: new Set(), misses: new Map() };
-      this.#byLabel.set(label, place);
-      this.#byNumber.push(place);
+  #groupFor(label: string): ObjectGroup | undefined {
+    if (!this.#byLabel.has(label) && this.#byNumber.length < MAX_GROUPS) {
+      const group: ObjectGroup = { number: this.#byNumber.length, label, names: new Set(), misses: new Map() };
+      this.#byLabel.set(label, group);
+      this.#byNumber.push(group);
     }
     return this.#byLabel.get(label);
   }
 
-  noteMiss(placeNumber: number, name: string, line: number | undefined): void {
-    const misses = this.#byNumber[placeNumber]?.misses;
+  noteMiss(groupNumber: number, name: string, line: number | undefined): void {
+    const misses = this.#byNumber[groupNumber]?.misses;
     if (misses && !misses.has(name) && misses.size < MAX_NAMES) misses.set(name, line);
   }
 

@@ -12,7 +12,7 @@ const message = z.discriminatedUnion("type", [
     line,
   }),
   z.object({ type: z.literal("log") }),
-  z.object({ type: z.literal("miss"), place: z.int(), name: z.string().max(100), line }),
+  z.object({ type: z.literal("miss"), group: z.int(), name: z.string().max(100), line }),
   z.object({ type: z.literal("return") }),
   z.object({ type: z.literal("throw"), failedCall: z.int().optional(), text: z.string().optional(), line }),
 ]);

@@ -118,7 +118,7 @@ export class ScriptRun {
         break;
       }
       case "miss":
-        this.#findings.fields.noteMiss(message.place, message.name, message.line);
+        this.#findings.fields.noteMiss(message.group, message.name, message.line);
         break;
       case "return":
         this.#refusePendingWrites();

@@ -19,7 +19,7 @@ export interface ExchangeOptions {
   /** Leave a file's body unread in `reply.stream`. */
   stream?: boolean;
   /** Which of the caller's linked accounts to use, by its tenant, where the call has no tenant to choose it. */
-  link?: string;
+  linkTenantId?: string;
   /** The gateway's own headers, such as an idempotency key or `If-Match`. */
   headers?: Record<string, string>;
   /** Awaited once, after everything that can still refuse (credential, files, session, pacing) and just before a write is sent. */
@@ -64,7 +64,7 @@ async function sendWithRetries(
     const { failure, refresh } = verdict;
     // An upstream that rejects the token has not acted, so even a write is safe to send again with a new one.
     if (refresh && auth === firstAuth && firstAuth.renewable) {
-      const tenantId = options.link ?? call.tenant?.id.toString();
+      const tenantId = options.linkTenantId ?? call.tenant?.id.toString();
       const renewed = await upstreamAuthFor(step.gateway, step.caller, call.service, {
         tenantId,
         refused: firstAuth.renewable,
@@ -96,7 +96,7 @@ async function sendWithRetries(
 /** Sends one request, with its credential, pacing, cache, refresh and retries. Throws a `Failure` for anything but success. */
 export async function exchange(step: Step, call: AdmittedCall, options: ExchangeOptions = {}): Promise<Answer> {
   const auth = await upstreamAuthFor(step.gateway, step.caller, call.service, {
-    tenantId: options.link ?? call.tenant?.id.toString(),
+    tenantId: options.linkTenantId ?? call.tenant?.id.toString(),
   });
   const outgoing = buildRequest(call.input.body === undefined ? call : await withFiles(step, call));
   Object.assign(outgoing.headers, options.headers);

@@ -7,7 +7,7 @@ import type { NameSource } from "../../catalog/operation.ts";
 import type { Binding, LookUp } from "../../config/common.ts";
 import type { Call, Tenant } from "../../policy/call.ts";
 import type { Change, ShownValue } from "../content.ts";
-import { stepsOf } from "../places.ts";
+import { segmentsOf } from "../places.ts";
 
 const MAX_ID_LENGTH = 200;
 
@@ -42,9 +42,9 @@ function withConstants(read: LookUp | undefined, call: Call, parent: unknown): L
 function withParents<Line extends { place: string }>(lines: Line[], pick: (line: Line) => unknown) {
   const parents = new Map<string, Record<string, unknown>>();
   return lines.map((line) => {
-    const steps = stepsOf(line.place);
-    const field = steps.at(-1)?.key ?? "";
-    const parentPlace = JSON.stringify(steps.slice(0, -1));
+    const segments = segmentsOf(line.place);
+    const field = segments.at(-1)?.key ?? "";
+    const parentPlace = JSON.stringify(segments.slice(0, -1));
     const parent: Record<string, unknown> = parents.get(parentPlace) ?? Object.create(null);
     parents.set(parentPlace, parent);
     parent[field] = pick(line);

@@ -10,8 +10,11 @@ import { forgetUser } from "../recent.ts";
 import { isPerUser, labelOf, providerOf } from "./kinds.ts";
 
 /** The credentials of a server's services that each person links for themselves. */
-export function personalCredentials({ manifest }: Gateway, { reach }: Pick<ServerEntry, "reach">): string[] {
-  const names = reach.flatMap((service) => manifest.services[service]?.credential ?? []);
+export function personalCredentials(
+  { manifest }: Gateway,
+  { allServices }: Pick<ServerEntry, "allServices">,
+): string[] {
+  const names = allServices.flatMap((service) => manifest.services[service]?.credential ?? []);
   return [...new Set(names)].filter((name) => isPerUser(manifest.config.credentials[name]));
 }
 

@@ -11,8 +11,8 @@ import { readTokens, requestTokens, type Tokens } from "../../state/token-endpoi
 
 type Upstream = Provider<OAuthCredential>;
 
-/** The secrets of one visit to a provider. */
-export interface Attempt {
+/** The secrets of one authorization request to a provider. */
+export interface FlowSecrets {
   state: string;
   verifier: string;
   nonce: string;
@@ -35,7 +35,7 @@ const isOidc = (credential: OAuthCredential) =>
 export async function authorizationUrl(
   { env, origin }: Gateway,
   provider: Upstream,
-  attempt: Attempt,
+  attempt: FlowSecrets,
 ): Promise<string> {
   const { credential } = provider;
   const { server, client } = await clientOf(env, provider);
@@ -58,7 +58,7 @@ export async function authorizationUrl(
   return url.href;
 }
 
-async function verifyIdToken({ env }: Gateway, provider: Upstream, response: Response, { nonce }: Attempt) {
+async function verifyIdToken({ env }: Gateway, provider: Upstream, response: Response, { nonce }: FlowSecrets) {
   const { server, client } = await clientOf(env, provider);
   await oauth.processAuthorizationCodeResponse(server, client, response, {
     expectedNonce: nonce,
@@ -71,7 +71,7 @@ async function verifyIdToken({ env }: Gateway, provider: Upstream, response: Res
 export async function redeem(
   gateway: Gateway,
   provider: Upstream,
-  attempt: Attempt,
+  attempt: FlowSecrets,
   query: URLSearchParams,
   expectedSubject?: string,
 ): Promise<Grant> {

@@ -34,8 +34,8 @@ function readAmount(value: unknown): Numeric | null {
   return digits.length < 16 ? Number(digits) : readNumber(digits);
 }
 
-/** Whether `text` spells the number or boolean `value`. */
-function spells(text: unknown, value: unknown): boolean {
+/** Whether `text` is the number or boolean `value` written as text. */
+function isTextOf(text: unknown, value: unknown): boolean {
   if (typeof text !== "string") return false;
   if (typeof value === "boolean") return text === textOf(value);
   const amount = isNumeric(value) ? readAmount(text) : null;
@@ -97,7 +97,7 @@ export class Mistakes {
 
   /** Two values were found to differ. */
   checkUnequal(source: string, left: unknown, right: unknown): void {
-    if (spells(left, right) || spells(right, left))
+    if (isTextOf(left, right) || isTextOf(right, left))
       this.report(
         source,
         () =>

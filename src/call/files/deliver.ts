@@ -45,7 +45,7 @@ async function storeFile(step: Step, call: Call, { reply }: Answer, label: { nam
   const handle = newHandle();
   const size = reply.bytes.length;
   const { files } = userState(step.gateway.env, step.caller.userId);
-  const receipt = await files.receive(handle, new Blob([reply.bytes]).stream(), label, { most: size, exact: size });
+  const receipt = await files.receive(handle, new Blob([reply.bytes]).stream(), label, { maxBytes: size, exact: size });
   if (typeof receipt === "string")
     throw new Failure("too_large", "There is no room to keep the file that it returned.");
   const { service, route, tenant, request } = call;

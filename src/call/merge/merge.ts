@@ -25,8 +25,8 @@ function cannotMerge(reason: string): Failure {
 /** A parameter such as `locale` may choose the record, and one such as `fields` may cut it. No document says which. */
 function refuseUnsharedParameters({ input }: Call, reading: Call): void {
   const unshared = reading.operation.parameters.find(
-    ({ name, in: place }) =>
-      place === "query" && own(input.query, name) !== undefined && own(reading.input.query, name) === undefined,
+    ({ name, in: location }) =>
+      location === "query" && own(input.query, name) !== undefined && own(reading.input.query, name) === undefined,
   );
   if (unshared)
     throw cannotMerge(

@@ -56,7 +56,7 @@ export interface PageRequest {
 const MAX_CONCURRENCY = 6;
 const MAX_SEEN_ROWS = 50_000;
 // Where there is no next page to ask for, an upstream is trusted to give at least this many rows.
-export const SMALLEST_CAP = 10;
+export const MIN_TRUSTED_PAGE_SIZE = 10;
 
 export function startList(call: Call, start: Position): ListState {
   return {
@@ -127,7 +127,7 @@ function skippedRows(call: Call, state: ListState, position: Position, page: Pag
 
 /** A short page proves the end only where the upstream is known to give longer ones. */
 function isProvablyShort(call: Call, state: ListState, position: Position, page: PageFacts): boolean {
-  const { defaultSize = 0, maxSize = SMALLEST_CAP, style } = pagingSettings(call);
+  const { defaultSize = 0, maxSize = MIN_TRUSTED_PAGE_SIZE, style } = pagingSettings(call);
   const size = sizeAt(call, position) ?? Number.POSITIVE_INFINITY;
   const honoured = Math.max(defaultSize, state.longestPage >= size ? size : 0, style && page.rows ? 0 : maxSize);
   return page.length < Math.min(size, honoured);

@@ -42,7 +42,7 @@ export function largestDictionary(data: unknown, depth = 0): number {
   const values = Object.values(data);
   if (values.length > 1 && values.every(isRecord) && Object.keys(data).every((key) => /\d/.test(key)))
     return values.length;
-  return values.reduce<number>((most, value) => Math.max(most, largestDictionary(value, depth + 1)), 0);
+  return values.reduce<number>((largest, value) => Math.max(largest, largestDictionary(value, depth + 1)), 0);
 }
 
 /** Whether the reply holds only this list and fields that describe it, unlike a record that has a list. */

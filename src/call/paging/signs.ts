@@ -31,7 +31,7 @@ export interface Signs {
   nextUrl?: string;
   /** The values that may be the cursor of the next page, the likeliest first. */
   cursors: unknown[];
-  /** The reply has a place for a next page, such as `next: null` or links to earlier pages, and leaves it empty. */
+  /** The reply has a field for a next page, such as `next: null` or links to earlier pages, and leaves it empty. */
   lacksNextPage: boolean;
   /** A field that is the total in some APIs and the page's length in others. */
   count?: number;
@@ -116,8 +116,8 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
   const nextValues = isList ? named(NEXT_URL) : [];
   const isLast = isList ? firstOf(named(LAST).map(asBoolean)) : undefined;
   const nextUrl = nextLink(reply.headers) ?? firstOf(nextValues.map(urlIn));
-  const nextPlaces = [...named(NEXT_TOKEN), ...(isPlainList ? nextValues : [])];
-  const namesNextPage = nextUrl !== undefined || nextPlaces.some(isSet);
+  const nextFields = [...named(NEXT_TOKEN), ...(isPlainList ? nextValues : [])];
+  const namesNextPage = nextUrl !== undefined || nextFields.some(isSet);
   const linksBack = linkTarget(reply.headers, "prev|previous|first") !== undefined;
   const parameterName = foldName(parameter.split(".").at(-1) ?? "");
   const likeParameter = CURSOR.test(parameterName) ? fields.filter(([name]) => name === parameterName) : [];
@@ -133,7 +133,7 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
     more: firstOf([...named(MORE).map(asBoolean), isLast === undefined ? undefined : !isLast, rangeSaysMore(answer)]),
     namesNextPage,
     nextUrl,
-    lacksNextPage: !namesNextPage && (linksBack || nextPlaces.length > 0),
+    lacksNextPage: !namesNextPage && (linksBack || nextFields.length > 0),
     count: isPlainList ? firstOf(named(/^count$/).map(countFrom)) : undefined,
     total,
     pageCount: countsPages ? firstOf([...named(PAGE_COUNT), ...named(/^pages$/)].map(countFrom)) : undefined,

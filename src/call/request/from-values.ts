@@ -15,8 +15,11 @@ export const NO_INPUT: Input = { path: {}, query: {}, headers: {}, cookies: {} }
 export const withPlace = (input: Input, place: string, value: unknown): Input =>
   withValueAt(input, keysOfPlace(place), value);
 
-/** `base` with each bound place filled. An expression that finds nothing leaves its place alone. */
-export function bound(
+/**
+ * A copy of `base` with each place in `bind` set to its constant, or to its expression evaluated on `data`. An
+ * expression that gives null sets nothing.
+ */
+export function withBindings(
   base: Input,
   bind: Record<string, Binding>,
   data: unknown,

@@ -8,7 +8,7 @@ import { operationAction } from "../../policy/decide.ts";
 import { authorizeOperation } from "../gate.ts";
 import { Checker } from "../schema/checker.ts";
 import { isNullOrEmpty } from "../schema/scalars.ts";
-import { bound, NO_INPUT, requestFor } from "./from-values.ts";
+import { NO_INPUT, requestFor, withBindings } from "./from-values.ts";
 import { invalid } from "./validate.ts";
 import { omissionMayWiden } from "./widening.ts";
 
@@ -54,11 +54,11 @@ export async function narrowRequest(
       claims,
     },
   };
-  const input = bound(NO_INPUT, tool.bind, args, variables);
+  const input = withBindings(NO_INPUT, tool.bind, args, variables);
   // Refuse if a binding to `$caller` found nothing: without that filter the call would show everyone's data.
   const lost = Object.entries(tool.bind).find(
     ([place, binding]) =>
-      String(binding).includes("$caller") && bound(NO_INPUT, { [place]: binding }, args, variables) === NO_INPUT,
+      String(binding).includes("$caller") && withBindings(NO_INPUT, { [place]: binding }, args, variables) === NO_INPUT,
   );
   if (lost)
     throw new Failure(

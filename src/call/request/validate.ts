@@ -57,13 +57,13 @@ function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): I
 
 function undeclaredIssue(
   { call }: Validation,
-  place: Parameter["in"],
+  location: Parameter["in"],
   name: string,
   value: unknown,
 ): Issue | undefined {
   const { operation, settings } = call;
-  const path = `${PART_OF[place]}.${name}`;
-  if (place === "header" && name === "accept") {
+  const path = `${PART_OF[location]}.${name}`;
+  if (location === "header" && name === "accept") {
     // Another format would bring back the fields that configuration withholds.
     const offered = settings.keep || settings.drop ? operation.produces.slice(0, 1) : operation.produces;
     const wanted = textOf(value);
@@ -74,18 +74,18 @@ function undeclaredIssue(
     return allowed.some(fits) ? undefined : { path, code: "enum", expected: allowed, got: wanted.slice(0, 100) };
   }
   // An object is refused even so: its fields would become query parameters that no guard has checked.
-  if (place === "query" && settings.relax?.includes("undeclared") && !isRecord(value)) return undefined;
-  const names = operation.parameters.filter((each) => each.in === place && !each.supplied).map((each) => each.name);
+  if (location === "query" && settings.relax?.includes("undeclared") && !isRecord(value)) return undefined;
+  const names = operation.parameters.filter((each) => each.in === location && !each.supplied).map((each) => each.name);
   return { path, code: "undeclared", nearest: nearest(name, names), expected: names.length <= 30 ? names : undefined };
 }
 
 function checkPart(
   validation: Validation,
-  place: Parameter["in"],
+  location: Parameter["in"],
   values: Record<string, unknown>,
 ): Record<string, unknown> {
   const { call, checker, issues, warnings } = validation;
-  const declared = call.operation.parameters.filter((each) => each.in === place);
+  const declared = call.operation.parameters.filter((each) => each.in === location);
   const entries = Object.entries(values).flatMap(([name, given]) => {
     const parameter = declared.find((each) => each.name === name);
     if (parameter && name === call.settings.approval?.idempotencyHeader && parameter.supplied) {
@@ -99,7 +99,7 @@ function checkPart(
     const value = found ? found.value : given;
     const issue = parameter
       ? value !== undefined && wireIssue(call, parameter, value)
-      : undeclaredIssue(validation, place, name, given);
+      : undeclaredIssue(validation, location, name, given);
     issues.push(...(found?.issues ?? []), ...(issue ? [issue] : []));
     return value === null || value === undefined ? [] : [[name, value]];
   });

@@ -2,11 +2,11 @@ import { utf8 } from "../../base/bytes.ts";
 import { isRecord } from "../../base/json.ts";
 
 /** Where a piece starts: an index for each level, ending with a row's or a character's. Cursors hold these. */
-export type Mark = number[];
+export type PieceStart = number[];
 
 export interface Piece {
   value: unknown;
-  next?: Mark;
+  next?: PieceStart;
   /** The innermost list or text that the piece ends in. */
   extent?: { path: string; from: number; to: number; of: number; unit: "rows" | "characters" };
   /** The innermost row whose beginning was in an earlier piece. */
@@ -81,7 +81,7 @@ function splitFields(object: Record<string, unknown>, contextBytes: number): Spl
   return split;
 }
 
-function takeText(text: string, [from = 0]: Mark, { bytes, isEmpty, path }: Room): Piece | undefined {
+function takeText(text: string, [from = 0]: PieceStart, { bytes, isEmpty, path }: Room): Piece | undefined {
   let [low, high] = [from, Math.min(text.length, from + bytes)];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
@@ -99,7 +99,7 @@ function takeText(text: string, [from = 0]: Mark, { bytes, isEmpty, path }: Room
   };
 }
 
-function takeRows(rows: unknown[], [from = 0, ...inner]: Mark, room: Room): Piece | undefined {
+function takeRows(rows: unknown[], [from = 0, ...inner]: PieceStart, room: Room): Piece | undefined {
   const taken: unknown[] = [];
   let left = room.bytes - 2;
   let resumes: string | undefined;
@@ -138,7 +138,7 @@ function labelsOf({ bulk }: Split, from: number, room: Room): Field[] {
     .filter(({ size, value }) => size <= Math.min(MAX_LABEL_BYTES, room.pieceBytes / 50) && !holdsRows(value));
 }
 
-function takeFields(object: Record<string, unknown>, [from = 0, ...inner]: Mark, room: Room): Piece | undefined {
+function takeFields(object: Record<string, unknown>, [from = 0, ...inner]: PieceStart, room: Room): Piece | undefined {
   const split = splitFields(object, room.contextBytes);
   const repeated = [...split.context, ...labelsOf(split, from, room)];
   const taken = new Map<string, unknown>();
@@ -172,14 +172,14 @@ function takeFields(object: Record<string, unknown>, [from = 0, ...inner]: Mark,
   return { ...piece, value: Object.fromEntries(inOriginalOrder.map((key) => [key, taken.get(key)])) };
 }
 
-function take(value: unknown, at: Mark, room: Room): Piece | undefined {
+function take(value: unknown, at: PieceStart, room: Room): Piece | undefined {
   if (typeof value === "string") return takeText(value, at, room);
   if (Array.isArray(value)) return takeRows(value, at, room);
   return isRecord(value) ? takeFields(value, at, room) : undefined;
 }
 
 /** The piece of `data` from `at` that fits in `bytes`, in the data's own shape; undefined where no part of a row does. */
-export const cut = (data: unknown, at: Mark, bytes: number): Piece | undefined =>
+export const cut = (data: unknown, at: PieceStart, bytes: number): Piece | undefined =>
   take(data, at, { bytes, pieceBytes: bytes, contextBytes: bytes / 8, isEmpty: true, path: "data" });
 
 /** What must stay the same between pieces. The small fields may change, as a reply's own timestamp does. */

@@ -8,7 +8,7 @@ import type { Tenant } from "../../policy/call.ts";
 import { admitLookUp } from "../look-up.ts";
 import { rowsFetched } from "../paging/doubts.ts";
 import { pageFetcher, withLargestPages } from "../paging/page-fetcher.ts";
-import { type ListState, SMALLEST_CAP, startList } from "../paging/progress.ts";
+import { type ListState, MIN_TRUSTED_PAGE_SIZE, startList } from "../paging/progress.ts";
 import { readPages } from "../paging/reader.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 
@@ -29,13 +29,13 @@ function tenantsIn(source: Membership, data: unknown): Tenant[] {
 
 /** Some upstreams declare paging for this list and then ignore it, so a few rows that come again are all there are. */
 const ignoresPaging = ({ end, more, rowCount }: ListState) =>
-  end?.doubt === "repeated" && more === "unknown" && rowCount < SMALLEST_CAP;
+  end?.doubt === "repeated" && more === "unknown" && rowCount < MIN_TRUSTED_PAGE_SIZE;
 
 /**
  * Every tenant that one configured read lists. It fails sooner than give fewer: with a short list, one of several
  * tenants could pass for the only one, and a total over all of them would be wrong.
  */
-export function listTenants(parent: Step, source: Membership, link: string | undefined): Promise<Tenant[]> {
+export function listTenants(parent: Step, source: Membership, linkTenantId: string | undefined): Promise<Tenant[]> {
   return runStep(parent, "look_up", async (step) => {
     const purpose = "membership";
     step.record.purpose = purpose;
@@ -47,7 +47,7 @@ export function listTenants(parent: Step, source: Membership, link: string | und
       step,
       asList,
       start,
-      pageFetcher(step, call, { fresh: true, link }),
+      pageFetcher(step, call, { fresh: true, linkTenantId }),
     );
     if (failure && pages.length === 0) throw failure;
     // A refusal of a later page is not passed on as one, because the caller would then try the next source.

@@ -55,21 +55,21 @@ export function credentialOf({ manifest }: Gateway, { list }: Tenancy): string |
 }
 
 /** With many links, asking through each would use up the invocation's requests, so those that were listed when they were made are left alone. */
-function linksToAsk(links: Link[], about: string | undefined): Link[] {
+function linksToAsk(links: Link[], callTenantId: string | undefined): Link[] {
   const usable = links
     .filter(({ refused }) => !refused)
-    .sort((a, b) => Number(b.tenantId === about) - Number(a.tenantId === about));
+    .sort((a, b) => Number(b.tenantId === callTenantId) - Number(a.tenantId === callTenantId));
   if (usable.length <= MAX_CONFINED_LOOK_UPS) return usable;
   return usable
-    .filter(({ tenantId, listedAs }) => tenantId === about || listedAs === undefined)
+    .filter(({ tenantId, listedAs }) => tenantId === callTenantId || listedAs === undefined)
     .slice(0, MAX_CONFINED_LOOK_UPS);
 }
 
 /** The tenants of links that are each confined to one, without those that the person no longer belongs to. */
-async function confinedTenants(step: Step, tenancy: Tenancy, links: Link[], about?: string): Promise<Tenant[]> {
+async function confinedTenants(step: Step, tenancy: Tenancy, links: Link[], callTenantId?: string): Promise<Tenant[]> {
   const listed: Tenant[] = [];
   const removed: string[] = [];
-  for (const { tenantId } of linksToAsk(links, about)) {
+  for (const { tenantId } of linksToAsk(links, callTenantId)) {
     if (findTenant(listed, tenantId)) continue;
     try {
       listed.push(...(await firstNonEmptyList(step, tenancy, tenantId)));
@@ -77,7 +77,7 @@ async function confinedTenants(step: Step, tenancy: Tenancy, links: Link[], abou
     } catch (error) {
       // Keep a tenant whose link was refused, or another could become current. Only calls to that tenant fail.
       const linkIsLost = error instanceof Failure && error.type === "auth_required";
-      if (tenantId === about || !(isRefusal(error) || linkIsLost)) throw error;
+      if (tenantId === callTenantId || !(isRefusal(error) || linkIsLost)) throw error;
     }
   }
   return links
@@ -85,8 +85,8 @@ async function confinedTenants(step: Step, tenancy: Tenancy, links: Link[], abou
     .map(({ tenantId, listedAs }) => findTenant(listed, tenantId) ?? { id: tenantId, ...listedAs });
 }
 
-/** Asks the upstream for the caller's tenants. `about` is the tenant of the current call, whose link is asked first. */
-async function loadMembership(step: Step, tenancy: Tenancy, about?: string): Promise<Tenant[]> {
+/** Asks the upstream for the caller's tenants. `callTenantId` is the tenant of the current call, whose link is asked first. */
+async function loadMembership(step: Step, tenancy: Tenancy, callTenantId?: string): Promise<Tenant[]> {
   const credential = credentialOf(step.gateway, tenancy);
   const links = step.caller.links.filter((link) => link.credential === credential);
   if (credential && links.length === 0) throw linkRequired(step.gateway, step.caller, credential);
@@ -94,7 +94,7 @@ async function loadMembership(step: Step, tenancy: Tenancy, about?: string): Pro
   const allConfined = links.length > 0 && confined.length === links.length;
   const listed = allConfined ? [] : await firstNonEmptyList(step, tenancy, "");
   const unlisted = confined.filter(({ tenantId }) => !findTenant(listed, tenantId));
-  return [...listed, ...(await confinedTenants(step, tenancy, unlisted, about))];
+  return [...listed, ...(await confinedTenants(step, tenancy, unlisted, callTenantId))];
 }
 
 function fromIdentity({ claims, tenant, sponsorId }: Caller, { claim }: Tenancy): Tenant[] {
@@ -103,7 +103,12 @@ function fromIdentity({ claims, tenant, sponsorId }: Caller, { claim }: Tenancy)
   return ids.map((id) => ({ id }));
 }
 
-async function readTenantAccess(step: Step, name: string, freshness: Freshness, about?: string): Promise<TenantAccess> {
+async function readTenantAccess(
+  step: Step,
+  name: string,
+  freshness: Freshness,
+  callTenantId?: string,
+): Promise<TenantAccess> {
   const { gateway, caller } = step;
   const tenancy = tenancyOf(step, name);
   const store = () => userState(gateway.env, caller.userId).tenants;
@@ -130,7 +135,11 @@ async function readTenantAccess(step: Step, name: string, freshness: Freshness, 
     const members =
       usable && stored.members
         ? stored.members
-        : { tenants: await loadMembership({ ...step, caller: linked }, tenancy, about), checkedAt: Date.now(), links };
+        : {
+            tenants: await loadMembership({ ...step, caller: linked }, tenancy, callTenantId),
+            checkedAt: Date.now(),
+            links,
+          };
     if (!usable) await store().set(caller.connectionId, name, { members });
     tenants = narrowed(members.tenants);
   }
@@ -141,14 +150,14 @@ export async function loadTenantAccess(
   step: Step,
   name: string,
   freshness: Freshness,
-  about?: string,
+  callTenantId?: string,
 ): Promise<TenantAccess> {
   const { userId, connectionId } = step.caller;
   const key = `${userId} ${connectionId} ${name}`;
   const known = freshness === "recent" && recent.get(key);
   if (known) return known;
   const readAt = beforeReading();
-  const access = await readTenantAccess(step, name, freshness, about);
+  const access = await readTenantAccess(step, name, freshness, callTenantId);
   recent.set(key, userId, access, readAt);
   return access;
 }

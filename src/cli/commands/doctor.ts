@@ -23,7 +23,7 @@ async function diagnose(options: ServerOptions): Promise<boolean> {
   const server = chooseServer(compiled.manifest, options.server);
   let toolsArePinned = true;
   for (const [name, service] of Object.entries(compiled.compilation.config.services)) {
-    if (!service.mcp || !server.reach.includes(name)) continue;
+    if (!service.mcp || !server.allServices.includes(name)) continue;
     const verdict = await runStage(`tools of ${name}`, () => checkPinnedTools(compiled, name, service));
     toolsArePinned &&= verdict !== "FAILED";
   }

@@ -79,7 +79,7 @@ export const command = new Command("stdio")
     const built = await buildProject(options.preset ? presetProject(options.preset) : options.config);
     const { folder } = built.compilation;
     const server = chooseServer(built.manifest, options.server);
-    const missing = secretsOf(built.manifest, server.reach).filter((name) => !localVariables(folder)[name]);
+    const missing = secretsOf(built.manifest, server.allServices).filter((name) => !localVariables(folder)[name]);
     if (missing.length > 0) {
       throw new UserError(
         `Not set: ${missing.join(", ")}. Set each in the client's "env", or in ${join(folder, ".dev.vars")}.`,

@@ -84,8 +84,8 @@ export function credentialsOf(bundle: Bundle, service: string, baseUrl: string):
     };
   });
   type Candidate = (typeof candidates)[number];
-  const mostUses = Math.max(...candidates.map(({ uses }) => uses));
-  const isRare = ({ uses }: Candidate) => uses < mostUses / 2;
+  const maxUses = Math.max(...candidates.map(({ uses }) => uses));
+  const isRare = ({ uses }: Candidate) => uses < maxUses / 2;
   const isInUrl = ({ credential }: Candidate) => credential.in === "query";
   candidates.sort(
     (a, b) =>

@@ -8,7 +8,7 @@ const MAX_LIST_LENGTH = 300;
 export function signaturesOf({ operations, schemas }: CompiledService): string[] {
   return operations.map(({ operation: { parameters, body } }) => {
     const { properties = {}, required = [] } = view(body?.schema ?? {}, schemas);
-    const named = (place: string) => parameters.filter((each) => each.in === place && !each.supplied);
+    const named = (location: string) => parameters.filter((each) => each.in === location && !each.supplied);
     const fields = Object.entries(properties).filter(([, field]) => !field.readOnly && !field.supplied);
     const lists = {
       query: named("query"),

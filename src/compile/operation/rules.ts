@@ -91,8 +91,8 @@ export function withholdOwnValues(operation: Operation, settings: Settings, cred
   const taken = [...headers, ...key].map((place) => parameterAt(operation, place));
   // Many servers read X_User and x.user as X-User, so no spelling of the caller's header is left to the agent.
   const folded = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, "");
-  const namesCaller = ({ in: place, name }: Parameter) =>
-    place === "header" && settings.callerHeader && folded(name) === folded(settings.callerHeader);
+  const namesCaller = ({ in: location, name }: Parameter) =>
+    location === "header" && settings.callerHeader && folded(name) === folded(settings.callerHeader);
   operation.parameters = operation.parameters.filter((each) => !taken.includes(each) && !namesCaller(each));
 }
 

@@ -138,10 +138,10 @@ export async function describe(context: RequestContext, request: Request): Promi
   if (!route || !mayCall(context, service, route)) throw unknownOperation(context, service, table, method, path);
   const target = await gateway.catalog.target(service, route);
   const { operation, schemas } = target;
-  const heading = { service: service.name, method, path: route.path };
+  const identity = { service: service.name, method, path: route.path };
   const routeIndex = table.routes.indexOf(route);
   const reply = await loadReplyOutline(context, target, routeIndex);
-  if (request.part) return { ...heading, part: request.part, value: openPart(target, reply, request.part) };
+  if (request.part) return { ...identity, part: request.part, value: openPart(target, reply, request.part) };
 
   const recipes = await visibleRecipes(context, (all) =>
     all.filter(({ mentions }) =>
@@ -161,7 +161,7 @@ export async function describe(context: RequestContext, request: Request): Promi
     outlines.some(([, { reduced }]) => reduced) ||
     (operation.description?.length ?? 0) > SHORT_DESCRIPTION;
   return {
-    ...heading,
+    ...identity,
     tool: toolOf(server, route),
     summary: route.summary,
     deprecated: route.deprecated,

@@ -4,7 +4,7 @@ import { canonicalJson, defined, parseJson } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import type { Position } from "../../call/paging/position.ts";
 import { NO_INPUT, withPlace } from "../../call/request/from-values.ts";
-import type { Mark } from "../../call/shape/cut.ts";
+import type { PieceStart } from "../../call/shape/cut.ts";
 import { keysOfPlace, parameterAt, schemaOfPlace } from "../../catalog/places.ts";
 import type { Call, CallRequest } from "../../policy/call.ts";
 import { seal, unseal } from "../../state/sealing.ts";
@@ -17,13 +17,13 @@ export type Continuation =
   | { repeat: Record<string, unknown> };
 
 /** What a `cursor` holds. It is sealed, so its position is the upstream's word and not the agent's. */
-export interface Bookmark {
+export interface CursorState {
   position?: Position;
   /** Inside a reply that was cut: where to go on, the size of a piece, how many pages it was, and its hash. */
-  cut?: [at: Mark, bytes: number, pages: number, hash: string];
+  cut?: [at: PieceStart, bytes: number, pages: number, hash: string];
 }
 
-export type CutBookmark = Bookmark & Required<Pick<Bookmark, "cut">>;
+export type PieceCursorState = CursorState & Required<Pick<CursorState, "cut">>;
 
 /** What a cursor is bound to: it opens only for the same user, request and tenant. */
 export const cursorScope = ({ caller }: Step, { service, route, input, request, tenant }: Call) =>
@@ -39,11 +39,11 @@ export const cursorScope = ({ caller }: Step, { service, route, input, request, 
     tenant?.id,
   ]);
 
-export async function openCursor(step: Step, call: Call): Promise<Bookmark> {
+export async function openCursor(step: Step, call: Call): Promise<CursorState> {
   const { cursor } = call.request;
   if (!cursor) return {};
   const text = await unseal(step.gateway.env, cursorScope(step, call), cursor);
-  if (text !== undefined) return parseJson(text) as Bookmark;
+  if (text !== undefined) return parseJson(text) as CursorState;
   throw new Failure(
     "schema_validation",
     "Nothing was sent: this cursor belongs to another call or tenant. Pass `next` back unchanged, or start again without a cursor.",
@@ -93,15 +93,15 @@ function requestAt(call: Call, position: Position): CallRequest {
   };
 }
 
-/** The arguments that go on from `bookmark`: plain ones where the tool can say the position, and otherwise a cursor. */
+/** The arguments that go on from `cursorState`: plain ones where the tool can say the position, and otherwise a cursor. */
 export async function nextArguments(
   step: Step,
   call: Call,
   continuation: Continuation,
-  bookmark: Bookmark,
+  cursorState: CursorState,
 ): Promise<Record<string, unknown>> {
   const { operation, schemas } = call;
-  const { position = {} } = bookmark;
+  const { position = {} } = cursorState;
   const isArgument = (place: string) => {
     const holder = parameterAt(operation, place) ?? schemaOfPlace(operation, schemas, place);
     return holder !== undefined && !holder.supplied;
@@ -109,9 +109,9 @@ export async function nextArguments(
   // A cursor is bound to its tenant, so it serves where no argument names that.
   const inPath = !call.request.template && operation.tenantPlaces?.some((place) => place.startsWith("path."));
   const namesTenant = !call.tenant || inPath || tenantArguments(call).length > 0;
-  if ("toArguments" in continuation && !bookmark.cut && namesTenant && Object.keys(position).every(isArgument))
+  if ("toArguments" in continuation && !cursorState.cut && namesTenant && Object.keys(position).every(isArgument))
     return defined(continuation.toArguments(requestAt(call, position)));
-  const cursor = await seal(step.gateway.env, cursorScope(step, call), JSON.stringify(bookmark));
+  const cursor = await seal(step.gateway.env, cursorScope(step, call), JSON.stringify(cursorState));
   if ("repeat" in continuation) return defined({ ...continuation.repeat, cursor });
   return defined({ ...continuation.toArguments(requestAt(call, {})), [continuation.cursorName ?? "cursor"]: cursor });
 }

@@ -8,7 +8,7 @@ import { bulkOf, cut, type Piece, sizeOf } from "../../call/shape/cut.ts";
 import { visibleFailure } from "../../call/shape/visible.ts";
 import { admitRequest } from "../../gateway/execute.ts";
 import type { Call, CallRequest } from "../../policy/call.ts";
-import { type Bookmark, type Continuation, type CutBookmark, nextArguments, openCursor } from "./cursor.ts";
+import { type Continuation, type CursorState, nextArguments, openCursor, type PieceCursorState } from "./cursor.ts";
 import type { Envelope, Result } from "./envelope.ts";
 import { type Frame, findPiece, keepPieces } from "./kept-pieces.ts";
 
@@ -35,7 +35,7 @@ function describePiece({ extent, next, resumes }: Piece): string {
     : `The last piece of a cut reply: ${held}.${start}`;
 }
 
-const movedTo = ({ position, cut: [, ...reply] }: CutBookmark, at: number[]): CutBookmark => ({
+const movedTo = ({ position, cut: [, ...reply] }: PieceCursorState, at: number[]): PieceCursorState => ({
   position,
   cut: [at, ...reply],
 });
@@ -44,10 +44,10 @@ async function pieceResult(
   step: Step,
   call: Call,
   continuation: Continuation,
-  bookmark: CutBookmark,
+  cursorState: PieceCursorState,
   { piece, frame: { nextPage, ...frame } }: { piece: Piece; frame: Frame },
 ): Promise<Result> {
-  const following = piece.next ? movedTo(bookmark, piece.next) : nextPage && { position: nextPage };
+  const following = piece.next ? movedTo(cursorState, piece.next) : nextPage && { position: nextPage };
   const envelope: Envelope = {
     ...frame,
     outcome: piece.next ? "partial" : frame.outcome,
@@ -64,13 +64,13 @@ export async function cutResult(
   call: Call,
   continuation: Continuation,
   whole: { envelope: Envelope; bytes: number; pages: Pages },
-  given: Bookmark,
+  given: CursorState,
 ): Promise<Result> {
   const { data, next: _, ...shared } = whole.envelope;
   const { start: position, pageCount, next: nextPage } = whole.pages;
   const limit = step.gateway.manifest.config.limits.resultBytes;
   async function roomForData() {
-    const sample: CutBookmark = { position, cut: [[0], limit, pageCount, "0".repeat(HASH_LENGTH)] };
+    const sample: PieceCursorState = { position, cut: [[0], limit, pageCount, "0".repeat(HASH_LENGTH)] };
     const next = await nextArguments(step, call, continuation, sample);
     return limit - WARNING_BYTES - sizeOf(shared) - Math.max(sizeOf(next), sizeOf(whole.envelope.next));
   }
@@ -85,11 +85,11 @@ export async function cutResult(
   if (!piece)
     throw new Failure("too_large", `This reply cannot be cut to ${limit} bytes. Use \`select\` to ask for less.`);
 
-  const bookmark: CutBookmark = { position, cut: [at, bytes, pageCount, hash] };
+  const cursorState: PieceCursorState = { position, cut: [at, bytes, pageCount, hash] };
   const frame = { ...shared, nextPage };
   if (piece.next && whole.bytes >= MIN_PIECES_TO_KEEP * limit)
-    await keepPieces(step, call, movedTo(bookmark, piece.next), data, frame);
-  return pieceResult(step, call, continuation, bookmark, { piece, frame });
+    await keepPieces(step, call, movedTo(cursorState, piece.next), data, frame);
+  return pieceResult(step, call, continuation, cursorState, { piece, frame });
 }
 
 /** The piece that a request's cursor points to, if it was kept. The request passes the gate like any other. */

@@ -9,7 +9,7 @@ import type { ReadDone, ReadRange } from "../../gateway/read.ts";
 import type { Call } from "../../policy/call.ts";
 import { scriptHint } from "../../policy/scripts.ts";
 import type { Continuation } from "./cursor.ts";
-import { type Bookmark, nextArguments } from "./cursor.ts";
+import { type CursorState, nextArguments } from "./cursor.ts";
 import type { Envelope, Result } from "./envelope.ts";
 import { fits, serializeEnvelope } from "./envelope.ts";
 import { cutResult } from "./pieces.ts";
@@ -34,9 +34,9 @@ function coverageWarning(
 }
 
 /** The pages that a read should fetch. Each piece of a cut reply needs the same pages as the first. */
-export function rangeOf({ gateway }: Step, { request }: Call, bookmark: Bookmark): ReadRange {
-  const pages = bookmark.cut?.[2] ?? Math.min(request.pages ?? 1, gateway.manifest.config.limits.pages);
-  return { start: bookmark.position ?? {}, pages };
+export function rangeOf({ gateway }: Step, { request }: Call, cursorState: CursorState): ReadRange {
+  const pages = cursorState.cut?.[2] ?? Math.min(request.pages ?? 1, gateway.manifest.config.limits.pages);
+  return { start: cursorState.position ?? {}, pages };
 }
 
 /** Applies `select` to a read's outcome, says whether it is whole, and cuts it to size. */
@@ -44,13 +44,13 @@ export async function readResult(
   step: Step,
   read: ReadDone,
   continuation: Continuation,
-  bookmark: Bookmark,
+  cursorState: CursorState,
 ): Promise<Result> {
   const { limits } = step.gateway.manifest.config;
   const { call, pages, tenant, source, blocks } = read;
   const { select, pages: asked = 1, narrow } = call.request;
   const { first, shortfall, failure } = pages;
-  if (bookmark.cut && failure) throw visibleFailure(call.request, failure);
+  if (cursorState.cut && failure) throw visibleFailure(call.request, failure);
   const warnings = [...read.warnings];
   if (asked > limits.pages && pages.next)
     warnings.push(`\`pages\` was lowered to ${limits.pages}, the most for one call.`);
@@ -75,7 +75,7 @@ export async function readResult(
     source,
   };
   const text = serializeEnvelope(envelope, data === read.data ? read.json : undefined);
-  if (!bookmark.cut && fits(text, limits.resultBytes)) return { envelope, text, blocks };
-  const piece = await cutResult(step, call, continuation, { envelope, bytes: text.length, pages }, bookmark);
-  return bookmark.cut ? piece : { ...piece, blocks };
+  if (!cursorState.cut && fits(text, limits.resultBytes)) return { envelope, text, blocks };
+  const piece = await cutResult(step, call, continuation, { envelope, bytes: text.length, pages }, cursorState);
+  return cursorState.cut ? piece : { ...piece, blocks };
 }

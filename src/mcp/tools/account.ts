@@ -15,7 +15,7 @@ import { LOCAL_CHANGE, LOCAL_READ } from "../toolset.ts";
 import { usableServices } from "./usable.ts";
 
 const credentialsOf = (context: RequestContext) =>
-  personalCredentials(context.gateway, { reach: usableServices(context).map(({ name }) => name) });
+  personalCredentials(context.gateway, { allServices: usableServices(context).map(({ name }) => name) });
 const exists = (context: RequestContext) => personalCredentials(context.gateway, context.server).length > 0;
 
 const linksOf = async ({ gateway, caller }: RequestContext) =>

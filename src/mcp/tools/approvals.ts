@@ -27,7 +27,7 @@ const hasWritingScript = (context: RequestContext) =>
   usableSavedScripts(context).some(([, script]) => declaresWrites(script));
 const exists = (context: RequestContext) =>
   hasWritingScript(context) ||
-  context.server.reach.some((name) =>
+  context.server.allServices.some((name) =>
     (serverHasScripts(context) ? hasWrites : hasDrafts)(context.gateway.manifest.services[name]),
   );
 const listed = (context: RequestContext) =>

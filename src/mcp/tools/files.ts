@@ -21,7 +21,7 @@ export const fileTools = fixedToolset([
       "Gives a link where a person or curl puts one file, and its handle. Then write {handle} in a file field.",
     annotations: { ...LOCAL_CHANGE, idempotentHint: false },
     input: {},
-    exists: ({ gateway, server }) => server.reach.some((name) => gateway.manifest.services[name]?.uploads),
+    exists: ({ gateway, server }) => server.allServices.some((name) => gateway.manifest.services[name]?.uploads),
     listed: mayUpload,
     async run(step) {
       if (!mayUpload(step)) throw new Failure("forbidden", "This connection may make no call that takes a file.");
@@ -31,6 +31,7 @@ export const fileTools = fixedToolset([
         handle,
         url,
         expiresAt,
+        // This result field is public, so it keeps its name. Other code says `maxBytes`.
         mostBytes: step.gateway.manifest.config.limits.uploadBytes,
         curl: `curl -F file=@FILE ${url}`,
       });

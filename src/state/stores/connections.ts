@@ -28,7 +28,10 @@ export interface Connection {
   apiScopes?: string[];
   /** The OAuth provider's own id for the grant. */
   grantId?: string;
-  /** By credential, the `tenantId` of each link that it may use. It may use every link of any other credential. */
+  /**
+   * The links that the connection may use: by credential, the `tenantId` of each. It may use every link of a credential
+   * that is not listed. The field is stored under this name; other code says `allowedLinks`.
+   */
   reaches?: Record<string, string[]>;
 }
 

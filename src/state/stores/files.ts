@@ -79,18 +79,18 @@ export class FileStore extends Store {
     handle: string,
     content: ReadableStream<Uint8Array>,
     label: Pick<FileInfo, "name" | "mediaType">,
-    limit: { most: number; exact?: number },
+    limit: { maxBytes: number; exact?: number },
   ): Promise<Receipt> {
     if (this.#receiving.has(handle) || this.info(handle)) return "taken";
     const { stored } = this.sql.exec<{ stored: number }>("SELECT total(info ->> 'size') AS stored FROM files").one();
-    if (stored + (limit.exact ?? limit.most) > MAX_STORED_BYTES) return "full";
+    if (stored + (limit.exact ?? limit.maxBytes) > MAX_STORED_BYTES) return "full";
     const deleteChunks = () => this.sql.exec("DELETE FROM file_chunks WHERE handle = ?", handle);
     this.#receiving.add(handle);
     try {
       deleteChunks();
       this.sql.exec("INSERT OR REPLACE INTO files VALUES (?, NULL, ?)", handle, Date.now() + FILE_LIFETIME_MS);
       await this.sweepBy(Date.now() + FILE_LIFETIME_MS);
-      const written = await this.#write(handle, content, limit.most).catch(() => "cut_short" as const);
+      const written = await this.#write(handle, content, limit.maxBytes).catch(() => "cut_short" as const);
       if (typeof written === "string" || written.size !== (limit.exact ?? written.size)) {
         deleteChunks();
         return typeof written === "string" ? written : "cut_short";

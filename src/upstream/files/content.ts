@@ -45,11 +45,11 @@ async function describeFile({ gateway, caller }: Step, file: MarkedFile): Promis
     );
   }
   const bytes = inlineBytes(file);
-  const most = gateway.manifest.config.limits.inlineFileBytes;
-  if (bytes.length > most)
+  const maxBytes = gateway.manifest.config.limits.inlineFileBytes;
+  if (bytes.length > maxBytes)
     throw new Failure(
       "too_large",
-      `Nothing was sent: a file inside a call may have ${most} bytes. Use an upload link.`,
+      `Nothing was sent: a file inside a call may have ${maxBytes} bytes. Use an upload link.`,
     );
   const fallback = file.text === undefined ? "application/octet-stream" : "text/plain";
   return { name: name ?? "file", mediaType: mediaType ?? fallback, size: bytes.length, sha256: await sha256(bytes) };
@@ -62,12 +62,12 @@ export async function carriedFiles(step: Step, call: Call): Promise<Map<MarkedFi
   let total = 0;
   for (const file of filesIn(call.input.body)) {
     const described = await describeFile(step, file);
-    const most = file[FILE] === "base64" ? Math.min(uploadBytes, MAX_BASE64_BYTES) : uploadBytes;
+    const maxBytes = file[FILE] === "base64" ? Math.min(uploadBytes, MAX_BASE64_BYTES) : uploadBytes;
     total += described.size;
-    if (total > most)
+    if (total > maxBytes)
       throw new Failure(
         "too_large",
-        `Nothing was sent: this request's files may add up to ${most} bytes. Send fewer or smaller ones.`,
+        `Nothing was sent: this request's files may add up to ${maxBytes} bytes. Send fewer or smaller ones.`,
       );
     carried.set(file, described);
   }

@@ -77,10 +77,10 @@ function encodeBody(body: Body, value: unknown): { type: string; content: string
 
 /** Serializes a call. The file fields of `input.body` must already hold a `File`: see `withFiles`. */
 export function buildRequest({ service, route, operation, input, path }: Call): Outgoing {
-  const styled = (place: Parameter["in"], values: Record<string, unknown>) =>
+  const styled = (location: Parameter["in"], values: Record<string, unknown>) =>
     Object.entries(values).map(([name, given]) => {
       const parameter: Partial<Parameter> =
-        operation.parameters.find((each) => each.in === place && each.name === name) ?? {};
+        operation.parameters.find((each) => each.in === location && each.name === name) ?? {};
       return { name, parameter, value: asContent(parameter, given) };
     });
   const query = joined(

@@ -24,7 +24,7 @@ export function linkedAccounts(c: PageContext, connections: Connection[]): Html 
   const { gateway } = c.env;
   const { config, services } = gateway.manifest;
   const { links } = viewerOf(c);
-  const linkable = personalCredentials(gateway, { reach: Object.keys(services) });
+  const linkable = personalCredentials(gateway, { allServices: Object.keys(services) });
   if (links.length === 0 && linkable.length === 0) return false;
   const refusedFirst = links.toSorted((a, b) => Number(b.refused ?? 0) - Number(a.refused ?? 0));
   const rows = refusedFirst.map(({ credential, tenantId, listedAs, linkedAt, refused }) => [

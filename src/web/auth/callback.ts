@@ -15,7 +15,7 @@ import { clearCookie, readSealed } from "../cookies.ts";
 import { renderMessage } from "../layout.ts";
 import { redirectToJoin } from "../people/join.ts";
 import { startSession } from "../session.ts";
-import { type Flow, flowCookie, type Goal, linkOrReachGoal, reachGoal } from "./flow.ts";
+import { completeGoal, type Flow, flowCookie, type Goal, linkThenCompleteGoal } from "./flow.ts";
 import { redirectToLinked } from "./link.ts";
 import { nameLinkedTenant } from "./link-checks.ts";
 import { explainFailedSignIn, explainProviderError } from "./provider-errors.ts";
@@ -65,7 +65,7 @@ async function finishSignIn(c: PageContext, credential: string, goal: Goal, { pr
   });
   await startSession(c, session);
   if (linked) await nameLinkedTenant(gateway, holder.userId, key);
-  return linkOrReachGoal(c, holder, goal, linked ? { [credential]: [tenantId] } : undefined);
+  return linkThenCompleteGoal(c, holder, goal, linked ? { [credential]: [tenantId] } : undefined);
 }
 
 async function finishLink(c: PageContext, { credential, goal, link }: Flow, { profile, tokens, tenantId }: Grant) {
@@ -82,7 +82,9 @@ async function finishLink(c: PageContext, { credential, goal, link }: Flow, { pr
     await userState(gateway.env, person.userId).connections.allowLink(key, link.connectionId);
   await saveLink(gateway, person, key, tokens, { isSignInAccount });
   await nameLinkedTenant(gateway, person.userId, key);
-  return goal ? reachGoal(c, person, goal) : redirectToLinked(c, credential, { user: person.userId, tenant: tenantId });
+  return goal
+    ? completeGoal(c, person, goal)
+    : redirectToLinked(c, credential, { user: person.userId, tenant: tenantId });
 }
 
 /** Where every provider sends people back. */

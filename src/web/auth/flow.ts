@@ -4,7 +4,7 @@ import { personalCredentials } from "../../auth/credentials/links.ts";
 import { registerClient } from "../../auth/credentials/registration.ts";
 import type { Holder } from "../../auth/identity/caller.ts";
 import { enrol, loadPerson, OWNER } from "../../auth/identity/people.ts";
-import { type Attempt, authorizationUrl } from "../../auth/identity/upstream-sign-in.ts";
+import { authorizationUrl, type FlowSecrets } from "../../auth/identity/upstream-sign-in.ts";
 import { checkAdminKey, throttled } from "../../auth/limits.ts";
 import { newConnectionId } from "../../auth/oauth/connections.ts";
 import { type GrantProps, oauthApi } from "../../auth/oauth/server.ts";
@@ -31,11 +31,14 @@ export interface Consent {
 /** What a sign-in is for: to connect a client, or to open a page. */
 export type Goal = { consent: Consent } | { returnTo: string };
 
-/** A visit to a provider. It lives in a sealed cookie, which ties it to one browser and costs no storage. */
-export interface Flow extends Attempt {
+/**
+ * One authorization request to a provider, from the redirect to the callback. It is kept in a sealed cookie, which ties
+ * it to one browser and costs no storage.
+ */
+export interface Flow extends FlowSecrets {
   credential: string;
   goal?: Goal;
-  /** The OAuth client that was registered for this visit. */
+  /** The OAuth client that was registered for this request. */
   client?: RegisteredClient;
   /** Set where someone who is already signed in links an account. */
   link?: Holder & { viewerId: string; connectionId?: string; allConnections?: boolean };
@@ -46,7 +49,7 @@ const MAX_COOKIE_LENGTH = 3900;
 
 export const flowCookie = (state: string): string => `flow-${state.replace(/\W/g, "").slice(0, 8)}`;
 
-export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attempt>): Promise<Response> {
+export async function redirectToProvider(c: PageContext, plan: Omit<Flow, keyof FlowSecrets>): Promise<Response> {
   const provider = providerOf(c.env.gateway, plan.credential);
   if (!provider) return c.notFound();
   const flow: Flow = { ...plan, state: randomHex(), verifier: randomHex(32), nonce: randomHex() };
@@ -65,12 +68,15 @@ export async function visitProvider(c: PageContext, plan: Omit<Flow, keyof Attem
 export const denyClient = (c: PageContext, { request }: Consent): Response =>
   c.redirect(authorizationErrorRedirect(request, "access_denied"), 303);
 
-/** `reaches` are the links that this sign-in made, to which the connection is then confined. */
-export async function reachGoal(
+/**
+ * Opens the page, or connects the client, that the sign-in was for. `allowedLinks` are the links that this sign-in
+ * made, to which the new connection is confined.
+ */
+export async function completeGoal(
   c: PageContext,
   { userId, name }: Holder,
   goal: Goal,
-  reaches?: Record<string, string[]>,
+  allowedLinks?: Record<string, string[]>,
 ): Promise<Response> {
   if ("returnTo" in goal) return c.redirect(goal.returnTo, 303);
   const { gateway } = c.env;
@@ -83,7 +89,7 @@ export async function reachGoal(
     client,
     scopes: request.scope,
     servers: [server],
-    reaches,
+    reaches: allowedLinks,
     ...times,
   });
   await recordEvent(gateway, {
@@ -101,11 +107,11 @@ export async function reachGoal(
 }
 
 /** An upstream that nobody signs in through is linked on the way, so that the client's first call works. */
-export async function linkOrReachGoal(
+export async function linkThenCompleteGoal(
   c: PageContext,
   holder: Holder,
   goal: Goal,
-  reaches?: Record<string, string[]>,
+  allowedLinks?: Record<string, string[]>,
 ): Promise<Response> {
   const { gateway } = c.env;
   const server = "consent" in goal ? gateway.manifest.servers[goal.consent.server] : undefined;
@@ -116,8 +122,8 @@ export async function linkOrReachGoal(
     provider &&
     !signsIn(provider.credential) &&
     !(await loadPerson(gateway, holder.userId))?.links.some((link) => link.credential === only);
-  if (!wanted) return reachGoal(c, holder, goal, reaches);
-  return visitProvider(c, {
+  if (!wanted) return completeGoal(c, holder, goal, allowedLinks);
+  return redirectToProvider(c, {
     credential: only,
     goal,
     link: { userId: holder.userId, name: holder.name, viewerId: holder.userId },
@@ -137,9 +143,9 @@ export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response 
   const [key, via] = [formOf(c).get("admin_key") ?? "", formOf(c).get("via") ?? ""];
   if (!key && via === THIS_SESSION) {
     if (!c.var.viewer) return words(c).sessionEnded;
-    return wasShownToViewer(c) ? linkOrReachGoal(c, c.var.viewer, goal) : words(c).sessionChanged;
+    return wasShownToViewer(c) ? linkThenCompleteGoal(c, c.var.viewer, goal) : words(c).sessionChanged;
   }
-  if (!key && providersFor(c).includes(via)) return visitProvider(c, { credential: via, goal });
+  if (!key && providersFor(c).includes(via)) return redirectToProvider(c, { credential: via, goal });
   if (!key) return words(c).noKey;
   const verdict = await checkAdminKey(gateway, c.req.raw, key);
   if (typeof verdict === "object") return tooManyAttempts(c, verdict.retryAfter);
@@ -152,5 +158,5 @@ export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response 
   });
   if (!verdict) return words(c).wrongKey;
   await startSession(c, session);
-  return linkOrReachGoal(c, { userId: session.userId, name: OWNER.name }, goal);
+  return linkThenCompleteGoal(c, { userId: session.userId, name: OWNER.name }, goal);
 }

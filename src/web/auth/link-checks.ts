@@ -16,7 +16,7 @@ import type { LinkKey } from "../../state/stores/links.ts";
 const MAX_CANDIDATE_READS = 6;
 
 const serverOffering = ({ manifest }: Gateway, service = "") =>
-  Object.values(manifest.servers).find(({ reach }) => reach.includes(service));
+  Object.values(manifest.servers).find(({ allServices }) => allServices.includes(service));
 
 /**
  * Tries a person's key with one read. Only a 401 refuses it: a good key can lack the right to one operation, and an

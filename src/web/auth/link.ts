@@ -12,7 +12,7 @@ import { renderMessage, renderPage } from "../layout.ts";
 import { viewerOf } from "../session.ts";
 import { signInUrl } from "../stale-form.ts";
 import { escapeUntrusted, type Html } from "../text.ts";
-import { visitProvider } from "./flow.ts";
+import { redirectToProvider } from "./flow.ts";
 import { tryKey } from "./link-checks.ts";
 import { words } from "./words.ts";
 
@@ -121,7 +121,7 @@ export async function link(c: PageContext): Promise<Response> {
   }
   if (credential.type !== "oauth2") return linkKey(c, linking);
   const usedBy = { connectionId: c.req.query("connection"), allConnections: formOf(c).has("all_connections") };
-  return visitProvider(c, {
+  return redirectToProvider(c, {
     credential: name,
     link: { userId: holder.userId, name: holder.name, viewerId: viewer.userId, ...usedBy },
   });

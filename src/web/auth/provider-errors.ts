@@ -45,8 +45,8 @@ const words = wording(
 
 type Cause = "declined" | "outage" | "scopes" | "settings" | "unverified";
 
-/** As much of a visit to a provider as it takes to start it again. */
-interface Visit {
+/** The parts of a failed authorization request that are needed to start it again. */
+interface FailedFlow {
   credential: string;
   goal?: { consent: { request: AuthRequest } } | { returnTo: string };
   link?: { userId: string; connectionId?: string };
@@ -82,7 +82,7 @@ function consentUrl({
   return `/authorize?${new URLSearchParams(Object.entries(given).filter((entry): entry is [string, string] => Boolean(entry[1])))}`;
 }
 
-function retryUrl({ credential, goal, link }: Visit): string {
+function retryUrl({ credential, goal, link }: FailedFlow): string {
   if (goal && "consent" in goal) return consentUrl(goal.consent.request);
   if (!link) return `/sign-in?${new URLSearchParams({ to: goal?.returnTo ?? "/" })}`;
   const connection = link.connectionId && { connection: link.connectionId };
@@ -90,34 +90,38 @@ function retryUrl({ credential, goal, link }: Visit): string {
 }
 
 /** Nobody is signed in yet, so the owner's object keeps the record. */
-async function report({ env: { gateway } }: PageContext, { credential }: Visit, code: string): Promise<void> {
+async function report({ env: { gateway } }: PageContext, { credential }: FailedFlow, code: string): Promise<void> {
   log({ event: "sign_in_failed", credential, code });
   const { userId } = await enrol(gateway, OWNER);
   await recordEvent(gateway, { event: "sign_in_failed", userId, user: "unknown", subject: credential, outcome: code });
 }
 
-function renderCause(c: PageContext, visit: Visit, cause: Cause, details?: string) {
+function renderCause(c: PageContext, flow: FailedFlow, cause: Cause, details?: string) {
   const t = words(c);
-  const sentence = t[cause](labelOf(c.env.gateway.manifest.config, visit.credential));
+  const sentence = t[cause](labelOf(c.env.gateway.manifest.config, flow.credential));
   const message = html`${sentence}${details && html`<br><small>${t.details} <span lang="en">${escapeUntrusted(details.slice(0, MAX_DETAIL_LENGTH))}</span></small>`}`;
   const status = cause === "declined" ? 400 : 502;
-  return renderMessage(c, status, t.title, message, { href: retryUrl(visit), label: t.tryAgain });
+  return renderMessage(c, status, t.title, message, { href: retryUrl(flow), label: t.tryAgain });
 }
 
 /** The provider sent the person back with an error in place of a code. */
-export async function explainProviderError(c: PageContext, visit: Visit, query: URLSearchParams): Promise<Response> {
+export async function explainProviderError(
+  c: PageContext,
+  flow: FailedFlow,
+  query: URLSearchParams,
+): Promise<Response> {
   const code = /^[\w.-]{1,60}$/.exec(query.get("error") ?? "")?.[0] ?? "no_code";
   const cause = causeOf(code);
-  await report(c, visit, code);
-  if (cause === "declined" && visit.goal && "consent" in visit.goal)
-    return c.redirect(authorizationErrorRedirect(visit.goal.consent.request, "access_denied"), 303);
-  return renderCause(c, visit, cause, [code, query.get("error_description")].filter(Boolean).join(": "));
+  await report(c, flow, code);
+  if (cause === "declined" && flow.goal && "consent" in flow.goal)
+    return c.redirect(authorizationErrorRedirect(flow.goal.consent.request, "access_denied"), 303);
+  return renderCause(c, flow, cause, [code, query.get("error_description")].filter(Boolean).join(": "));
 }
 
 /** One of the gateway's own requests to the provider failed. */
-export async function explainFailedSignIn(c: PageContext, visit: Visit, error: unknown): Promise<Response> {
-  if (!(error instanceof Failure)) logError(error, { credential: visit.credential });
-  await report(c, visit, error instanceof Failure ? error.type : "unverified");
-  if (!(error instanceof Failure) || error.type === "auth_required") return renderCause(c, visit, "unverified");
-  return renderCause(c, visit, error.type === "upstream_failure" ? "outage" : "settings", error.message);
+export async function explainFailedSignIn(c: PageContext, flow: FailedFlow, error: unknown): Promise<Response> {
+  if (!(error instanceof Failure)) logError(error, { credential: flow.credential });
+  await report(c, flow, error instanceof Failure ? error.type : "unverified");
+  if (!(error instanceof Failure) || error.type === "auth_required") return renderCause(c, flow, "unverified");
+  return renderCause(c, flow, error.type === "upstream_failure" ? "outage" : "settings", error.message);
 }

@@ -34,13 +34,13 @@ function labelOf(name: string | undefined, type: string | undefined) {
 }
 
 /** Breaks off a body that declares no length once it is too long. */
-function capped(body: ReadableStream<Uint8Array>, most: number): ReadableStream<Uint8Array> {
+function capped(body: ReadableStream<Uint8Array>, maxBytes: number): ReadableStream<Uint8Array> {
   let size = 0;
   return body.pipeThrough(
     new TransformStream({
       transform(chunk, controller) {
         size += chunk.length;
-        if (size > most) controller.error(new RangeError("too large"));
+        if (size > maxBytes) controller.error(new RangeError("too large"));
         else controller.enqueue(chunk);
       },
     }),
@@ -49,24 +49,24 @@ function capped(body: ReadableStream<Uint8Array>, most: number): ReadableStream<
 
 async function store(c: PageContext, caller: Caller, handle: string): Promise<Receipt | "missing"> {
   const { env, manifest } = c.env.gateway;
-  const most = manifest.config.limits.uploadBytes;
+  const maxBytes = manifest.config.limits.uploadBytes;
   const { body } = c.req.raw;
   const [type, length] = [c.req.header("content-type"), c.req.header("content-length")];
   if (!body || length === "0") return "missing";
-  if (Number(length) > most + FORM_OVERHEAD) return "too_large";
+  if (Number(length) > maxBytes + FORM_OVERHEAD) return "too_large";
   const { files } = userState(env, caller.userId);
   if (!type?.startsWith("multipart/form-data"))
     return files.receive(handle, body, labelOf(c.req.query("name"), type), {
-      most,
+      maxBytes,
       exact: length ? Number(length) : undefined,
     });
-  const form = await new Response(capped(body, most + FORM_OVERHEAD), { headers: { "content-type": type } })
+  const form = await new Response(capped(body, maxBytes + FORM_OVERHEAD), { headers: { "content-type": type } })
     .formData()
     .catch((error) => (error instanceof RangeError ? "too_large" : "cut_short"));
   if (typeof form === "string") return form;
   const [file, ...others] = [...form.values()].filter((value) => value instanceof File);
   if (!file?.size || others.length > 0) return "missing";
-  return files.receive(handle, file.stream(), labelOf(file.name, file.type), { most, exact: file.size });
+  return files.receive(handle, file.stream(), labelOf(file.name, file.type), { maxBytes, exact: file.size });
 }
 
 export async function receiveUpload(c: PageContext, caller: Caller, handle: string): Promise<Response> {

@@ -3,16 +3,16 @@
 import { scriptLine, send } from "./host.js";
 
 // `await` and JSON.stringify look for these on any object.
-const PROBED_NAMES = new Set(["then", "toJSON"]);
-const MAX_NAMES_PER_PLACE = 50;
+const IGNORED_NAMES = new Set(["then", "toJSON"]);
+const MAX_NAMES_PER_GROUP = 50;
 
-function createWatcher(place) {
+function createWatcher(group) {
   const reported = new Set();
   function get(target, name, receiver) {
     if (typeof name === "symbol" || name in target) return Reflect.get(target, name, receiver);
-    if (!reported.has(name) && !PROBED_NAMES.has(name) && reported.size < MAX_NAMES_PER_PLACE) {
+    if (!reported.has(name) && !IGNORED_NAMES.has(name) && reported.size < MAX_NAMES_PER_GROUP) {
       reported.add(name);
-      send({ type: "miss", place, name: name.slice(0, 100), line: scriptLine() });
+      send({ type: "miss", group, name: name.slice(0, 100), line: scriptLine() });
     }
     return undefined;
   }
@@ -21,9 +21,9 @@ function createWatcher(place) {
 
 const watchers = new Map();
 
-function watcherOf(place) {
-  if (!watchers.has(place)) watchers.set(place, createWatcher(place));
-  return watchers.get(place);
+function watcherOf(group) {
+  if (!watchers.has(group)) watchers.set(group, createWatcher(group));
+  return watchers.get(group);
 }
 
 // Each object is copied onto its prototype. After setPrototypeOf, QuickJS would keep a table of fields for each one.
@@ -41,12 +41,12 @@ function copyOnto(prototype, value, nested) {
   return copy;
 }
 
-/** `data` with its objects watched. The host's `layout` numbers each place in it, and names the fields that hold objects. */
+/** A copy of `data` whose objects report missing fields. `layout` numbers the group of objects at each path. */
 export function watchFields(data, layout) {
   if (!layout) return data;
   const used = [];
-  function prepare({ name, place, nested }) {
-    const watcher = watcherOf(place);
+  function prepare({ name, group, nested }) {
+    const watcher = watcherOf(group);
     used.push(watcher);
     return { name, prototype: watcher.prototype, nested: nested.map(prepare) };
   }

@@ -20,6 +20,7 @@ export type Row = {
   created_at: number;
   expires_at: number;
   changed_at: number;
+  /** The `DraftMetadata`, as JSON. The column keeps the name that it was released with. */
   heading: string;
   decision: string | null;
   plan_id: string | null;

@@ -1,7 +1,7 @@
 // Turns a stored write into the cells of one row.
 import type { Change, DraftContent } from "../../../approvals/content.ts";
 import type { Names } from "../../../approvals/names/look-up.ts";
-import { fieldKeys, stepsOf } from "../../../approvals/places.ts";
+import { fieldKeys, segmentsOf } from "../../../approvals/places.ts";
 import type { Draft } from "../../../state/stores/drafts/types.ts";
 
 /** A draft, or a step of a plan, with all that its row needs. */
@@ -51,18 +51,18 @@ export const clearsValue = ({ kind, old, value }: Cell): boolean =>
 type Location = Pick<Cell, "field" | "line" | "inner">;
 
 function locate(place: string): Location {
-  const steps = stepsOf(place);
+  const segments = segmentsOf(place);
   const pathTo = (end: number) =>
-    steps
+    segments
       .slice(0, end)
       .map(({ key }, index) => (key === undefined ? "[]" : `${index > 0 ? "." : ""}${key.replaceAll(".", "\\.")}`))
       .join("");
-  const [part = "", ...keys] = fieldKeys(steps);
-  const listAt = steps.findIndex(({ item }) => item !== undefined);
-  const [line, ...inner] = steps.flatMap(({ item }) => item ?? []);
+  const [part = "", ...keys] = fieldKeys(segments);
+  const listAt = segments.findIndex(({ item }) => item !== undefined);
+  const [line, ...inner] = segments.flatMap(({ item }) => item ?? []);
   const list = listAt < 0 ? undefined : { path: pathTo(listAt), depth: listAt - 1 };
   const positions = inner.map((item) => (/^\d+$/.test(item) ? Number(item) + 1 : item));
-  return { field: { path: pathTo(steps.length), part, keys, list }, line, inner: positions.join("-") || undefined };
+  return { field: { path: pathTo(segments.length), part, keys, list }, line, inner: positions.join("-") || undefined };
 }
 
 /** Returns a function that gives a write's cells. It remembers places, because every row repeats them. */

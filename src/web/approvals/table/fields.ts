@@ -1,6 +1,6 @@
 // What the catalog and the configuration say of a field: its label, and how its values are shown.
 import { labelOf } from "../../../approvals/content.ts";
-import { fieldKeys, stepsOf } from "../../../approvals/places.ts";
+import { fieldKeys, segmentsOf } from "../../../approvals/places.ts";
 import { own } from "../../../base/json.ts";
 import type { Target } from "../../../catalog/catalog.ts";
 import { routeByKey } from "../../../catalog/format.ts";
@@ -72,7 +72,7 @@ const ifShort = (label: string | undefined) => (label && label.length <= MAX_LAB
 
 /** The label of a place in a record, such as `details[0].amount`, or else the place itself. */
 export function labelAt(target: Target | undefined, place: string): string {
-  const keys = fieldKeys(stepsOf(place));
+  const keys = fieldKeys(segmentsOf(place));
   const label = configuredLabel(target, keys).label ?? ifShort(labelOf(bodySchemaAt(target, keys)));
   return label ? `${label} (${place})` : place;
 }
