@@ -22,8 +22,6 @@ export interface LookUpOptions {
   base: Input;
   variables?: Record<string, unknown>;
   tenant?: Tenant;
-  /** Which of the caller's linked accounts to use, by its tenant, where the call has no tenant to choose it. */
-  linkTenantId?: string;
   /** The saved script whose rights the read uses, in place of those of the caller's own tools. */
   narrow?: CallRequest["narrow"];
 }
@@ -85,11 +83,11 @@ export function lookUp(
   read: LookUp,
   options: LookUpOptions,
 ): Promise<{ call: AdmittedCall; answer: Answer }> {
-  const { purpose, tenant, linkTenantId } = options;
+  const { purpose, tenant } = options;
   return runStep(parent, "look_up", async (step) => {
     Object.assign(step.record, { purpose, tenant: tenant?.id.toString() });
     const call = await admitLookUp(step, serviceName, read, options);
-    const answer = await exchange(step, call, { fresh: true, linkTenantId });
+    const answer = await exchange(step, call, { fresh: true });
     checkReplyTenant(step, call, answer.data);
     return { call, answer };
   });

@@ -8,7 +8,7 @@ import { secretNames } from "../config/common.ts";
 import type { Built } from "./build-project.ts";
 import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "./platform.ts";
 import { ensureLocalSecrets, OWN_SECRETS } from "./secrets.ts";
-import { type Activity, COMMAND_HEADER, CONTROL_HEADER, type Control, drainingEntry } from "./serve/drain.ts";
+import { COMMAND_HEADER, CONTROL_HEADER, type Control, drainingEntry, type WorkInFlight } from "./serve/drain.ts";
 
 export interface RuntimeOptions {
   /** 0 takes any free port. */
@@ -89,7 +89,7 @@ export async function startRuntime(
   const control: Control = async (command) => {
     const headers = { [CONTROL_HEADER]: controlKey, [COMMAND_HEADER]: command };
     const response = await fetch(await miniflare.ready, { headers, signal: AbortSignal.timeout(5000) });
-    return (await response.json()) as Activity;
+    return (await response.json()) as WorkInFlight;
   };
   try {
     const url = await miniflare.unsafeGetDirectURL();

@@ -7,11 +7,11 @@ import { type Compilation, type CompiledOperation, matchesNothing, operationName
 import type { LoadedConfig } from "./config/load.ts";
 import type { McpSource } from "./mcp/document.ts";
 import { pagingOf } from "./operation/paging.ts";
-import type { Entry, ReadOperation } from "./operation/read.ts";
+import type { OperationEntry, ReadOperation } from "./operation/read.ts";
 import {
   addExamples,
-  applyRules,
   claimIdempotencyKey,
+  compileRules,
   markTenant,
   ruleInList,
   withholdOwnValues,
@@ -29,16 +29,16 @@ export interface Curation {
   usedRules: Set<string>;
 }
 
-const matchesEntry = (selector: string, entry: Entry) =>
+const matchesEntry = (selector: string, entry: OperationEntry) =>
   selector === "x-mcp" ? entry.marked === true : selects(selector, entry);
 
-export function isIncluded({ include, exclude }: Service, entry: Entry): boolean {
+export function isIncluded({ include, exclude }: Service, entry: OperationEntry): boolean {
   const wanted = include?.some((selector) => matchesEntry(selector, entry)) ?? true;
   return wanted && entry.marked !== false && !exclude.some((selector) => matchesEntry(selector, entry));
 }
 
 /** Reports selectors that match nothing. An exact key of `operations` fails the build, as its guards would be lost. */
-export function checkSelectors({ loaded, name, service }: Curation, entries: Entry[]): void {
+export function checkSelectors({ loaded, name, service }: Curation, entries: OperationEntry[]): void {
   const written = [
     ...(service.include ?? []).map((selector, at) => ({ selector, key: ["include", at] })),
     ...service.exclude.map((selector, at) => ({ selector, key: ["exclude", at] })),
@@ -54,7 +54,7 @@ export function checkSelectors({ loaded, name, service }: Curation, entries: Ent
 }
 
 /** Applies the configuration to one operation of the document. */
-export function curate(curation: Curation, entry: Entry, read: ReadOperation): CompiledOperation {
+export function curate(curation: Curation, entry: OperationEntry, read: ReadOperation): CompiledOperation {
   const { loaded, service, compiler, usedRules } = curation;
   const { route, operation, keywords } = read;
   const matching = Object.entries(service.operations).filter(([selector]) => matchesEntry(selector, entry));
@@ -68,7 +68,7 @@ export function curate(curation: Curation, entry: Entry, read: ReadOperation): C
   operation.description = description ?? operation.description;
   addExamples(operation, compiler.table, read.examples);
   withholdOwnValues(operation, settings, loaded.config.credentials[service.credential ?? ""]);
-  for (const rule of applyRules(operation, compiler.table, settings)) usedRules.add(rule);
+  for (const rule of compileRules(operation, compiler.table, settings)) usedRules.add(rule);
   const inList = ruleInList(operation, compiler.table);
   if (inList)
     throw loaded.mistake(

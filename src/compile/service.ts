@@ -14,10 +14,10 @@ import type { McpSource } from "./mcp/document.ts";
 import { linkNameSources } from "./name-sources.ts";
 import { markDeprecated } from "./operation/deprecation.ts";
 import {
-  type Entry,
   entriesOf,
   inboundOf,
   locationOf,
+  type OperationEntry,
   type ReadOperation,
   readOperation,
   type Skipped,
@@ -60,10 +60,10 @@ function baseUrlOf(curation: Curation, bundle: Bundle): string {
   throw loaded.mistake(["services", name, "baseUrl"], `${problem}. Set baseUrl to the API's https address.`);
 }
 
-const callPath = ({ path }: Entry) => path.replace(/#.*/, "");
-const requestKey = (entry: Entry) => `${entry.method} ${fillPath(callPath(entry), () => "{}")}`;
+const callPath = ({ path }: OperationEntry) => path.replace(/#.*/, "");
+const requestKey = (entry: OperationEntry) => `${entry.method} ${fillPath(callPath(entry), () => "{}")}`;
 
-function curateTool(curation: Curation, entry: Entry, read: ReadOperation): CompiledOperation {
+function curateTool(curation: Curation, entry: OperationEntry, read: ReadOperation): CompiledOperation {
   const source = entry.method === "POST" ? curation.mcp?.tools.get(entry.path) : undefined;
   if (!source) throw new UnusableOperationError("the MCP server has no such tool");
   read.operation.mcp = source.tool;
@@ -71,10 +71,10 @@ function curateTool(curation: Curation, entry: Entry, read: ReadOperation): Comp
   return { ...curate(curation, entry, read), definition: source.definition };
 }
 
-function compileOperations(curation: Curation, entries: Entry[], baseUrl: string) {
+function compileOperations(curation: Curation, entries: OperationEntry[], baseUrl: string) {
   const { service, compiler } = curation;
   // Operations that differ only in a fragment or in the names of path values send the same request. The first wins.
-  const owners = new Map<string, Entry>();
+  const owners = new Map<string, OperationEntry>();
   for (const entry of entries.toSorted((a, b) => Number(a.path.includes("#")) - Number(b.path.includes("#"))))
     if (!owners.has(requestKey(entry))) owners.set(requestKey(entry), entry);
   const skipped: Skipped[] = [];
@@ -128,7 +128,10 @@ function featuresOf(operations: CompiledOperation[], { compiler, settings }: Cur
   });
 }
 
-function checkCredentialAndRules({ loaded, name, service, compiler, usedRules }: Curation, entries: Entry[]): void {
+function checkCredentialAndRules(
+  { loaded, name, service, compiler, usedRules }: Curation,
+  entries: OperationEntry[],
+): void {
   const secured = entries.some(
     ({ source }) => listOf(recordOf(source).security ?? compiler.bundle.root.security).length > 0,
   );

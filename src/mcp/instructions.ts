@@ -1,6 +1,6 @@
 import type { RequestContext } from "../audit/invocation.ts";
 import { utf8 } from "../base/bytes.ts";
-import { serviceLabel, wayOfWorking } from "../discovery/skill/guide.ts";
+import { serviceLabel, shortGuide } from "../discovery/skill/guide.ts";
 import { visibleServices } from "../policy/listing.ts";
 import { mayRunScripts } from "../policy/scripts.ts";
 import { missingRoleAdvice } from "../policy/usable.ts";
@@ -17,7 +17,7 @@ export function instructionsFor(context: RequestContext): string {
     caller.scopes.includes("mcp:write") &&
     services.some(({ kinds }) => Object.keys(kinds).some((kind) => kind.endsWith(" approve")));
   const essentials = [
-    wayOfWorking({ ...server, scripts: mayRunScripts(context) }, approvals),
+    shortGuide({ ...server, scripts: mayRunScripts(context) }, approvals),
     server.instructions?.trim(),
   ]
     .filter(Boolean)

@@ -33,7 +33,7 @@ function linesOf(rows: unknown): unknown[][] {
   return [columns, ...rows.map((row) => columns.map((column) => own(row, column)))];
 }
 
-export function csvText(rows: unknown): string {
+function csvText(rows: unknown): string {
   const lines = linesOf(rows).map((line) => `${line.map(cellText).join(",")}\r\n`);
   // Without the byte order mark, spreadsheets read the file in the local code page.
   return `\uFEFF${lines.join("")}`;

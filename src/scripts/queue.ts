@@ -31,7 +31,7 @@ async function waitUntilFirst(entry: Entry, deadline: number): Promise<boolean> 
 }
 
 /** Runs `work` when no other script runs in this isolate. Undefined if that turn does not come within `maxWaitMs`. */
-export async function inTurn<T>(maxWaitMs: number, work: () => Promise<T>): Promise<T | undefined> {
+export async function runExclusively<T>(maxWaitMs: number, work: () => Promise<T>): Promise<T | undefined> {
   const entry = { heartbeats: 0 };
   const heartbeat = setInterval(() => entry.heartbeats++, HEARTBEAT_MS);
   queue.push(entry);

@@ -17,7 +17,7 @@ import { Batch } from "./batch.ts";
 import { type BatchStub, Dispatcher } from "./dispatcher.ts";
 import { LIMITS } from "./limits.ts";
 import type { ScriptFailed, ScriptOutcome, ScriptRunning } from "./outcome.ts";
-import { inTurn } from "./queue.ts";
+import { runExclusively } from "./queue.ts";
 import { ScriptRun } from "./run.ts";
 import { type Script, type ScriptContext, toPlainFailure } from "./task.ts";
 
@@ -118,7 +118,7 @@ export abstract class ScriptRunner extends DurableObject<Env> {
 
   async #runToEnd(context: ScriptContext, script: Script, active: ActiveScript): Promise<string> {
     const { id, correlationId } = context;
-    const outcome = await inTurn(LIMITS.durationMs, () => this.#run(context, script, active)).catch((error) => {
+    const outcome = await runExclusively(LIMITS.durationMs, () => this.#run(context, script, active)).catch((error) => {
       logError(error, { correlationId });
       return failed(new Failure("internal", `The gateway failed. Give its owner the correlation id ${correlationId}.`));
     });

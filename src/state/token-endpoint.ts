@@ -19,13 +19,16 @@ export interface Tokens {
 }
 
 /** A `Failure` as plain data, because an error loses its class when a Durable Object throws it. */
-export type Refusal = {
+export type TokenRefusal = {
   refusal: { type: FailureType; message: string; details: { status?: number; retryable?: boolean } };
 };
 
-export const asRefusal = ({ type, message, details }: Failure): Refusal => ({ refusal: { type, message, details } });
+export const asRefusal = ({ type, message, details }: Failure): TokenRefusal => ({
+  refusal: { type, message, details },
+});
 
-export const asFailure = ({ refusal }: Refusal): Failure => new Failure(refusal.type, refusal.message, refusal.details);
+export const failureOfRefusal = ({ refusal }: TokenRefusal): Failure =>
+  new Failure(refusal.type, refusal.message, refusal.details);
 
 const MAX_MARGIN_MS = 60_000;
 /** Errors that are about the gateway's OAuth client, and so say nothing about the person. */

@@ -2,7 +2,7 @@ import { requestsLeft, type Step, timeLeftMs } from "../audit/invocation.ts";
 import type { UpstreamAuth } from "../auth/credentials/upstream-auth.ts";
 import { Failure } from "../base/failure.ts";
 import type { AdmittedCall, Call } from "../policy/call.ts";
-import type { Reply, Verdict } from "./decode/classify.ts";
+import type { Classification, Reply } from "./decode/classify.ts";
 import { quotesOtherTenant } from "./decode/reply-tenant.ts";
 import type { Outgoing } from "./http/build.ts";
 import { takeTurn } from "./pace.ts";
@@ -17,7 +17,7 @@ export interface Attempt {
 
 /** `reply` is absent where nothing came back. */
 export interface AttemptResult {
-  verdict: Verdict;
+  verdict: Classification;
   reply?: Reply;
 }
 

@@ -7,7 +7,7 @@ import { type Env, userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import { secretValue } from "../../state/provider.ts";
 import type { Link } from "../../state/stores/links.ts";
-import { asFailure, type Tokens } from "../../state/token-endpoint.ts";
+import { failureOfRefusal, type Tokens } from "../../state/token-endpoint.ts";
 import type { Caller } from "../identity/caller.ts";
 import { loadAdmittedCaller, loadCaller } from "../identity/people.ts";
 import { signInRequired } from "../identity/sign-in-status.ts";
@@ -88,7 +88,7 @@ async function clientToken(
     { name, credential, origins: manifest.config.origins },
     refused,
   );
-  if ("refusal" in tokens) throw asFailure(tokens);
+  if ("refusal" in tokens) throw failureOfRefusal(tokens);
   clientTokens.set(name, tokens);
   return tokens.access;
 }
@@ -134,7 +134,9 @@ async function personalAuth(
   const readAt = beforeReading();
   const found = await userState(gateway.env, userId).links.access(link, provider, refused);
   if ("refusal" in found)
-    throw found.refusal.type === "auth_required" ? await explainLostLink(gateway, caller, link) : asFailure(found);
+    throw found.refusal.type === "auth_required"
+      ? await explainLostLink(gateway, caller, link)
+      : failureOfRefusal(found);
   const auth = buildAuth(gateway.env, name, credential, found.access, `${key} ${found.linkedAt}`);
   auth.renewable = found.access;
   personal.set(key, userId, auth, readAt, found.renewAt);

@@ -4,7 +4,7 @@ import { enrol, OWNER } from "../identity/people.ts";
 import { forgetUser } from "../recent.ts";
 
 /** Why one of the owner's changes was refused. The command line and the page each put it into words. */
-export type Refusal =
+export type ChangeRefusal =
   | { reason: "bad_line" | "not_one_person" | "unknown_person" | "not_added" | "in_configuration"; name: string }
   | { reason: "owner" | "not_suspended" | "all_paused"; name: string }
   | {
@@ -14,9 +14,9 @@ export type Refusal =
     };
 
 export class RefusedChange extends Error {
-  readonly refusal: Refusal;
+  readonly refusal: ChangeRefusal;
 
-  constructor(refusal: Refusal) {
+  constructor(refusal: ChangeRefusal) {
     super(refusal.reason);
     this.refusal = refusal;
   }

@@ -16,28 +16,28 @@ export interface FollowedList {
 }
 
 /** A link gives a number as text, where a validated request has the number. */
-function asTexts(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(asTexts);
-  return isRecord(value) ? mapValues(value, asTexts) : textOf(value ?? null);
+function withScalarsAsText(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withScalarsAsText);
+  return isRecord(value) ? mapValues(value, withScalarsAsText) : textOf(value ?? null);
 }
 
 function requestKey({ service, route, tenant, input }: Call, position: Position): string {
   const moved = Object.entries(position).reduce((result, [place, value]) => withPlace(result, place, value), input);
-  return canonicalJson([service.name, routeKey(route), tenant?.id.toString(), asTexts(moved)]);
+  return canonicalJson([service.name, routeKey(route), tenant?.id.toString(), withScalarsAsText(moved)]);
 }
 
 /**
- * The list after this page, and the index of the one in `open` that it continues. There is nothing where the page
+ * The list after this page, and the index of the one in `openLists` that it continues. There is nothing where the page
  * neither starts a longer list nor continues one.
  */
 export function followList(
   call: Call,
   { first, shortfall, startsAtFirstRow }: Pages,
-  open: FollowedList[],
+  openLists: FollowedList[],
 ): { list: FollowedList; continues?: number } | undefined {
-  const key = open.length > 0 && requestKey(call, {});
-  const index = open.findIndex(({ nextKey }) => nextKey === key);
-  const before = open[index]?.state ?? (startsAtFirstRow && shortfall ? startList(call, {}) : undefined);
+  const key = openLists.length > 0 && requestKey(call, {});
+  const index = openLists.findIndex(({ nextKey }) => nextKey === key);
+  const before = openLists[index]?.state ?? (startsAtFirstRow && shortfall ? startList(call, {}) : undefined);
   if (!before || first.omitted) return undefined;
   const position = positionFrom(before.next);
   const page = factsOf(call, position, first, before.rowKeys);

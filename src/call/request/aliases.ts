@@ -6,7 +6,7 @@ import type { Call, Input } from "../../policy/call.ts";
 export const FIXED_VALUE = "no value: the gateway decides this one";
 
 /** Many frameworks read `is_admin`, `IsAdmin` and `is-admin` as one name. */
-export const foldName = (name: string): string =>
+export const foldAlias = (name: string): string =>
   name
     .normalize("NFKC")
     .toLowerCase()
@@ -14,7 +14,7 @@ export const foldName = (name: string): string =>
 
 /** `options[force]` and `options.force` both name the field `force` of `options`. */
 const segmentsOf = (name: string) =>
-  foldName(name)
+  foldAlias(name)
     .split(/[[\].]+/)
     .filter(Boolean);
 

@@ -10,7 +10,7 @@ import { PART_OF, placeOf } from "../../catalog/places.ts";
 import { view } from "../../catalog/schema-view.ts";
 import type { Call, Input } from "../../policy/call.ts";
 import { Checker } from "../schema/checker.ts";
-import { aliasIssues, foldName } from "./aliases.ts";
+import { aliasIssues, foldAlias } from "./aliases.ts";
 import { asDeclared } from "./normalize.ts";
 import { applyRules, ruleIssues } from "./rules.ts";
 import { checkEmptyValues } from "./widening.ts";
@@ -34,7 +34,7 @@ export function invalid(issues: Issue[], help = ""): Failure {
 
 /** A parameter that the gateway sets or withholds also counts under another spelling. */
 const namesParameter = (fields: object, { name, supplied }: Parameter) =>
-  Object.hasOwn(fields, name) || (supplied && Object.keys(fields).some((key) => foldName(key) === foldName(name)));
+  Object.hasOwn(fields, name) || (supplied && Object.keys(fields).some((key) => foldAlias(key) === foldAlias(name)));
 
 function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): Issue | undefined {
   const path = placeOf(parameter);

@@ -6,7 +6,7 @@ import { createNamespaces } from "../deploy/namespaces.ts";
 import { checkOwnership, checkStores } from "../deploy/preflight.ts";
 import { upload } from "../deploy/upload.ts";
 import { isEmulatedCloudflare, verifyDeploy } from "../deploy/verify.ts";
-import { deployedSecrets, type Target, targetArguments } from "../deploy/wrangler.ts";
+import { type DeployTarget, deployedSecrets, targetArguments } from "../deploy/wrangler.ts";
 import { readWranglerConfig } from "../deploy/wrangler-config.ts";
 import { rememberOrigin } from "../deployed-url.ts";
 import { callbackLines } from "../init/next-steps.ts";
@@ -21,7 +21,7 @@ interface Options {
   doctor: boolean;
 }
 
-function printMissingSecrets(names: string[], target: Target): void {
+function printMissingSecrets(names: string[], target: DeployTarget): void {
   const commands = names.map((name) => `  ${["npx wrangler secret put", name, ...targetArguments(target)].join(" ")}`);
   if (names.length > 0) console.log(`\nCalls that need these secrets fail until you set them:\n${commands.join("\n")}`);
 }

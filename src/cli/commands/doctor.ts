@@ -24,8 +24,8 @@ async function diagnose(options: ServerOptions): Promise<boolean> {
   let toolsArePinned = true;
   for (const [name, service] of Object.entries(compiled.compilation.config.services)) {
     if (!service.mcp || !server.allServices.includes(name)) continue;
-    const verdict = await runStage(`tools of ${name}`, () => checkPinnedTools(compiled, name, service));
-    toolsArePinned &&= verdict !== "FAILED";
+    const result = await runStage(`tools of ${name}`, () => checkPinnedTools(compiled, name, service));
+    toolsArePinned &&= result !== "FAILED";
   }
   const gatewayWorks = options.url
     ? await checkGateway(compiled, server, gatewayAt(options.url), { remote: true })

@@ -4,7 +4,7 @@ import { wasDeployedFrom } from "../deployed-url.ts";
 import { DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "../platform.ts";
 import { OWN_SECRETS } from "../secrets.ts";
 import { isInteractive, requireAnswer } from "../terminal.ts";
-import { deployedBindings, type Target } from "./wrangler.ts";
+import { type DeployTarget, deployedBindings } from "./wrangler.ts";
 import type { Bindings, WranglerConfig } from "./wrangler-config.ts";
 
 /** The gateway cannot answer without these. Any other Durable Object is needed only if the project declares it. */
@@ -33,7 +33,7 @@ export function checkStores({ file, workerName, env, bindings, topLevel }: Wrang
 }
 
 /** Refuses to replace a deployed Worker, which has these `secrets`, unless it is a monban gateway. */
-export async function checkOwnership(target: Target, name: string, secrets: string[]): Promise<void> {
+export async function checkOwnership(target: DeployTarget, name: string, secrets: string[]): Promise<void> {
   // A gateway that was deployed with wrangler alone has no secrets yet, so its bindings identify it.
   const isGateway =
     OWN_SECRETS.some((secret) => secrets.includes(secret)) ||

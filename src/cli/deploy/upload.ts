@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { deployedSecrets, runWranglerDeploy, type Target } from "./wrangler.ts";
+import { type DeployTarget, deployedSecrets, runWranglerDeploy } from "./wrangler.ts";
 
 type Secrets = Record<string, string>;
 
@@ -11,7 +11,7 @@ const asLines = (secrets: Secrets) => Object.entries(secrets).map(([name, value]
  * A deploy can fail after Cloudflare has stored the secrets, which it never shows again. They go to a private file
  * and not to the output, because the log of a failed deploy is what people share.
  */
-async function saveIfStored(target: Target, secrets: Secrets): Promise<void> {
+async function saveSecretsIfDeployed(target: DeployTarget, secrets: Secrets): Promise<void> {
   const names = Object.keys(secrets);
   const stored = await deployedSecrets(target).catch(() => names);
   if (!names.some((name) => stored?.includes(name))) return;
@@ -21,7 +21,7 @@ async function saveIfStored(target: Target, secrets: Secrets): Promise<void> {
 }
 
 /** Deploys the Worker together with its new secrets, shows those once, and returns the Worker's origins. */
-export async function upload(target: Target, configFile: string, secrets: Secrets): Promise<string[]> {
+export async function upload(target: DeployTarget, configFile: string, secrets: Secrets): Promise<string[]> {
   const scratch = mkdtempSync(join(tmpdir(), "monban-"));
   const secretsFile = Object.keys(secrets).length > 0 ? join(scratch, "secrets.json") : undefined;
   // Ctrl-C also reaches wrangler. This process outlives it, to delete the temporary file and save the secrets.
@@ -35,7 +35,7 @@ export async function upload(target: Target, configFile: string, secrets: Secret
     if (secretsFile) console.log(`\nKeep these in a password manager now; they are shown only once:\n  ${lines}`);
     return origins;
   } catch (error) {
-    if (secretsFile) await saveIfStored(target, secrets);
+    if (secretsFile) await saveSecretsIfDeployed(target, secrets);
     throw error;
   } finally {
     process.off("SIGINT", ignore);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../base/user-error.ts";
-import type { Target } from "./wrangler.ts";
+import type { DeployTarget } from "./wrangler.ts";
 
 export interface Bindings {
   kv_namespaces?: { binding: string; id?: string }[];
@@ -22,7 +22,7 @@ export interface WranglerConfig {
 const importWrangler = () => import("wrangler");
 
 /** Reads the project's wrangler.toml or wrangler.json as `wrangler deploy` will. */
-export async function readWranglerConfig({ folder, env }: Target): Promise<WranglerConfig> {
+export async function readWranglerConfig({ folder, env }: DeployTarget): Promise<WranglerConfig> {
   const { unstable_readConfig, experimental_readRawConfig } = await importWrangler();
   // wrangler looks for its configuration from the script's folder upwards.
   const script = join(folder, "worker.js");

@@ -8,14 +8,14 @@ import { stripVTControlCharacters } from "node:util";
 import { UserError } from "../../base/user-error.ts";
 
 /** The Worker that wrangler's commands act on. */
-export interface Target {
+export interface DeployTarget {
   /** The project's folder. */
   folder: string;
   /** A wrangler environment. */
   env?: string;
 }
 
-export const targetArguments = ({ env }: Target): string[] => (env ? ["--env", env] : []);
+export const targetArguments = ({ env }: DeployTarget): string[] => (env ? ["--env", env] : []);
 
 function wranglerScript(): string {
   const installed = () =>
@@ -23,7 +23,10 @@ function wranglerScript(): string {
   return process.env.MONBAN_WRANGLER || installed();
 }
 
-async function run(target: Target, args: string[]): Promise<{ succeeded: boolean; stdout: string; output: string }> {
+async function run(
+  target: DeployTarget,
+  args: string[],
+): Promise<{ succeeded: boolean; stdout: string; output: string }> {
   const child = spawn(process.execPath, [wranglerScript(), ...args, ...targetArguments(target)], {
     cwd: target.folder,
     stdio: ["ignore", "pipe", "pipe"],
@@ -33,7 +36,7 @@ async function run(target: Target, args: string[]): Promise<{ succeeded: boolean
 }
 
 /** Runs a wrangler command that prints JSON. `json` is undefined if it failed. */
-async function query<Json>(target: Target, ...args: string[]): Promise<{ json?: Json; output: string }> {
+async function query<Json>(target: DeployTarget, ...args: string[]): Promise<{ json?: Json; output: string }> {
   const { succeeded, stdout, output } = await run(target, args);
   // wrangler may print notices around the JSON, which is indented, so its brackets stand alone on their lines.
   const json = /^\[\]$|^[[{]$[\s\S]*^[\]}]$/m.exec(stdout)?.[0];
@@ -41,7 +44,7 @@ async function query<Json>(target: Target, ...args: string[]): Promise<{ json?: 
 }
 
 /** Returns the new KV namespace's id. */
-export async function createNamespace(target: Target, title: string): Promise<string> {
+export async function createNamespace(target: DeployTarget, title: string): Promise<string> {
   const { succeeded, stdout, output } = await run(target, [
     "kv",
     "namespace",
@@ -56,7 +59,7 @@ export async function createNamespace(target: Target, title: string): Promise<st
 }
 
 /** The names of the deployed Worker's secrets, or undefined if there is no such Worker. */
-export async function deployedSecrets(target: Target): Promise<string[] | undefined> {
+export async function deployedSecrets(target: DeployTarget): Promise<string[] | undefined> {
   const { json, output } = await query<{ name: string }[]>(target, "secret", "list", "--format", "json");
   if (json) return json.map(({ name }) => name);
   if (/Worker "[^"]+"( \(env: [^)]+\))? not found\./.test(output)) return undefined;
@@ -67,7 +70,7 @@ export async function deployedSecrets(target: Target): Promise<string[] | undefi
 }
 
 /** The names of the deployed Worker's bindings. It is empty if they cannot be read. */
-export async function deployedBindings(target: Target): Promise<string[]> {
+export async function deployedBindings(target: DeployTarget): Promise<string[]> {
   const deployment = await query<{ versions: { version_id: string }[] }>(target, "deployments", "status", "--json");
   const id = deployment.json?.versions[0]?.version_id;
   if (!id) return [];
@@ -86,7 +89,10 @@ export interface DeployFiles {
 }
 
 /** Runs `wrangler deploy` in this terminal, and returns the Worker's origins with its custom domains first. */
-export async function runWranglerDeploy(target: Target, { config, report, secrets }: DeployFiles): Promise<string[]> {
+export async function runWranglerDeploy(
+  target: DeployTarget,
+  { config, report, secrets }: DeployFiles,
+): Promise<string[]> {
   const args = ["deploy", ...targetArguments(target), ...(secrets ? ["--secrets-file", secrets] : [])];
   const child = spawn(process.execPath, [wranglerScript(), ...args], {
     cwd: target.folder,

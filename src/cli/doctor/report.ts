@@ -8,20 +8,20 @@ import { listTools } from "../request.ts";
 import { checkRead } from "./read.ts";
 import { checkConsent, checkMetadata, checkReachable, StageSkipped } from "./stages.ts";
 
-export type Verdict = "ok" | "skipped" | "FAILED";
+export type StageResult = "ok" | "skipped" | "FAILED";
 
 /** Runs one stage and prints its line. `check` returns the line's text, or throws `UserError` or `StageSkipped`. */
-export async function runStage(name: string, check: () => Promise<string>): Promise<Verdict> {
-  const [verdict, detail] = await check().then(
-    (text): [Verdict, string] => ["ok", text],
-    (error): [Verdict, string] => {
+export async function runStage(name: string, check: () => Promise<string>): Promise<StageResult> {
+  const [result, detail] = await check().then(
+    (text): [StageResult, string] => ["ok", text],
+    (error): [StageResult, string] => {
       if (error instanceof StageSkipped) return ["skipped", error.message];
       if (error instanceof UserError) return ["FAILED", error.message];
       throw error;
     },
   );
-  console.log(`${verdict.padEnd(8)}${name}: ${detail}`);
-  return verdict;
+  console.log(`${result.padEnd(8)}${name}: ${detail}`);
+  return result;
 }
 
 async function checkSecrets({ manifest, compilation }: Compiled, remote?: RunningGateway): Promise<string> {
@@ -43,10 +43,10 @@ export async function checkGateway(
 ): Promise<boolean> {
   const url = `${gateway.origin}${server.path}`;
   const givenToken = remote ? process.env.MONBAN_TOKEN : undefined;
-  const verdicts: Verdict[] = [];
+  const results: StageResult[] = [];
   async function passes(name: string, check: () => Promise<string>): Promise<boolean> {
-    verdicts.push(await runStage(name, check));
-    return verdicts.at(-1) === "ok";
+    results.push(await runStage(name, check));
+    return results.at(-1) === "ok";
   }
   async function checkSignIn(): Promise<string> {
     await checkConsent(gateway.origin, server);
@@ -67,5 +67,5 @@ export async function checkGateway(
   await passes("OAuth metadata", () => checkMetadata(gateway.origin, server));
   if (await passes("sign-in", checkSignIn))
     await (givenToken ? checkTools(givenToken) : withAgentToken(gateway, { user: "cli", write: false }, checkTools));
-  return !verdicts.includes("FAILED");
+  return !results.includes("FAILED");
 }

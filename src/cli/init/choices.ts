@@ -59,3 +59,27 @@ export function serviceName(title: string, fallback: string): string {
   const name = slug(title.replace(/\b(rest|web|api|openapi|v\d+)\b|[\d.]+\b/gi, ""), 24);
   return /^(?!(group|service|monban)$)[a-z]/.test(name) ? name : fallback;
 }
+
+interface NewService<Service, Credential> {
+  name: string;
+  service: Service;
+  credential: Credential | undefined;
+  tools: string;
+  /** The addresses that the service contacts. Those on plain http go into `allowHttp`. */
+  urls: string[];
+}
+
+/** The configuration of a project with this one service. Its credential has the service's name. */
+export function configForService<Service, Credential>(given: NewService<Service, Credential>) {
+  const { name, service, credential, tools, urls } = given;
+  const httpOrigins = plainHttpOrigins(...urls);
+  return {
+    name,
+    config: {
+      allowHttp: httpOrigins.length > 0 ? httpOrigins : undefined,
+      credentials: credential && { [name]: credential },
+      services: { [name]: service },
+      servers: { default: { tools } },
+    },
+  };
+}

@@ -10,7 +10,7 @@ import { documentServers, serverUrl } from "../../compile/document/servers.ts";
 import { secretHeaders } from "../../compile/variables.ts";
 import { isSecure } from "../../config/origins.ts";
 import { printable, requireAnswer } from "../terminal.ts";
-import { type Choices, originsFor, plainHttpOrigins, serviceName } from "./choices.ts";
+import { type Choices, configForService, originsFor, serviceName } from "./choices.ts";
 import { chosenCredential, credentialsOf, proposedTools } from "./proposal.ts";
 
 function isBaseUrl(text: string, { allowHttp }: Choices): boolean {
@@ -78,14 +78,5 @@ export async function configFromDocument(source: string, folder: string, choices
     credential: credential && name,
     writes: "approve",
   };
-  const httpOrigins = plainHttpOrigins(source, baseUrl);
-  return {
-    name,
-    config: {
-      allowHttp: httpOrigins.length > 0 ? httpOrigins : undefined,
-      credentials: credential && { [name]: credential },
-      services: { [name]: service },
-      servers: { default: { tools } },
-    },
-  };
+  return configForService({ name, service, credential, tools, urls: [source, baseUrl] });
 }

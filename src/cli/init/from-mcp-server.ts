@@ -4,7 +4,7 @@ import type { ToolList } from "../../compile/lock-file.ts";
 import { discoverAuthorization } from "../../compile/mcp/discover.ts";
 import { listTools, SignInRequired } from "../../compile/mcp/list-tools.ts";
 import { secretHeaders } from "../../compile/variables.ts";
-import { type Choices, originsFor, plainHttpOrigins, serviceName } from "./choices.ts";
+import { type Choices, configForService, originsFor, serviceName } from "./choices.ts";
 import { MAX_OPERATION_TOOLS } from "./proposal.ts";
 
 const AUTH_CHOICES = ["oauth", "bearer", "none"];
@@ -73,14 +73,5 @@ export async function configFromMcpServer(url: string, folder: string, choices: 
     writes: "approve",
   };
   const tools = choices.tools ?? (list && list.tools.length > MAX_OPERATION_TOOLS ? "generic" : "operations");
-  const httpOrigins = plainHttpOrigins(url);
-  return {
-    name,
-    config: {
-      allowHttp: httpOrigins.length > 0 ? httpOrigins : undefined,
-      credentials: credential && { [name]: credential },
-      services: { [name]: service },
-      servers: { default: { tools } },
-    },
-  };
+  return configForService({ name, service, credential, tools, urls: [url] });
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** What the Worker is still doing. */
-export interface Activity {
+export interface WorkInFlight {
   /** Requests, and work that outlives its request, such as saving audit records. */
   running: number;
   /** How long the oldest request has been running. */
@@ -9,7 +9,7 @@ export interface Activity {
 }
 
 /** Asks the Worker for its activity. With `drain`, it also refuses new requests from then on. */
-export type Control = (command: "status" | "drain") => Promise<Activity>;
+export type Control = (command: "status" | "drain") => Promise<WorkInFlight>;
 
 export const CONTROL_HEADER = "x-monban-control";
 export const COMMAND_HEADER = "x-monban-command";

@@ -3,19 +3,19 @@ import { isNumeric, parseNumber, textOf } from "../../base/json.ts";
 import type { Json } from "./parse.ts";
 import type { DocumentProblems } from "./problems.ts";
 
-const fold = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
+const foldKey = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
 
 /** The keys that one kind of object in a document may have. */
 export class Keywords {
   readonly #byFoldedName: Map<string, string>;
   readonly #known: Set<string>;
-  readonly #read: string[];
+  readonly #used: string[];
 
-  /** `read` are the keys that affect a call. `ignored` are valid, and affect none. */
-  constructor(read: string[], ignored: string[]) {
-    this.#byFoldedName = new Map([...read, ...ignored].map((key) => [fold(key), key]));
-    this.#known = new Set([...read, ...ignored]);
-    this.#read = read;
+  /** `used` are the keys that affect a call. `ignored` are valid keys that have no effect on one. */
+  constructor(used: string[], ignored: string[]) {
+    this.#byFoldedName = new Map([...used, ...ignored].map((key) => [foldKey(key), key]));
+    this.#known = new Set([...used, ...ignored]);
+    this.#used = used;
   }
 
   /** A copy of `source` in which keys such as `max_length` have their standard spelling. Reports unknown keys. */
@@ -23,13 +23,13 @@ export class Keywords {
     const result = { ...source };
     for (const key of Object.keys(source)) {
       if (this.#known.has(key) || /^x-/i.test(key)) continue;
-      const standard = this.#byFoldedName.get(fold(key));
+      const standard = this.#byFoldedName.get(foldKey(key));
       if (standard && !Object.hasOwn(source, standard)) {
         result[standard] = source[key];
         delete result[key];
         continue;
       }
-      const near = this.#read.find((each) => distance(fold(key), fold(each)) <= (each.length > 4 ? 2 : 1));
+      const near = this.#used.find((each) => distance(foldKey(key), foldKey(each)) <= (each.length > 4 ? 2 : 1));
       problems.add("unknownKey", source, key, near ? `${key}, perhaps for ${near}` : key);
     }
     return result;
@@ -46,7 +46,7 @@ export function booleanOf(value: unknown): boolean | undefined {
 
 /** Whether an object that is not yet normalized sets a flag, in any spelling of its key and value. */
 export const setsFlag = (node: Json, flag: string): boolean =>
-  Object.keys(node).some((key) => key.length >= flag.length && fold(key) === fold(flag) && booleanOf(node[key]));
+  Object.keys(node).some((key) => key.length >= flag.length && foldKey(key) === foldKey(flag) && booleanOf(node[key]));
 
 /** A number, also where it is written as text. */
 export function numberOf(value: unknown): unknown {

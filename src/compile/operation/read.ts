@@ -18,7 +18,7 @@ const MAX_SUMMARY_LENGTH = 120;
 const MAX_DESCRIPTION_LENGTH = 1200;
 
 /** One path and method of a document, before its operation is read. */
-export interface Entry extends Pick<Route, "path" | "id" | "tags"> {
+export interface OperationEntry extends Pick<Route, "path" | "id" | "tags"> {
   method: Method;
   item: Json;
   source: unknown;
@@ -48,7 +48,7 @@ function markOf(mark: unknown): boolean | undefined {
   return !(booleanOf(mark.enabled) === false || booleanOf(mark.disabled) || booleanOf(mark.exclude));
 }
 
-export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[] } {
+export function entriesOf(bundle: Bundle): { entries: OperationEntry[]; broken: Skipped[] } {
   const broken: Skipped[] = [];
   const paths = Object.entries(recordOf(bundle.root.paths)).filter(([path]) => !path.startsWith("x-"));
   const entries = paths.flatMap(([path, given]) => {
@@ -57,7 +57,7 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
         throw new UnusableOperationError("it stands among the paths. Indent it under its own");
       const item = normalizePathItem(bundle.follow(given), bundle);
       if (item[UNREADABLE]) throw new UnusableOperationError(`its YAML is broken at ${item[UNREADABLE]}`);
-      return methodsOf(item).map(([verb, source]): Entry => {
+      return methodsOf(item).map(([verb, source]): OperationEntry => {
         const { operationId, tags, "x-mcp": mark } = recordOf(source);
         const marked = markOf(mark ?? item["x-mcp"]);
         return {
@@ -80,7 +80,7 @@ export function entriesOf(bundle: Bundle): { entries: Entry[]; broken: Skipped[]
 }
 
 /** Lists webhooks and callbacks. The API sends these requests itself, so they cannot become tools. */
-export function inboundOf(bundle: Bundle, entries: Entry[]): { kind: string; name: string; method: string }[] {
+export function inboundOf(bundle: Bundle, entries: OperationEntry[]): { kind: string; name: string; method: string }[] {
   const listed = (kind: string, name: string, item: unknown) =>
     methodsOf(bundle.tryFollow(item)).map(([method]) => ({ kind, name, method: method.toUpperCase() }));
   const webhooks = Object.entries(recordOf(bundle.root.webhooks ?? bundle.root["x-webhooks"]));
@@ -127,7 +127,7 @@ export interface ReadOperation {
 }
 
 /** Throws an `UnusableOperationError` for an operation that cannot work. `path` is the one to call, which has no fragment. */
-export function readOperation(compiler: SchemaCompiler, entry: Entry, path: string): ReadOperation {
+export function readOperation(compiler: SchemaCompiler, entry: OperationEntry, path: string): ReadOperation {
   const { bundle } = compiler;
   const { method, item, id, tags } = entry;
   if (!CALLABLE.includes(method))

@@ -2,7 +2,7 @@ import type { Shape } from "../../catalog/operation.ts";
 import { type Json, listOf, recordOf } from "../document/parse.ts";
 import { type Bundle, UnusableOperationError } from "../document/references.ts";
 
-export interface Reply {
+export interface DeclaredReply {
   produces: string[];
   shape?: Shape;
   /** The lower-case names of its headers. */
@@ -52,7 +52,7 @@ function shapeOf(bundle: Bundle, root: unknown): Shape {
 }
 
 /** Throws an `UnusableOperationError` for an operation that can only stream. */
-export function replyOf(bundle: Bundle, operation: Json): Reply {
+export function replyOf(bundle: Bundle, operation: Json): DeclaredReply {
   const responses = recordOf(operation.responses);
   const successes = Object.keys(responses).filter((status) => status.startsWith("2"));
   const upgrades = "101" in responses || listOf(operation.schemes).some((scheme) => /^wss?$/.test(String(scheme)));

@@ -53,7 +53,7 @@ function withRule(schema: Schema, rule: ParameterRule): Schema {
 }
 
 /** Writes `parameters` and `fileFields` into the operation, so that tools, `describe` and validation all agree. */
-export function applyRules(operation: Operation, schemas: SchemaTable, settings: Settings): Set<string> {
+export function compileRules(operation: Operation, schemas: SchemaTable, settings: Settings): Set<string> {
   const used = new Set<string>();
   for (const [name, rule] of Object.entries(settings.parameters ?? {})) {
     const parameters = operation.parameters.filter((each) => matchesGlob(name, each.name));

@@ -66,16 +66,16 @@ function boostIdLookUps(query: Query, index: SearchIndex, scores: Float32Array, 
 }
 
 /** Turns an operation number into a hit. Gives undefined if the caller may not see the operation. */
-export type Scope<Hit> = (operation: number) => Promise<Hit | undefined>;
+export type HitResolver<Hit> = (operation: number) => Promise<Hit | undefined>;
 
 interface Search<Hit> {
   index: SearchIndex;
   load(key: BlobKey<TermShard>): Promise<TermShard>;
-  scope: Scope<Hit>;
+  scope: HitResolver<Hit>;
   limit: number;
 }
 
-async function best<Hit>(scores: Float32Array, scope: Scope<Hit>, count: number): Promise<Map<number, Hit>> {
+async function best<Hit>(scores: Float32Array, scope: HitResolver<Hit>, count: number): Promise<Map<number, Hit>> {
   const hits = new Map<number, Hit>();
   for (const operation of bestFirst(scores)) {
     const hit = await scope(operation);

@@ -8,7 +8,7 @@ import { mayCall } from "../../policy/listing.ts";
 import type { Listing } from "../listing.ts";
 import { requestedServices, visibleRecipes } from "../visible.ts";
 import { parseQuery } from "./query.ts";
-import { rank, type Scope } from "./rank.ts";
+import { type HitResolver, rank } from "./rank.ts";
 import { rankRecipes } from "./recipes.ts";
 
 const DEFAULT_HITS = 8;
@@ -41,7 +41,7 @@ async function namedHits(context: RequestContext, services: ServiceEntry[], text
 }
 
 /** A route table is loaded only once one of its operations is among the best. */
-function scopeOf(context: RequestContext, index: SearchIndex, services: ServiceEntry[]): Scope<Hit> {
+function hitResolverFor(context: RequestContext, index: SearchIndex, services: ServiceEntry[]): HitResolver<Hit> {
   const ranges = index.services.flatMap((range) =>
     services.filter(({ name }) => name === range.name).map((entry) => ({ ...range, entry })),
   );
@@ -83,7 +83,12 @@ export async function search(
   const limit = Math.min(args.limit ?? DEFAULT_HITS, MAX_HITS);
   const [named, ranked] = await Promise.all([
     namedHits(context, services, query.text),
-    rank(query, { index, load: (shard) => catalog.load(shard), scope: scopeOf(context, index, services), limit }),
+    rank(query, {
+      index,
+      load: (shard) => catalog.load(shard),
+      scope: hitResolverFor(context, index, services),
+      limit,
+    }),
   ]);
   const others = ranked.hits.filter(
     (hit) => !named.some(({ service, routeIndex }) => service === hit.service && routeIndex === hit.routeIndex),

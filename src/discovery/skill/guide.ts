@@ -1,7 +1,7 @@
 import { SCRIPT_TOOL, type ServerEntry, type ServiceEntry, toolName } from "../../catalog/format.ts";
 
-/** The way of working in under 512 characters, which is all that some clients read of a server's instructions. */
-export function wayOfWorking(server: ServerEntry, approvals: boolean): string {
+/** How to use the tools, in under 512 characters, which is all that some clients read of a server's instructions. */
+export function shortGuide(server: ServerEntry, approvals: boolean): string {
   const tool = (name: string) => toolName(server, name);
   const start =
     server.tools === "operations"

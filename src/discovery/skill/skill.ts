@@ -1,6 +1,6 @@
 import { type ServerEntry, toolName } from "../../catalog/format.ts";
 import { clip, estimateTokens, plainText } from "../../catalog/prose.ts";
-import { serviceLabel, wayOfWorking } from "./guide.ts";
+import { serviceLabel, shortGuide } from "./guide.ts";
 import { type Offer, type Skill, slug } from "./offer.ts";
 import { writeReferences } from "./references.ts";
 import { scriptGuidance } from "./scripts.ts";
@@ -37,7 +37,7 @@ function guidance({ server, services }: Offer): string[] {
   if (services.length === 0) return ["Each tool of this server describes itself."];
   const approvals = services.some(({ operations }) => operations.some(({ route }) => route.writes === "approve"));
   return [
-    wayOfWorking(server, approvals),
+    shortGuide(server, approvals),
     `The files under Operations list every operation with the names of its arguments. Types, allowed values and the ` +
       `reply's shape come from ${toolName(server, "describe")}. Look ids up; do not guess them. A refused call ` +
       `lists all its problems in \`error.issues\`, and nothing was sent.`,

@@ -23,7 +23,7 @@ interface Batch {
   until: number;
   writesLeft: number;
   /** The tenants whose membership the upstream has confirmed during this batch, by connection and approver. */
-  confirmed: Set<string>;
+  confirmedTenants: Set<string>;
 }
 
 const hasRoom = (step: Step, { until, writesLeft }: Batch) =>
@@ -33,14 +33,14 @@ const hasRoom = (step: Step, { until, writesLeft }: Batch) =>
 async function tryWrite(parent: Step, batch: Batch, draft: Draft, options: SendDraftOptions) {
   batch.writesLeft--;
   const tenantKey = [parent.caller.connectionId, draft.decision?.userId, draft.service, draft.tenant?.id].join(" ");
-  const freshness = batch.confirmed.has(tenantKey) ? "recent" : "upstream";
+  const freshness = batch.confirmedTenants.has(tenantKey) ? "recent" : "upstream";
   try {
     await runStep(parent, "draft_committed", async (step) => {
       describeDraft(step, draft);
       const outcome = await sendDraft(step, draft, { ...options, freshness });
       if (outcome.status === "failed") throw outcome.failure;
     });
-    batch.confirmed.add(tenantKey);
+    batch.confirmedTenants.add(tenantKey);
     return { state: "sent" as DraftState };
   } catch (error) {
     const state = (await draftsOf(parent).get(draft.id))?.state ?? draft.state;
@@ -70,14 +70,14 @@ async function repliesFor({ gateway, caller }: Step, earlier: StepStatus[]): Pro
 }
 
 /** Whether a later step has been tried, so that this one can no longer be sent in its order. */
-const isPassed = (steps: StepStatus[], { number }: StepStatus) =>
+const wasLaterStepTried = (steps: StepStatus[], { number }: StepStatus) =>
   steps.slice(number).some(({ state }) => state === "sent" || blocksLaterSteps(state));
 
 async function sendPlan(parent: Step, batch: Batch, { id, skipFailed }: SendJob): Promise<SendReport> {
   const steps = await plansOf(parent).steps(id);
   for (const current of steps) {
     const isUnsent = current.state === "approved";
-    const isSettleable = current.state === "outcome_unknown" && !(skipFailed && isPassed(steps, current));
+    const isSettleable = current.state === "outcome_unknown" && !(skipFailed && wasLaterStepTried(steps, current));
     if (isUnsent || isSettleable) {
       if (!hasRoom(parent, batch)) return { id, more: true };
       const earlier = (current.dependsOn ?? []).flatMap((number) => steps[number - 1] ?? []);
@@ -124,7 +124,7 @@ export async function sendBatch(
   jobs: SendJob[],
   until: number,
 ): Promise<SendReport[]> {
-  const batch: Batch = { until, writesLeft: MAX_WRITES_PER_BATCH, confirmed: new Set() };
+  const batch: Batch = { until, writesLeft: MAX_WRITES_PER_BATCH, confirmedTenants: new Set() };
   const reports: SendReport[] = [];
   let invocation: Invocation | undefined;
   for (const job of jobs) {

@@ -8,7 +8,7 @@ import type { AdmittedCall } from "../../policy/call.ts";
 import type { Draft } from "../../state/stores/drafts/types.ts";
 
 /** How many matches the `settle` look-up had just before the write was first sent. */
-interface Attempt {
+interface MatchesBeforeSend {
   matches: number;
   time: number;
 }
@@ -33,18 +33,18 @@ export async function noteAttempt(step: Step, draft: Draft, call: AdmittedCall):
   const time = Date.now();
   try {
     const matches = await countMatches(step, draft, call);
-    return matches === undefined ? undefined : JSON.stringify({ matches, time } satisfies Attempt);
+    return matches === undefined ? undefined : JSON.stringify({ matches, time } satisfies MatchesBeforeSend);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     // A look-up by the write's own key finds nothing before the write, and says so with a 404.
-    return error.details.status === 404 ? JSON.stringify({ matches: 0, time } satisfies Attempt) : undefined;
+    return error.details.status === 404 ? JSON.stringify({ matches: 0, time } satisfies MatchesBeforeSend) : undefined;
   }
 }
 
 /** Whether the look-up has a match that neither was there before nor can be another identical write of this author. */
 export async function tookEffect(step: Step, draft: Draft, call: AdmittedCall): Promise<boolean> {
   if (draft.attempt === undefined) return false;
-  const before = JSON.parse(draft.attempt) as Attempt;
+  const before = JSON.parse(draft.attempt) as MatchesBeforeSend;
   const matches = await countMatches(step, draft, call).catch((error) => {
     if (error instanceof Failure && error.details.status === 404) return 0;
     throw error;

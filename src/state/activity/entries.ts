@@ -1,13 +1,10 @@
 // Turns audit records into entries, so that a write is one entry from its draft to its result.
 import { type AuditRecord, isAboutWrite, isCall, isError, newestFirst } from "../../base/audit-record.ts";
 import { defined } from "../../base/json.ts";
-import type { DraftSummary } from "../stores/drafts/types.ts";
-import type { Entry, Verdict, WriteState } from "./types.ts";
+import { type DraftSummary, MAX_SENDING_MS } from "../stores/drafts/types.ts";
+import type { Entry, RecordedVerdict, WriteState } from "./types.ts";
 
-// Longer than any call can last.
-const MAX_SENDING_MS = 70_000;
-
-const VERDICTS: Record<string, Verdict["kind"]> = {
+const VERDICTS: Record<string, RecordedVerdict["kind"]> = {
   draft_approved: "approved",
   draft_rejected: "rejected",
   draft_settled: "settled",
@@ -66,8 +63,8 @@ function stateFromRecords(records: AuditRecord[]): WriteState {
   return outcome === "outcome_unknown" ? outcome : "failed";
 }
 
-function verdictsOf(records: AuditRecord[], draft: DraftSummary | undefined): Verdict[] {
-  const verdicts = new Map<Verdict["kind"], Verdict>();
+function verdictsOf(records: AuditRecord[], draft: DraftSummary | undefined): RecordedVerdict[] {
+  const verdicts = new Map<RecordedVerdict["kind"], RecordedVerdict>();
   for (const { event, approver: name, approverId: userId } of records) {
     // The approval of a plan is not among its steps' records, but a write's own record names its approver too.
     const kind = event === "write_sending" ? "approved" : VERDICTS[event];

@@ -18,14 +18,14 @@ export interface Entry {
   state?: WriteState;
   sentAt?: string;
   /** Who approved, rejected or settled it. Format 1 stored only their names. */
-  verdicts: Verdict[];
+  verdicts: RecordedVerdict[];
   /** Set where the draft is still stored, so that its page opens. */
   hasPage?: boolean;
   /** Of a plan: how many steps it has. */
   steps?: number;
 }
 
-export interface Verdict {
+export interface RecordedVerdict {
   kind: "approved" | "rejected" | "settled";
   name: string;
   userId?: string;

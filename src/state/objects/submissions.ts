@@ -4,7 +4,7 @@ const KEEP_MS = 30_000;
 const MAX_ENTRIES = 2000;
 
 /** The redirect that answered a form. */
-export interface Answer {
+export interface FormRedirect {
   location: string;
   cookies: string[];
 }
@@ -14,14 +14,14 @@ export interface Answer {
  * only, because an answer can hold a new token.
  */
 export class Submissions extends RpcTarget {
-  readonly #entries = new Map<string, PromiseWithResolvers<Answer | "unknown" | undefined>>();
+  readonly #entries = new Map<string, PromiseWithResolvers<FormRedirect | "unknown" | undefined>>();
 
   /** "first" for a new submission, which must then be finished. A repeat waits for the first one's answer. */
-  async begin(key: string): Promise<"first" | "unknown" | Answer> {
+  async begin(key: string): Promise<"first" | "unknown" | FormRedirect> {
     const earlier = this.#entries.get(key);
     if (earlier) return (await earlier.promise) ?? this.begin(key);
     if (this.#entries.size >= MAX_ENTRIES) return "first";
-    const entry = Promise.withResolvers<Answer | "unknown" | undefined>();
+    const entry = Promise.withResolvers<FormRedirect | "unknown" | undefined>();
     this.#entries.set(key, entry);
     // The timer also keeps the object in memory.
     setTimeout(() => {
@@ -32,7 +32,7 @@ export class Submissions extends RpcTarget {
   }
 
   /** Records a submission's answer. Pass none for a form that was refused, so that a repeat is handled as new. */
-  finish(key: string, answer?: Answer): void {
+  finish(key: string, answer?: FormRedirect): void {
     this.#entries.get(key)?.resolve(answer);
     if (!answer) this.#entries.delete(key);
   }

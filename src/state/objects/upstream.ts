@@ -7,7 +7,7 @@ import { NoticeStore } from "../stores/notices.ts";
 import { Outbox } from "../stores/outbox.ts";
 import { Pacer } from "../stores/pacer.ts";
 import { sweepAll } from "../stores/store.ts";
-import { asRefusal, grantTokens, type Refusal, type Tokens } from "../token-endpoint.ts";
+import { asRefusal, grantTokens, type TokenRefusal, type Tokens } from "../token-endpoint.ts";
 
 const CLIENT_TOKEN_KEY = "client:token";
 
@@ -19,7 +19,7 @@ export class UpstreamState extends DurableObject<Secrets> {
   readonly #pacer = new Pacer(this.ctx, this.env);
   readonly #outbox = new Outbox(this.ctx, this.env);
   readonly #notices = new NoticeStore(this.ctx, this.env);
-  #runningGrant: Promise<Tokens | Refusal> | undefined;
+  #runningGrant: Promise<Tokens | TokenRefusal> | undefined;
 
   get pacer(): Pacer {
     return this.#pacer;
@@ -33,7 +33,7 @@ export class UpstreamState extends DurableObject<Secrets> {
     return this.#notices;
   }
 
-  async #grant(provider: Provider, purpose: string): Promise<Tokens | Refusal> {
+  async #grant(provider: Provider, purpose: string): Promise<Tokens | TokenRefusal> {
     try {
       const scope = provider.credential.scopes?.join(" ");
       const tokens = await grantTokens(this.env, provider, "client_credentials", scope ? { scope } : {});
@@ -50,7 +50,7 @@ export class UpstreamState extends DurableObject<Secrets> {
   }
 
   /** A usable client-credentials token. `refused` is one that the upstream rejected, and is never returned. */
-  async clientToken(provider: Provider, refused?: string): Promise<Tokens | Refusal> {
+  async clientToken(provider: Provider, refused?: string): Promise<Tokens | TokenRefusal> {
     // The provider's settings are part of the purpose, so a token that was granted under other settings is not used.
     const purpose = `client ${JSON.stringify(provider)}`;
     const sealed = this.ctx.storage.kv.get<string>(CLIENT_TOKEN_KEY);

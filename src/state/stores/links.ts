@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure.ts";
 import type { Provider } from "../provider.ts";
 import { seal, unseal } from "../sealing.ts";
 import type { Secrets } from "../secrets.ts";
-import { asRefusal, grantTokens, type Refusal, revokeTokens, type Tokens } from "../token-endpoint.ts";
+import { asRefusal, grantTokens, revokeTokens, type TokenRefusal, type Tokens } from "../token-endpoint.ts";
 import { Store } from "./store.ts";
 import type { Tenant } from "./tenants.ts";
 
@@ -62,7 +62,7 @@ const keyOf = ({ credential, reach }: Row): LinkKey => ({ credential, tenantId: 
 
 /** A person's upstream accounts. A key that they entered is stored as an access token that never expires. */
 export class LinkStore extends Store {
-  readonly #refreshing = new Map<string, Promise<Access | Refusal>>();
+  readonly #refreshing = new Map<string, Promise<Access | TokenRefusal>>();
   readonly #userId: string;
   readonly #onRefused: (credential: string) => void;
 
@@ -165,7 +165,7 @@ export class LinkStore extends Store {
     this.#onRefused(name);
   }
 
-  async #refresh(provider: Provider, row: Row, tokens: Tokens, stillGood: boolean): Promise<Access | Refusal> {
+  async #refresh(provider: Provider, row: Row, tokens: Tokens, stillGood: boolean): Promise<Access | TokenRefusal> {
     const linkedAt = row.linked_at;
     try {
       const fresh = await grantTokens(this.env, provider, "refresh_token", { refresh_token: tokens.refresh ?? "" });
@@ -183,7 +183,7 @@ export class LinkStore extends Store {
   }
 
   /** A usable access token. `rejected` is one that the upstream turned down. However many ask at once, one refreshes. */
-  async access(key: LinkKey, provider?: Provider, rejected?: string): Promise<Access | Refusal> {
+  async access(key: LinkKey, provider?: Provider, rejected?: string): Promise<Access | TokenRefusal> {
     const row = this.#row(key);
     const tokens = await this.#open(row);
     if (!row || !tokens || row.refused) return asRefusal(NOT_LINKED);
@@ -207,7 +207,7 @@ export class LinkStore extends Store {
   }
 
   /** Refreshes now if there is a refresh token, to learn whether the provider still accepts it. */
-  async renew(key: LinkKey, provider: Provider): Promise<{ tokens: Tokens; idTokenIsOld: boolean } | Refusal> {
+  async renew(key: LinkKey, provider: Provider): Promise<{ tokens: Tokens; idTokenIsOld: boolean } | TokenRefusal> {
     const before = await this.#open(this.#row(key));
     const result = before?.refresh ? await this.access(key, provider, before.access) : undefined;
     if (result && "refusal" in result) return result;

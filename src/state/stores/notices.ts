@@ -9,7 +9,7 @@ const MIGRATIONS = [
 ];
 
 /** A message for the webhook. The webhook's address is a secret, so only its variable's name is stored. */
-export interface Notice {
+export interface WebhookNotice {
   text: string;
   urlVariable: string;
   origins: Record<string, string>;
@@ -28,7 +28,7 @@ export class NoticeStore extends Store {
     super(state, env, "notices", MIGRATIONS);
   }
 
-  async add(topic: string, notice: Notice): Promise<void> {
+  async add(topic: string, notice: WebhookNotice): Promise<void> {
     const now = Date.now();
     const extend =
       "UPDATE notices SET expires_at = ? WHERE topic = ? AND expires_at > ? AND created_at > ? RETURNING id";
@@ -40,7 +40,7 @@ export class NoticeStore extends Store {
   }
 
   /** Returns why it failed. The runtime's own error could quote the secret address, so that is not passed on. */
-  async #post({ text, urlVariable, origins }: Notice): Promise<string | undefined> {
+  async #post({ text, urlVariable, origins }: WebhookNotice): Promise<string | undefined> {
     const url = URL.parse(readSecret(this.env, urlVariable)?.trim() ?? "");
     if (!url) return `${urlVariable} is not set to a URL`;
     const response = await fetch(swapOrigin(origins, url), {

@@ -13,16 +13,16 @@ const MAX_BYTES = 50_000_000;
 // Expired replies are never returned, so sweeping them once an hour is enough.
 const SWEEP_DELAY_MS = 3_600_000;
 
-export interface StoredReply {
+export interface CachedReply {
   head: string;
   bytes: Uint8Array;
 }
 
-export type ExpiringReply = StoredReply & { expiresAt: number };
+export type ExpiringReply = CachedReply & { expiresAt: number };
 
 type Chunk = { head: string; bytes: ArrayBuffer };
 
-async function joinChunks(chunks: Chunk[]): Promise<StoredReply> {
+async function joinChunks(chunks: Chunk[]): Promise<CachedReply> {
   return { head: chunks[0]?.head ?? "", bytes: await new Blob(chunks.map(({ bytes }) => bytes)).bytes() };
 }
 
@@ -45,7 +45,7 @@ export class ReplyStore extends Store {
   }
 
   /** The cached reply, or a ticket to fetch it with. A ticket must be handed back through `finishFetch`. */
-  async claim(service: string, key: string, deadline: number): Promise<StoredReply | { ticket: string }> {
+  async claim(service: string, key: string, deadline: number): Promise<CachedReply | { ticket: string }> {
     await this.#waitForRunningFetch(key, deadline);
     const chunks = this.#chunksOf(key);
     if (chunks.length > 0) return joinChunks(chunks);
@@ -83,12 +83,12 @@ export class ReplyStore extends Store {
   }
 
   /** Stores small replies that need no ticket, such as the pieces of a cut reply. */
-  async putAll(service: string, replies: (StoredReply & { key: string })[], expiresAt: number): Promise<void> {
+  async putAll(service: string, replies: (CachedReply & { key: string })[], expiresAt: number): Promise<void> {
     for (const { key, ...reply } of replies) this.#store(service, key, { ...reply, expiresAt });
     await this.sweepBy(expiresAt + SWEEP_DELAY_MS);
   }
 
-  async get(key: string): Promise<StoredReply | undefined> {
+  async get(key: string): Promise<CachedReply | undefined> {
     const chunks = this.#chunksOf(key);
     return chunks.length > 0 ? joinChunks(chunks) : undefined;
   }

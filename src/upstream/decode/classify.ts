@@ -41,7 +41,7 @@ export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
 }
 
 /** `refresh` says that a new access token may cure the failure, and `data` is the error's whole body. */
-export type Verdict = Reading | { failure: Failure; refresh?: boolean; data?: unknown };
+export type Classification = Reading | { failure: Failure; refresh?: boolean; data?: unknown };
 
 /** What is known of a reply before it is classified. */
 interface Inspection {
@@ -137,7 +137,7 @@ function requestIdOf({ headers }: Reply, secrets: string[]): string | undefined 
   return undefined;
 }
 
-function unreadable(call: Call, reply: Reply, problem: string, requestId: string | undefined): Verdict {
+function unreadable(call: Call, reply: Reply, problem: string, requestId: string | undefined): Classification {
   const details = { status: reply.status, requestId };
   if (call.route.effect === "read") {
     const tooLarge = reply.incomplete === "too_large";
@@ -182,7 +182,12 @@ function failureVerdict(
   return { failure, refresh: rule ? rule.refresh : reply.status === 401, data: decoded.data };
 }
 
-function successVerdict(call: Call, reply: Reply, inspection: Inspection, outcome: Reading["outcome"]): Verdict {
+function classifySuccess(
+  call: Call,
+  reply: Reply,
+  inspection: Inspection,
+  outcome: Reading["outcome"],
+): Classification {
   const { decoded, rule, requestId, secrets, isFile, isAttached } = inspection;
   const writes = call.route.effect === "write";
   const mediaType = mediaTypeOf(reply.headers) || "application/octet-stream";
@@ -225,7 +230,7 @@ function successVerdict(call: Call, reply: Reply, inspection: Inspection, outcom
 }
 
 /** Decodes a reply, removes `secrets` from it, and classifies it. This is a pure function. */
-export function interpret(call: Call, reply: Reply, secrets: string[]): Verdict {
+export function interpret(call: Call, reply: Reply, secrets: string[]): Classification {
   const writes = call.route.effect === "write";
   const { status, headers, bytes, incomplete, stream } = reply;
   const hasContent = status < 300 && (bytes.length > 0 || incomplete !== undefined || stream !== undefined);
@@ -240,6 +245,6 @@ export function interpret(call: Call, reply: Reply, secrets: string[]): Verdict 
   const inspection = { decoded, rule, secrets, isFile, isAttached, requestId: requestIdOf(reply, secrets) };
   const found = rule?.outcome ?? byStatus(reply, writes);
   return found === "ok" || found === "empty"
-    ? successVerdict(call, reply, inspection, found)
+    ? classifySuccess(call, reply, inspection, found)
     : failureVerdict(call, reply, inspection, found);
 }

@@ -5,7 +5,7 @@ import { Failure } from "../../base/failure.ts";
 import { isRecord, textOf } from "../../base/json.ts";
 import type { OutcomeRule } from "../../config/results.ts";
 import type { Call } from "../../policy/call.ts";
-import { interpret, type Reply, type Verdict } from "../decode/classify.ts";
+import { type Classification, interpret, type Reply } from "../decode/classify.ts";
 import { METHOD_NOT_FOUND, type Posted } from "./post.ts";
 
 export const INPUT_REFUSED =
@@ -30,8 +30,8 @@ export function withData({ settings }: Call, reply: Reply, data: unknown): Reply
   return { ...reply, headers, bytes: utf8(isText ? data : (JSON.stringify(data) ?? "")) };
 }
 
-/** The verdict on an error. `fallback` decides unless one of the configured `outcomes` applies. */
-export function judgeError(call: Call, reply: Reply, fallback: OutcomeRule, secrets: string[]): Verdict {
+/** Classifies an error. `fallback` decides unless one of the configured `outcomes` applies. */
+export function judgeError(call: Call, reply: Reply, fallback: OutcomeRule, secrets: string[]): Classification {
   const outcomes = [...(call.settings.outcomes ?? []), fallback];
   return interpret({ ...call, settings: { ...call.settings, outcomes } }, reply, secrets);
 }
@@ -68,8 +68,8 @@ function lostAnswer({ route }: Call, { reply, refusedInput }: Posted): Failure {
   });
 }
 
-/** The verdict on a request that got no JSON-RPC result, or undefined if it got one. */
-export function judgeExchange(call: Call, posted: Posted, secrets: string[]): Verdict | undefined {
+/** Classifies a request that got no JSON-RPC result. Returns undefined if it got one. */
+export function judgeExchange(call: Call, posted: Posted, secrets: string[]): Classification | undefined {
   const { reply, response } = posted;
   const error = response?.error;
   // Other statuses, such as 401 and 429, say more than the error beside them does.

@@ -14,7 +14,7 @@ import { csrfField, formOf } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
 import { escapeUntrusted } from "../text.ts";
 import { beginSignIn, denyClient } from "./flow.ts";
-import { waysIn } from "./ways-in.ts";
+import { signInChoices } from "./sign-in-choices.ts";
 import { words } from "./words.ts";
 
 interface ConsentRequest {
@@ -60,7 +60,7 @@ ${client.clientDomain && html`<dt>${t.publishedBy}</dt><dd>${escapeUntrusted(cli
 </dl>
 ${client.redirectIsLoopback && html`<p class="notice">${t.loopback}</p>`}
 <fieldset><legend>${t.may}</legend>${boxes}</fieldset>
-${waysIn(c, server)}
+${signInChoices(c, server)}
 <div class="actions"><button class="primary" name="decision" value="allow">${t.allow}</button><button name="decision" value="deny">${t.deny}</button></div>
 </form>`;
   return renderPage(c, { title: t.consent, body, focused: true, formLeavesSite: true, status: problem ? 400 : 200 });

@@ -18,7 +18,7 @@ import { formOf, reopenLink, wasShownToViewer } from "../forms.ts";
 import { renderMessage } from "../layout.ts";
 import { startSession } from "../session.ts";
 import { explainFailedSignIn } from "./provider-errors.ts";
-import { providersFor, THIS_SESSION } from "./ways-in.ts";
+import { providersFor, THIS_SESSION } from "./sign-in-choices.ts";
 import { words } from "./words.ts";
 
 /** A client's request, as the person has agreed to it. */
@@ -135,7 +135,7 @@ function tooManyAttempts(c: PageContext, seconds: number) {
   return renderMessage(c, 429, words(c).tooMany, words(c).wait(seconds), reopenLink(c));
 }
 
-/** Acts on the posted `waysIn`. Where the form must be shown again, it returns the reason as text. */
+/** Acts on the posted `signInChoices`. Where the form must be shown again, it returns the reason as text. */
 export async function beginSignIn(c: PageContext, goal: Goal): Promise<Response | string> {
   const { gateway } = c.env;
   const wait = await throttled(gateway, c.req.raw, "signInsPerMinute");

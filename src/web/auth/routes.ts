@@ -10,7 +10,7 @@ import { callback } from "./callback.ts";
 import { authorize } from "./consent.ts";
 import { beginSignIn } from "./flow.ts";
 import { link } from "./link.ts";
-import { waysIn } from "./ways-in.ts";
+import { signInChoices } from "./sign-in-choices.ts";
 import { words } from "./words.ts";
 
 /** Only a page of this gateway. */
@@ -26,7 +26,7 @@ function renderSignIn(c: PageContext, problem?: string) {
   const server = own(c.env.gateway.manifest.servers, searchParams.get("server") ?? "");
   const body = html`${problem && html`<p class="notice bad" role="alert">${problem}</p>`}
 <form class="card" method="post" action="/sign-in?${String(new URLSearchParams({ to: pathname + search }))}">${csrfField(c)}
-${waysIn(c, server, searchParams.get("via") ?? undefined)}
+${signInChoices(c, server, searchParams.get("via") ?? undefined)}
 <div class="actions"><button class="primary">${t.signIn}</button></div>
 </form>`;
   return renderPage(c, { title: t.signIn, body, focused: true, formLeavesSite: true, status: problem ? 400 : 200 });

@@ -15,7 +15,7 @@ import { escapeUntrusted, type Html } from "../text.ts";
 
 const REMEMBER_SECONDS = 86_400;
 
-export const requestWords = wording(
+const requestWords = wording(
   {
     note: "A note for the owner (optional)",
     ask: "Ask for access",

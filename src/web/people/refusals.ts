@@ -1,7 +1,7 @@
-import type { Refusal } from "../../auth/team/change.ts";
+import type { ChangeRefusal } from "../../auth/team/change.ts";
 import type { Language } from "../language.ts";
 
-type Sentences = Record<Refusal["reason"], (name: string, known: string) => string>;
+type Sentences = Record<ChangeRefusal["reason"], (name: string, known: string) => string>;
 
 const SENTENCES: Record<Language, Sentences> = {
   en: {
@@ -42,7 +42,7 @@ const SENTENCES: Record<Language, Sentences> = {
   },
 };
 
-export function explainRefusal(language: Language, refusal: Refusal): string {
+export function explainRefusal(language: Language, refusal: ChangeRefusal): string {
   const known = "known" in refusal ? refusal.known.join(", ") : "";
   return SENTENCES[language][refusal.reason](refusal.name, known || (language === "ja" ? "なし" : "none"));
 }

@@ -10,6 +10,7 @@ import {
   type DraftSummary,
   MAX_OPEN_DRAFTS,
   MAX_OPEN_STEPS,
+  MAX_SENDING_MS,
   type NewDraft,
 } from "./types.ts";
 
@@ -33,8 +34,6 @@ export type Row = {
 export const OPEN = "(state IN ('waiting', 'approved') AND expires_at > ?)";
 
 const DUPLICATE_WINDOW_MS = 86_400_000;
-// Longer than any call can last.
-const MAX_SENDING_MS = 70_000;
 
 /** The rows of drafts, plans and steps, and every change to them. The draft store and the plan store share it. */
 export class DraftTable {

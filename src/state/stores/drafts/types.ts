@@ -57,7 +57,7 @@ export interface DraftMetadata extends ApprovalPolicy {
   };
 }
 
-export interface Decision {
+export interface ApproverDecision {
   userId: string;
   name: string;
   time: number;
@@ -70,7 +70,7 @@ export interface DraftSummary extends DraftMetadata {
   createdAt: number;
   expiresAt: number;
   changedAt: number;
-  decision?: Decision;
+  decision?: ApproverDecision;
   /** Of a step: its plan, and its number there, from 1. */
   step?: { planId: string; number: number };
   /** Of a plan: how many of its steps are in each state. */
@@ -117,7 +117,7 @@ export type Creation = { draft: Draft; isNew: boolean } | { refusal: "too_many" 
 
 /** What is stored together with a draft's new state. */
 export interface DraftChange extends DraftTexts {
-  decision?: Decision;
+  decision?: ApproverDecision;
   recordId?: string;
   /** The change's audit record. It is part of the same transaction, so a crash cannot leave one without the other. */
   record?: AuditRecord;
@@ -132,3 +132,6 @@ export const shownTenant = (draft: DraftMetadata): Tenant | undefined =>
 
 /** Whether it may still be sent. */
 export const isOpen = ({ state }: { state: DraftState }): boolean => state === "waiting" || state === "approved";
+
+/** Longer than any call can last, so a write that is still `sending` after this time has an unknown outcome. */
+export const MAX_SENDING_MS = 70_000;

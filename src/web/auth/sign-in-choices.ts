@@ -23,7 +23,7 @@ export function providersFor(c: PageContext, server?: ServerEntry, preferred?: s
 }
 
 /** The fields that choose how to sign in. A filled-in admin key wins over any choice. */
-export function waysIn(c: PageContext, server?: ServerEntry, preferred?: string): Html {
+export function signInChoices(c: PageContext, server?: ServerEntry, preferred?: string): Html {
   const t = words(c);
   const { gateway } = c.env;
   const { viewer } = c.var;
