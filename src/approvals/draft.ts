@@ -26,11 +26,11 @@ async function createDraft(step: Step, call: AdmittedCall) {
 /** Stores an admitted write for a person to approve. An identical draft that is still open is returned in its place. */
 export async function draftWrite(step: Step, call: AdmittedCall): Promise<{ draft: Draft; warnings: string[] }> {
   const { duplicate } = call.request;
-  // Looking first saves the look-ups that a new draft needs.
+  // Look for an identical open draft first, which saves the look-ups that a new draft needs.
   const identical = duplicate ? undefined : await findIdentical(step, call);
   const { draft, isNew } = identical ? { draft: identical, isNew: false } : await createDraft(step, call);
   Object.assign(step.record, { decision: "drafted", approvalId: draft.id });
-  // An agent that asks for a duplicate knows of the open one.
+  // An agent that asked for a duplicate needs no warning about the open draft.
   const duplicates = duplicateWarnings(draft, { includeOpen: isNew && !duplicate });
   return { draft, warnings: [...call.warnings, ...(isNew ? [] : [SAME_DRAFT]), ...duplicates] };
 }

@@ -15,7 +15,7 @@ import { readsToWatch, takeSnapshot } from "./snapshot.ts";
 
 const DEFAULT_EXPIRY_SECONDS = 86_400;
 const MAX_REQUEST_BYTES = 1_900_000;
-// With labels and the present record. A call to a Durable Object carries at most 32 MB.
+// The largest stored content, with its labels and the current record. A call to a Durable Object carries at most 32 MB.
 const MAX_CONTENT_LENGTH = 9_000_000;
 
 /** A write that is ready to be stored, as a draft or as a step of a plan. It is plain data. */

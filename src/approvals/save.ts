@@ -54,7 +54,8 @@ export async function saveDraft(
   const draft = await newDraft(step, write, expiresAt);
   const stepDrafts = await Promise.all(steps.map((each) => newDraft(step, each, expiresAt)));
 
-  // The directory hears of it first, so that a crash cannot leave a draft that its approver's inbox does not show.
+  // Register the draft in the directory before storing it, so that a crash cannot leave a draft that its approver's
+  // inbox does not show.
   const { role, approvalFree } = write.metadata;
   if (caller.sponsorId || role) {
     const pending = { id: draft.id, author: caller.userId, sponsor: caller.sponsorId, role };

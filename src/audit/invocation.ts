@@ -43,7 +43,7 @@ export interface Step extends RequestContext {
   requests: UpstreamRequest[];
 }
 
-// Clients give up at 60 s.
+// MCP clients time out after 60 s, so an invocation must answer before that.
 const MAX_INVOCATION_MS = 50_000;
 
 // The free plan allows 50 requests to other hosts. The rest are left for token refreshes and telemetry.

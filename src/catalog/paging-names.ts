@@ -29,7 +29,7 @@ export const WRAPPER =
 export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits|features)$/;
 /** A list that stands beside the rows. */
 export const NOT_ROWS = /^(errors|warnings|links?|order|included|schemas)$/;
-/** Those of them that are the rows in a reply with no other list. */
+/** The names in `NOT_ROWS` that do hold the rows if the reply has no other list. */
 export const ROWS_IF_ALONE = /^(links?|order|schemas)$/;
 const INCIDENTAL =
   /^(ok|object|kind|apiversion|status|success|url|href|self|previous|prev|incompleteresults|firstid|lastid|etag|done|odatacontext)$/;

@@ -1,4 +1,4 @@
-// Which read tells best whether a credential works.
+// Chooses the read that best shows whether a credential works.
 import type { Route } from "./format.ts";
 
 const OWN_ACCOUNT = /\/(me|user|whoami|myself|self|account|profile)\/?$/i;

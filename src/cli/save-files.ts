@@ -8,7 +8,7 @@ function textsIn(value: unknown): string[] {
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }
 
-/** Last month's report is never overwritten. */
+/** A path in `folder` that no file has yet, so that an earlier download is never overwritten. */
 function unusedPath(folder: string, fileName: string): string {
   // The name comes from a script, and may hold what some system reads as part of a path.
   const { name, ext } = parse(fileName.replace(/[/\\:*?"<>|\p{C}]/gu, "_"));

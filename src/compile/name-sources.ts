@@ -28,7 +28,7 @@ function fieldLister(schemas: SchemaTable): (schema: Schema | undefined) => stri
     const { $ref, properties = {}, items, allOf = [], oneOf = [], anyOf = [] } = schema;
     const key = `${depth} ${$ref}`;
     if ($ref && !byReference.has(key)) {
-      // The empty entry ends a schema that refers to itself.
+      // Store an empty list first, which stops the recursion for a schema that refers to itself.
       byReference.set(key, []);
       byReference.set(key, [...new Set(fieldsOf(own(schemas, $ref), depth))]);
     }

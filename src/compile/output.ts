@@ -58,7 +58,9 @@ function linkSources(folder: string, sources: string[]): void {
   for (const [name, file] of wanted) if (!present.includes(name)) symlinkSync(file, join(folder, name));
 }
 
-/** Writes `.monban/` beside the configuration. The Worker names its catalog, so it goes in after it. */
+/**
+ * Writes `.monban/` beside the configuration. The Worker refers to the catalog's files, so it is written after them.
+ */
 export async function writeOutput({ compilation, manifest, blobs, lock, sources }: Compiled): Promise<Output> {
   const folder = join(compilation.folder, ".monban");
   const output = {

@@ -13,8 +13,8 @@ import { rolesAllowing, rolesForOperation, rolesForService, satisfiesSecurity } 
 import { findTenant, namedTenants, tenancyOfCall, tenantViolation } from "./tenants.ts";
 
 /**
- * What a caller wants to do, in as much detail as the one who asks has. A tool list knows only an effect and a
- * service, a search knows the operation, and the gate knows every value. A check whose detail is missing passes.
+ * What a caller wants to do, in as much detail as is known so far. A tool list knows only an effect and a service, a
+ * search knows the operation, and the gate knows every value. A check whose detail is missing passes.
  */
 export interface Action {
   effect?: Effect;

@@ -90,7 +90,7 @@ export function rolesForOperation(
   return needsNoRole(context, service) ? [UNRESTRICTED] : rolesAllowing(context, service, route, narrowKey);
 }
 
-/** The same, but only roles of the configuration. */
+/** Like `rolesForOperation`, but only the roles of the configuration: it never returns `UNRESTRICTED`. */
 export function rolesAllowing(
   context: RequestContext,
   service: ServiceEntry,

@@ -1,4 +1,5 @@
-// A script's way into the gate. Beyond what every tool is held to, it has its own choice of tenant, and stricter values.
+// Passes a script's calls through the gate. Unlike a tool, a script chooses a tenant for each call, and its blank
+// values are refused rather than left out.
 import type { Step } from "../audit/invocation.ts";
 import { Failure, type Issue } from "../base/failure.ts";
 import { isRecord, own } from "../base/json.ts";
@@ -19,7 +20,9 @@ const NAME_A_TENANT = "Pass the option `tenant`, with an id from `await api.tena
 
 const mismatch = (problem: string) => new Failure("tenant_mismatch", `Nothing was sent: ${problem}`);
 
-/** This isolate's copy of the caller's tenants serves, unless it lacks the one that is wanted. */
+/**
+ * Finds the tenant among the caller's. It uses this isolate's cached list, and asks the upstream only if that lacks it.
+ */
 async function reachableTenant(step: Step, tenancy: string, id: Tenant["id"]): Promise<Tenant> {
   for (const freshness of ["recent", "upstream"] as const) {
     const tenant = findTenant((await loadTenantAccess(step, tenancy, freshness, String(id))).tenants, id);
@@ -97,7 +100,7 @@ export async function admitScriptCall(
   { request: given, tenant }: ApiCall,
   script: ScriptContext,
 ): Promise<AdmittedCall> {
-  // The gate forgives a tool's blank arguments. In a script, a blank is a value that went missing.
+  // The gate leaves out a tool's blank arguments. In a script a blank usually means a missing value, so it is refused.
   const request = { ...given, service: given.service ?? script.service, narrow: script.narrow, exact: true };
   // The choice of tenant depends on the operation, and must say nothing of one that the caller may not use.
   const resolved = await resolve(step, request);

@@ -97,7 +97,7 @@ export class Dispatcher {
     await scheduler.wait(retryAfter * 1000);
   }
 
-  /** Tasks that have not started never will. */
+  /** Closes the dispatcher. Tasks that have not started are never sent. */
   close(): void {
     this.#closed = true;
     this.#admitWaiting();

@@ -74,7 +74,7 @@ export class Findings {
     };
   }
 
-  /** `scriptEnded` is false where the script failed: unfinished lists are then no news. */
+  /** `scriptEnded` is false if the script failed. Unfinished lists are then expected, and get no warning. */
   warnings(scriptEnded: boolean): string[] {
     const caught = [...this.failedCalls.values()].map(
       ({ failure, description }) => `${description} failed (${failure.type}), ${CAUGHT_FAILURE}: ${failure.message}`,

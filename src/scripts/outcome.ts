@@ -18,6 +18,7 @@ export interface ScriptReturned extends Report {
   complete: boolean;
   /** Set where the script made writes. The plan's warnings include the script's own. */
   plan?: { draft: DraftSummary; warnings: string[] };
+  /** Set where every call that had a tenant had this one. */
   tenant?: Tenant;
   source?: Source;
 }
@@ -31,6 +32,6 @@ export interface ScriptFailed extends Report {
 export interface ScriptRunning {
   state: "running";
   id: string;
-  /** Absent while it waits for other scripts to end. */
+  /** How many upstream requests it has made so far. Absent while it waits for other scripts to end. */
   requests?: number;
 }

@@ -5,7 +5,7 @@ import type { ListState } from "../call/paging/list.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { type ApiCall, FatalFailure, type TaskReply } from "./task.ts";
 
-// Their states travel with each read of their path, so only the latest few are followed.
+// Every read of a path carries the states of that path's open lists, so only the latest few lists are tracked.
 const MAX_LISTS_PER_PATH = 4;
 const CONFIRMING_REQUESTS = 12;
 

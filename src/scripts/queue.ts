@@ -1,10 +1,11 @@
-// Scripts in one isolate share its 128 MB, so they run one at a time, in the order that they came.
-// Waiting is by polling: the scripts belong to different objects, and the runtime can end any of those without notice.
+// Scripts in one isolate share its 128 MB, so they run one at a time, in the order that they came. A waiting script
+// polls instead of awaiting the one before it, because that one belongs to another Durable Object, which the runtime
+// can end without notice.
 
 const POLL_MS = 20;
 const HEARTBEAT_MS = 1000;
-// A waiter that has checked this often without seeing a heartbeat from the script in front drops it. Checks are counted,
-// not time, because a script that computes holds up every timer in the isolate.
+// After this many polls without a heartbeat, the first script in the queue counts as dead and is removed. The limit is
+// in polls and not in time, because a script that computes holds up every timer in the isolate.
 const MAX_SILENT_POLLS = 500;
 
 interface Entry {

@@ -13,7 +13,7 @@ import type { Script, ScriptContext } from "./task.ts";
 
 export type ScriptState = ScriptOutcome | ScriptRunning;
 
-// Clients give up at 60 s.
+// MCP clients time out after 60 s, so a call stops waiting well before that.
 const MAX_WAIT_MS = 45_000;
 
 const waitMs = (step: Step) => Math.max(0, Math.min(MAX_WAIT_MS, timeLeftMs(step)));

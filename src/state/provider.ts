@@ -25,7 +25,7 @@ export interface RegisteredClient {
 
 export const USER_AGENT = `monban/${VERSION} (MCP gateway)`;
 
-// Long, because a refresh that is given up on may still have used its single-use token.
+// The timeout is long because a refresh that we abandon may still have used up its single-use token.
 const TIMEOUT_MS = 20_000;
 
 const discovered = new LRUCache<string, oauth.AuthorizationServer>({ max: 50, ttl: 3_600_000 });
@@ -109,7 +109,8 @@ export async function clientOf(env: Secrets, provider: Provider) {
   const server = await serverOf(provider);
   const offersBasic = issuer && (server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true);
   const basic = provider.client?.basic ?? (clientAuth ? clientAuth === "basic" : offersBasic);
-  // The library also escapes `-` and `_`, which many providers do not undo.
+  // Sends the client's secret in a Basic header. The library's own method also escapes `-` and `_`, which many
+  // providers do not undo.
   const sendBasic: oauth.ClientAuth = (_server, _client, _body, headers) =>
     headers.set("authorization", `Basic ${btoa([client.client_id, secret ?? ""].map(encodeURIComponent).join(":"))}`);
   const authentication = secret ? (basic ? sendBasic : oauth.ClientSecretPost(secret)) : oauth.None();

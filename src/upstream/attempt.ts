@@ -37,7 +37,10 @@ export function noAnswer({ route }: Call, error: unknown): Failure {
   );
 }
 
-/** The type stays, because it tells the agent whether a write may have taken effect. */
+/**
+ * The failure without the upstream's own text. Its type stays, because that tells the agent whether a write may have
+ * taken effect.
+ */
 const withoutQuote = ({ type, message, details }: Failure) =>
   new Failure(type, `${message} The upstream's own message holds another tenant's data, and was withheld.`, {
     ...details,

@@ -3,7 +3,7 @@ import { routePath } from "hono/route";
 import { log } from "../base/log.ts";
 import type { PageEnv } from "./context.ts";
 
-/** By route template, because a page's own address can hold a code or a link's key. */
+/** Logs each request by its route template, because a page's own address can hold a code or a link's key. */
 export const logRequest = createMiddleware<PageEnv>(async (c, next) => {
   const startedAt = Date.now();
   await next();

@@ -27,7 +27,7 @@ export async function startSession(c: PageContext, { userId, epoch }: BrowserSes
   );
 }
 
-/** Only this cookie says who is at a page. No client's token does. */
+/** Identifies the viewer by the session cookie alone. A client's token never signs anyone in to a page. */
 export const identifyViewer = createMiddleware<PageEnv>(async (c, next) => {
   const session = await readSealed<BrowserSession>(c, "session");
   if (session && session.key === (await keyMark(c, session.userId)))

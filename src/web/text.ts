@@ -19,7 +19,7 @@ export function escapeUntrusted(text: string): Html {
   return html`<bdi>${pieces}</bdi>`;
 }
 
-/** The same where no element may stand, as in an `<option>`. */
+/** Like `escapeUntrusted`, for where no HTML element is allowed, as in an `<option>`. */
 export function untrustedAsPlainText(text: string): string {
   return text
     .split(UNSEEN)

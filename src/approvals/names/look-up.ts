@@ -48,7 +48,7 @@ async function answerQuery({ reads, ids }: NameQuery, found: Found, perform: Per
   let state: ListState | undefined;
   for (let page = 0; list && page < maxPages && needsList(); page++) {
     const reply = await ask({ kind: "names", reads, list, ids: missing(), state });
-    // A list may leave archived records out, so the read of one record has the last word where there is one.
+    // A list may leave archived records out, so it proves an id missing only if there is no read of a single record.
     if (reply.isWholeList && !read) for (const id of missing()) found.set(id, null);
     state = reply.state;
     if (!state || reply.failed) break;

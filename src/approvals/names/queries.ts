@@ -71,7 +71,7 @@ export function markNamedIds(call: Call, values: ShownValue[], changes: Change[]
       read: withConstants(source.read, call, parent),
     };
     const text = canonicalJson(reads);
-    // The reads would be about a record that an earlier step has yet to make.
+    // Skip reads that contain a stand-in: their record does not exist until an earlier step has been sent.
     if (standIns.some((marker) => text.includes(marker))) return undefined;
     const key = fingerprint(text);
     const query = queries.get(key) ?? { key, reads, ids: [] };

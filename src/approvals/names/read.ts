@@ -48,7 +48,7 @@ async function readOne(step: Step, reads: NameReads, read: LookUp, id: string): 
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     if (error.details.status === 404 || error.details.status === 410) return { found: [[id, null]] };
-    // These can concern this one id, so the others are still tried.
+    // These failures may concern only this id, so the other ids are still tried.
     if (error.type === "upstream_rejected" || error.type === "schema_validation") return { found: [] };
     throw error;
   }

@@ -1,5 +1,6 @@
 // OAuth clients for an MCP server that registers them on request (RFC 7591). Each link has a client of its own, kept
-// with its tokens. So linking again cures a client that the server has forgotten, and no object is shared by all users.
+// with its tokens. Linking again therefore replaces a client that the server has forgotten, and no object is shared by
+// all users.
 import * as oauth from "oauth4webapi";
 import { Failure } from "../../base/failure.ts";
 import { isRecord } from "../../base/json.ts";

@@ -15,7 +15,7 @@ import { beforeReading, forgetUser, Recent } from "../recent.ts";
 import { isPerUser, providerOf } from "./kinds.ts";
 import { linkRequired } from "./links.ts";
 
-/** What makes one request authenticated. */
+/** The credential values to add to one upstream request. */
 export interface UpstreamAuth {
   /** Lower-case names. */
   headers: Record<string, string>;
@@ -23,7 +23,9 @@ export interface UpstreamAuth {
   cookies?: Record<string, string>;
   /** Every secret value in it, to be removed from whatever comes back. */
   secrets: string[];
-  /** Names the account behind it and holds no secret: replies may be shared only within one. */
+  /**
+   * Identifies the upstream account, and holds no secret. Replies are shared only between requests of the same account.
+   */
   account: string;
   /** The access token or personal key, where a refusal calls for a new one. */
   renewable?: string;
@@ -60,7 +62,7 @@ function buildAuth(env: Env, name: string, credential: Credential, value: string
     if (password) auth.secrets.push(password);
     if (isKey && user) auth.secrets.push(user);
   } else headers.authorization = `Bearer ${value}`;
-  // The runtime would quote the value in its own error.
+  // Check the header values here, because the runtime's own error for an invalid one would quote the secret.
   if ([...Object.values(headers), ...Object.values(auth.cookies ?? {})].some((text) => /[^ -~]/.test(text)))
     throw new Failure(
       "not_configured",
@@ -104,7 +106,10 @@ function chooseLink({ links }: Caller, name: string, tenantId: string | undefine
   return ranked.find(({ refused }) => !refused) ?? ranked[0];
 }
 
-/** Losing the account that a person signs in with can end their sign-in, which they must then mend first. */
+/**
+ * Losing the link to the account that a person signs in with can end their sign-in. They must then sign in again before
+ * they can link anything.
+ */
 async function explainLostLink(gateway: Gateway, caller: Caller, link: Link): Promise<Failure> {
   forgetUser(caller.userId);
   const current = await loadAdmittedCaller(gateway, caller.userId, caller.connectionId);

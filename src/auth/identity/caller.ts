@@ -15,7 +15,7 @@ export interface Person extends Profile {
   signInEnded?: boolean;
 }
 
-/** Whose link or connection it is, as much as its record needs. */
+/** The person who owns a link or a connection, with the fields that an audit record needs. */
 export type Holder = Pick<Person, "userId" | "name">;
 
 /** A person as they come through one connection: an OAuth grant or an agent token. `links` are those it may use. */
@@ -28,7 +28,10 @@ export interface Caller extends Person {
   scopes: string[];
   servers?: string[];
   expiresAt: number;
-  /** The owner, and a service identity's token that names no role. */
+  /**
+   * True for callers who may use every service without a role: the owner, and a service identity's token that names no
+   * role.
+   */
   everyService: boolean;
   /** An agent token's `--tenant`. */
   tenant?: string;

@@ -1,4 +1,4 @@
-// Each MCP server is one OAuth resource (RFC 8707), named by its URL. Clients spell that URL in several ways.
+// Each MCP server is one OAuth resource (RFC 8707), named by its URL. Clients write that URL in several ways.
 import type { ServerEntry } from "../../catalog/format.ts";
 import type { Gateway } from "../../state/gateway.ts";
 

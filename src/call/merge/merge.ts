@@ -22,7 +22,10 @@ function cannotMerge(reason: string): Failure {
   });
 }
 
-/** A parameter such as `locale` may choose the record, and one such as `fields` may cut it. No document says which. */
+/**
+ * Refuses a query parameter that the write has, and that the record's read declares but was not given. One such as
+ * `locale` may choose another record, and one such as `fields` may shorten it. No document says which.
+ */
 function refuseUnsharedParameters({ input }: Call, reading: Call): void {
   const unshared = reading.operation.parameters.find(
     ({ name, in: location }) =>
@@ -93,7 +96,7 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
   const target = { schema, schemas, leaveOut };
   const fixed = fixedPlaces(call);
   const fixedPaths = fixed.map((place) => place.slice("body.".length));
-  // Only what a pin can put back is taken out, and a pin does not reach into a list.
+  // Remove only the fields that a pin can restore. A pin cannot set a field inside a list.
   const pinnable = fixedPaths.filter((path) => valueAt(record, keysOf(path)) !== undefined);
   const merged = mergeValues(dropPaths(record, pinnable), input.body, target);
   if (merged.issues.length > 0) throw invalid(merged.issues);

@@ -10,7 +10,7 @@ function withoutWithheld(body: unknown, record: unknown, visible: unknown, chang
     );
     const changeOf = (item: unknown) =>
       isRecord(item) && item.id !== undefined ? byId.get(String(item.id)) : undefined;
-    // A merge keeps the record's items in their places, and adds new ones after them.
+    // A merge keeps the record's items at their indexes, and adds new ones after them.
     return body.map((item, at) =>
       withoutWithheld(item, record[at], Array.isArray(visible) ? visible[at] : undefined, changeOf(record[at])),
     );

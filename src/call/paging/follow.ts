@@ -1,4 +1,4 @@
-// Applies the proof that a list is whole to pages that a caller asks for one by one.
+// Tracks a list that a script reads page by page, so that the rules in progress.ts can tell when it has read all of it.
 import { canonicalJson, isRecord, mapValues, textOf } from "../../base/json.ts";
 import { routeKey } from "../../catalog/format.ts";
 import type { Call } from "../../policy/call.ts";
@@ -15,20 +15,21 @@ export interface FollowedList {
   nextKey: string;
 }
 
-/** A link gives a number as text, where a validated request has the number. */
+/** Turns every scalar into text, so that `page=2` from a next-page URL equals the number 2 in a validated request. */
 function withScalarsAsText(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withScalarsAsText);
   return isRecord(value) ? mapValues(value, withScalarsAsText) : textOf(value ?? null);
 }
 
+/** Identifies the request that `call` would make at `position`. */
 function requestKey({ service, route, tenant, input }: Call, position: Position): string {
   const moved = Object.entries(position).reduce((result, [place, value]) => withPlace(result, place, value), input);
   return canonicalJson([service.name, routeKey(route), tenant?.id.toString(), withScalarsAsText(moved)]);
 }
 
 /**
- * The list after this page, and the index of the one in `openLists` that it continues. There is nothing where the page
- * neither starts a longer list nor continues one.
+ * Adds a page to the list in `openLists` that it continues, or starts a new list with it. Returns the updated list, and
+ * in `continues` its index. Returns undefined if the page neither starts a longer list nor continues one.
  */
 export function followList(
   call: Call,

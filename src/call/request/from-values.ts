@@ -10,6 +10,7 @@ import type { Binding } from "../../config/common.ts";
 import type { CallRequest, Input } from "../../policy/call.ts";
 import { TENANT_PLACEHOLDER } from "../../policy/tenants.ts";
 
+/** A request without any values, from which others are built. */
 export const NO_INPUT: Input = { path: {}, query: {}, headers: {}, cookies: {} };
 
 export const withPlace = (input: Input, place: string, value: unknown): Input =>
@@ -40,7 +41,7 @@ export function withBindings(
   }, base);
 }
 
-/** The request for a surface that knows its operation and has the values by name. */
+/** Builds the request for a tool that knows its operation and has the values by name. */
 export function requestFor(
   { service, route, operation }: Target,
   { path, query, headers, cookies, body }: Input,

@@ -100,7 +100,7 @@ function inputOf(target: Target, request: CallRequest, values: Record<string, st
     .filter((each) => each.in === "path")
     .map((each) => {
       const text = own(values, each.name) ?? "";
-      // In `{name}.{ext}` a value can be a dot segment although its segment is none.
+      // Check each value too: in `{name}.{ext}`, a value can be `..` although the whole segment is not.
       refuseTraversal(text);
       return [each.name, pathValue(each, view(each.schema, target.schemas), text)];
     });

@@ -32,7 +32,7 @@ export function invalid(issues: Issue[], help = ""): Failure {
   return new Failure("schema_validation", message, { issues: issues.slice(0, MAX_ISSUES) });
 }
 
-/** A parameter that the gateway sets or withholds also counts under another spelling. */
+/** Whether `fields` has a key for this parameter. For one that the gateway sets or withholds, an alias counts too. */
 const namesParameter = (fields: object, { name, supplied }: Parameter) =>
   Object.hasOwn(fields, name) || (supplied && Object.keys(fields).some((key) => foldAlias(key) === foldAlias(name)));
 
@@ -73,7 +73,7 @@ function undeclaredIssue(
     const allowed = offered.length > 0 ? offered : ["application/json"];
     return allowed.some(fits) ? undefined : { path, code: "enum", expected: allowed, got: wanted.slice(0, 100) };
   }
-  // An object is refused even so: its fields would become query parameters that no guard has checked.
+  // Even with `relax`, refuse an object: its fields would become query parameters that no guard has checked.
   if (location === "query" && settings.relax?.includes("undeclared") && !isRecord(value)) return undefined;
   const names = operation.parameters.filter((each) => each.in === location && !each.supplied).map((each) => each.name);
   return { path, code: "undeclared", nearest: nearest(name, names), expected: names.length <= 30 ? names : undefined };
@@ -134,7 +134,7 @@ function checkBody({ call, checker, issues }: Validation, given: unknown): unkno
   return value;
 }
 
-/** The agent's own spelling of the path stays, unless a rule changed one of its values. */
+/** The path to send. It stays as the agent wrote it, unless a rule changed one of its values. */
 function pathWith({ route, operation }: Call, values: Input["path"]): string {
   return fillPath(route.path, (name) => {
     const parameter = operation.parameters.find((each) => each.in === "path" && each.name === name);

@@ -8,7 +8,7 @@ import type { Call } from "../../policy/call.ts";
 const MAX_LISTED_PATHS = 60;
 
 export interface SelectOptions extends DataFacts {
-  /** Says what to use instead. It is asked only where `select` cannot do the job. */
+  /** Returns advice on what to use instead of `select`. It is called only where `select` cannot do the job. */
   advice?: () => string;
 }
 

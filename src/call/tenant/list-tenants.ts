@@ -12,6 +12,7 @@ import { type ListState, MIN_TRUSTED_PAGE_SIZE, startList } from "../paging/prog
 import { readPages } from "../paging/reader.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 
+/** A JMESPath expression that is only keys and dots, and so can also tell the paging code where the rows are. */
 const PLAIN_PATH = /^\w+(\.\w+)*$/;
 
 function tenantsIn(source: Membership, data: unknown): Tenant[] {
@@ -27,13 +28,16 @@ function tenantsIn(source: Membership, data: unknown): Tenant[] {
   });
 }
 
-/** Some upstreams declare paging for this list and then ignore it, so a few rows that come again are all there are. */
+/**
+ * Whether the upstream ignores the paging that its document declares. It then repeats a short first page, and that page
+ * is the whole list.
+ */
 const ignoresPaging = ({ end, more, rowCount }: ListState) =>
   end?.doubt === "repeated" && more === "unknown" && rowCount < MIN_TRUSTED_PAGE_SIZE;
 
 /**
- * Every tenant that one configured read lists. It fails sooner than give fewer: with a short list, one of several
- * tenants could pass for the only one, and a total over all of them would be wrong.
+ * Lists every tenant that one configured read returns. It throws rather than return part of the list: one of several
+ * tenants could then pass for the only one, and a total over all of them would be wrong.
  */
 export function listTenants(parent: Step, source: Membership, linkTenantId: string | undefined): Promise<Tenant[]> {
   return runStep(parent, "look_up", async (step) => {
@@ -50,7 +54,7 @@ export function listTenants(parent: Step, source: Membership, linkTenantId: stri
       pageFetcher(step, call, { fresh: true, linkTenantId }),
     );
     if (failure && pages.length === 0) throw failure;
-    // A refusal of a later page is not passed on as one, because the caller would then try the next source.
+    // Report a refused later page as an outage. After a refusal, `firstNonEmptyList` would move on to the next source.
     if (!state.end?.proof && !ignoresPaging(state))
       throw new Failure(
         failure?.type === "rate_limited" ? "rate_limited" : "upstream_failure",

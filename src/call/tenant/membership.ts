@@ -54,7 +54,10 @@ export function credentialOf({ manifest }: Gateway, { list }: Tenancy): string |
   return isPerUser(manifest.config.credentials[name ?? ""]) ? name : undefined;
 }
 
-/** With many links, asking through each would use up the invocation's requests, so those that were listed when they were made are left alone. */
+/**
+ * The links through which to check membership. With many links, checking each would use up the invocation's requests,
+ * so a link whose tenant was listed when it was made is skipped.
+ */
 function linksToAsk(links: Link[], callTenantId: string | undefined): Link[] {
   const usable = links
     .filter(({ refused }) => !refused)

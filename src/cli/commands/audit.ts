@@ -42,7 +42,7 @@ export const command = new Command("audit")
   .addHelpText("after", example("monban audit --url https://monban.example.com --record 47 --day 2026-04-07"))
   .action(async ({ url, format, ...options }: SearchOptions & { url: string; format: keyof typeof FORMATS }) => {
     const { records, warnings } = await searchTrail(gatewayAt(url), options);
-    // A reader such as `head` may have seen enough.
+    // A reader such as `head` may close the pipe early, which is no error.
     process.stdout.on("error", ({ code }) => process.exit(code === "EPIPE" ? 0 : 1));
     process.stdout.write(FORMATS[format].head);
     for await (const record of records)

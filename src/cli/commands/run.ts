@@ -17,7 +17,7 @@ import { type ServerOptions, TOKEN_HELP, withServer } from "../server-connection
 
 const EXIT_FAILED = 1;
 const EXIT_NOT_WHOLE = 3;
-// A tool's name has none of these.
+// Tells a file's path from a tool's name, which has no dot or slash.
 const LOOKS_LIKE_FILE = /[./\\]/;
 
 interface RunOptions extends ServerOptions {

@@ -20,7 +20,10 @@ async function waitUntilReachable(url: string): Promise<void> {
   while (Date.now() < deadline && !(await checkReachable(url).catch(() => false))) await sleep(RETRY_MS);
 }
 
-/** Runs `doctor --url` on a new deploy. A failure is reported and is not the command's: the deploy did happen. */
+/**
+ * Runs `doctor --url` on a new deploy. A failure is reported but does not fail the command, because the deploy did
+ * happen.
+ */
 export async function verifyDeploy(compiled: Compiled, gateway: RunningGateway): Promise<void> {
   const { servers } = compiled.manifest;
   const server = servers.default ?? Object.values(servers)[0];

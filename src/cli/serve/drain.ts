@@ -84,6 +84,6 @@ export async function waitForSlowRequests(control: Control, signal: AbortSignal)
 /** Refuses new requests and waits for those in flight. Returns false if some were still running at the time limit. */
 export function drain(control: Control): Promise<boolean> {
   const isIdle = async () => (await control("drain")).running === 0;
-  // The second look leaves workerd time to write the last response to its socket.
+  // Check twice, which leaves workerd time to write the last response to its socket.
   return waitFor(async () => (await isIdle()) && (await sleep(POLL_MS).then(isIdle)));
 }

@@ -71,7 +71,7 @@ export function idLookUpsOf(operations: CompiledOperation[]): number[][] {
       const lists = [segments.slice(0, position), ["me", segments[position - 1] ?? ""]].map((path) =>
         reads.get(shapeOf(path)),
       );
-      // The user that people mean is most often themselves.
+      // People who ask about a user most often mean themselves, so the read of the current user counts too.
       const self = resource === "user" ? (reads.get("me") ?? reads.get("users/me") ?? reads.get("user")) : undefined;
       return [searches.find(({ finds }) => finds.has(resource))?.at, lists[0] ?? lists[1], self];
     });

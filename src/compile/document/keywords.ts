@@ -36,7 +36,7 @@ export class Keywords {
   }
 }
 
-/** A boolean, also where it is written as text. */
+/** Reads a boolean, or text such as `"true"` or `"no"`. Undefined for anything else. */
 export function booleanOf(value: unknown): boolean | undefined {
   if (typeof value === "boolean") return value;
   const text = textOf(value).trim();
@@ -48,7 +48,7 @@ export function booleanOf(value: unknown): boolean | undefined {
 export const setsFlag = (node: Json, flag: string): boolean =>
   Object.keys(node).some((key) => key.length >= flag.length && foldKey(key) === foldKey(flag) && booleanOf(node[key]));
 
-/** A number, also where it is written as text. */
+/** Reads a number, or text that holds one. Undefined for anything else. */
 export function numberOf(value: unknown): unknown {
   if (isNumeric(value)) return value;
   const text = typeof value === "string" ? value.trim() : "";
@@ -66,5 +66,5 @@ export function readKeys(node: Json, keys: string[], read: (value: unknown) => u
   }
 }
 
-/** A list, also where its only item is written without one. */
+/** Wraps a single value in a list, because documents often write a list of one as its item. */
 export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : [value]);

@@ -54,7 +54,7 @@ const LIST_STYLES: Json = {
   tsv: "tabDelimited",
 };
 
-/** A list of parameters, also where a single one is written without the list. */
+/** Reads a list of parameters. A single parameter that is written without the list is accepted too. */
 function parameterList(value: unknown): unknown[] | undefined {
   if (Array.isArray(value)) return value;
   return isRecord(value) && (value.in || value.$ref) ? [value] : undefined;

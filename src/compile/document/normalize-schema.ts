@@ -119,7 +119,7 @@ function normalizePattern(schema: Json, problems: DocumentProblems): void {
   schema.pattern = isUsable ? pattern : undefined;
 }
 
-/** A schema, also where only the name of its type is written, as in `properties: { name: string }`. */
+/** Reads a nested schema. A bare type name, as in `properties: { name: string }`, is accepted too. */
 function subschemaOf(value: unknown): unknown {
   if (isRecord(value) || typeof value === "boolean") return value;
   const isTypeName = typeof value === "string" && Object.values(TYPE_NAMES).some((names) => names.test(value));
@@ -149,7 +149,7 @@ function normalizeSubschemas(schema: Json, problems: DocumentProblems): void {
 }
 
 function normalizeRequired(schema: Json, bundle: Bundle): void {
-  // `required: true` speaks of the schema itself, so the object or parameter that holds it reads it.
+  // Reads `required` as a list of names. `required: true` is about the schema itself, and is read by its parent.
   const namesOf = (value: unknown) => {
     if (booleanOf(value) !== undefined) return [];
     return asList(value).some(isRecord) ? undefined : asList(value).map(textOf);

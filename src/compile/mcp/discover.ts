@@ -39,7 +39,7 @@ async function discover(url: string, origins: Record<string, string>): Promise<P
     },
   );
   const resource = metadata?.resource ?? url;
-  // A server that could name another's resource would be sent tokens that are good there.
+  // Refuse metadata that names another server's resource, or this server would be sent tokens that are valid there.
   const isOwn = (requestedResource: string | URL) =>
     checkResourceAllowed({ requestedResource, configuredResource: resource });
   if (!isOwn(url) && !isOwn(swapOrigin(origins, url)))

@@ -155,7 +155,7 @@ export function pagingOf(
   const detected = detectStyle(operation, named, replyHeaders);
   const size = given && schemaOf(given.size) ? given.size : named(SIZE);
   const total = findField(operation.reply, TOTAL);
-  // A list that can be cut short but not continued must still not pass for whole.
+  // A list without a next-page parameter still needs settings, or a truncated reply would count as whole.
   const { reply } = operation;
   const isList = !isRecord(reply) || (rows ?? rowsIn(reply, false)) !== undefined || wrapsList(reply);
   // The Worker looks in each reply for the value of this parameter. A date is a filter, whatever its name.

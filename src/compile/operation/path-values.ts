@@ -6,8 +6,8 @@ const MULTI_SEGMENT_NAME = /^[+*]|[+*]$|=.*\//;
 const CHARACTER_CLASS = /\[(?:\\.|[^\]\\])*\]/g;
 
 /**
- * Sets `allowReserved` on the path parameters whose slashes go out unescaped. A document shows that by the name in
- * the template, or by a pattern that spells out a slash, as grpc-gateway's `shelves/[^/]+` does.
+ * Sets `allowReserved` on the path parameters whose slashes go out unescaped. A document shows that by the name in the
+ * template, or by a pattern with a literal slash, such as grpc-gateway's `shelves/[^/]+`.
  */
 export function markMultiSegmentValues(parameters: Parameter[], schemas: SchemaTable): void {
   for (const parameter of parameters.filter((each) => each.in === "path")) {

@@ -5,10 +5,13 @@ import { type Token, wordToken } from "./words.ts";
 export interface Interpretation {
   start: number;
   end: number;
+  /** The index terms to look for in place of those tokens. */
   terms: string[];
+  /** How much a match counts: 1 for the query's own words, and the synonym's weight otherwise. */
   likelihood: number;
 }
 
+/** The synonyms of each phrase that begins at token `start`. A line of `synonyms` is `phrase=meaning*likelihood,…`. */
 function synonymsAt(tokens: Token[], start: number, { synonyms }: SearchIndex): Interpretation[] {
   const remainingText = `${tokens
     .slice(start)

@@ -2,6 +2,7 @@ import type { Route, ServerEntry, ServiceEntry } from "../../catalog/format.ts";
 
 export interface OfferedOperation {
   route: Route;
+  /** The names of its arguments, on one line. */
   signature: string;
   /** The name of its tool, on a server that has one for each operation. */
   tool?: string;
@@ -9,11 +10,12 @@ export interface OfferedOperation {
 
 export interface OfferedService {
   entry: ServiceEntry;
+  /** Each tag's description, by its name. */
   tags: Record<string, string>;
   operations: OfferedOperation[];
 }
 
-/** The content of a skill: all that a server has, or the part that one caller may use. */
+/** What a skill is generated from: all of a server's operations and recipes, or those that one caller may use. */
 export interface Offer {
   server: ServerEntry;
   services: OfferedService[];

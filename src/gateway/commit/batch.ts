@@ -13,13 +13,17 @@ import type { SendJob, SendReport } from "../../state/stores/outbox.ts";
 import { type SendDraftOptions, sendDraft } from "./send-draft.ts";
 import { describeDraft } from "./stored.ts";
 
-/** One write can need two lists of tenants, its record twice, a precondition, `settle`, itself, and a retry. */
+/**
+ * The most upstream requests that one write can need: the author's and the approver's lists of tenants, two reads of
+ * its record, its precondition, the `settle` look-up, the write itself and one retry.
+ */
 export const REQUESTS_PER_WRITE = 8;
 // Each write makes about a dozen calls to Durable Objects, of the 1,000 that an invocation may make.
 const MAX_WRITES_PER_BATCH = 40;
 const DEFAULT_RETRY_MS = 2000;
 
 interface Batch {
+  /** No write starts after this time, in epoch milliseconds. */
   until: number;
   writesLeft: number;
   /** The tenants whose membership the upstream has confirmed during this batch, by connection and approver. */
@@ -54,7 +58,7 @@ function stoppedBy(id: string, failure: Failure): SendReport {
   return { id, stop: { failure: serializeFailure(failure), retryInMs } };
 }
 
-/** The data of the replies that a step's stand-ins refer to. */
+/** The replies to the earlier steps that a plan's step takes values from, by step number. */
 async function repliesFor({ gateway, caller }: Step, earlier: StepStatus[]): Promise<Map<number, unknown>> {
   const drafts = await loadDrafts(
     gateway,
@@ -73,6 +77,10 @@ async function repliesFor({ gateway, caller }: Step, earlier: StepStatus[]): Pro
 const wasLaterStepTried = (steps: StepStatus[], { number }: StepStatus) =>
   steps.slice(number).some(({ state }) => state === "sent" || blocksLaterSteps(state));
 
+/**
+ * Sends a plan's steps in order. It skips a step whose dependencies were not sent, and tries to settle an unknown
+ * outcome.
+ */
 async function sendPlan(parent: Step, batch: Batch, { id, skipFailed }: SendJob): Promise<SendReport> {
   const steps = await plansOf(parent).steps(id);
   for (const current of steps) {
@@ -110,7 +118,10 @@ async function sendJob(step: Step, batch: Batch, job: SendJob): Promise<SendRepo
   return failure && state === "approved" ? stoppedBy(job.id, failure) : { id: job.id };
 }
 
-/** The first step of a job, under the connection that the job names. All jobs of a batch share one invocation. */
+/**
+ * The audit step under which a job runs, as the connection that the job names. Undefined if that connection or its
+ * server is gone. All jobs of a batch share one invocation.
+ */
 async function stepFor(gateway: Gateway, job: SendJob, invocation: Invocation | undefined): Promise<Step | undefined> {
   const caller = await loadCaller(gateway, job.userId, job.connectionId);
   const server = gateway.manifest.servers[job.server];
@@ -119,6 +130,7 @@ async function stepFor(gateway: Gateway, job: SendJob, invocation: Invocation | 
   return { ...step, invocation: invocation ?? step.invocation, record: { tool: job.tool, toolUseId: job.toolUseId } };
 }
 
+/** Sends the jobs in order until the budget or the time runs out, and reports on each job that it tried. */
 export async function sendBatch(
   openGateway: (origin: string) => Gateway,
   jobs: SendJob[],

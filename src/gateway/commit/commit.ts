@@ -1,4 +1,5 @@
-// The life of a commit: who may, whether to wait, and then the sending of a draft or of a plan's steps.
+// Runs a commit: it checks the caller's rights, waits for a decision if asked to, and sends the draft or the plan's
+// steps.
 
 import { draftsOf, plansOf } from "../../approvals/save.ts";
 import { planWarnings, replyWarnings } from "../../approvals/warnings.ts";
@@ -61,7 +62,9 @@ async function openOwnDraft(step: Step, id: string): Promise<Draft> {
   return draft;
 }
 
-/** The step that the plan stands at. With `skipFailed`, only an unknown outcome that nothing has passed stops it. */
+/**
+ * The step that stops the plan. With `skipFailed`, that can only be an unknown outcome after which no step was tried.
+ */
 function stoppingStep(steps: StepStatus[], skipFailed: boolean | undefined): StepStatus | undefined {
   if (!skipFailed) return steps.find(({ state }) => blocksLaterSteps(state));
   const lastTried = steps.findLast(({ state }) => state === "sent" || blocksLaterSteps(state));
@@ -81,7 +84,7 @@ async function stopOf(step: Step, plan: Draft, steps: StepStatus[], sent: Sent |
   const stored = stopping && outcomeOfDraft(step, (await draftsOf(step).get(stopping.id)) as Draft);
   if (stored?.status === "failed") return { failure: stored.failure, number: stopping?.number };
 
-  // A plan that was ended while its last step was being sent is whole all the same.
+  // A plan whose steps were all sent is complete, even if it was closed while the last one was being sent.
   const closed = steps.every(({ state }) => state === "sent") ? undefined : closedFailure(plan);
   return closed && { failure: closed };
 }

@@ -7,7 +7,7 @@ import type { SendJob, SendReport } from "../../state/stores/outbox.ts";
 
 // The time that a call keeps for reading the result and answering.
 const RESERVE_MS = 2000;
-// No write is started later than this before the call must answer.
+// No write starts when the call has less than this time left.
 const LAST_START_MS = 3000;
 const MAX_RETRIES = 3;
 

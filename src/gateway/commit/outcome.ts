@@ -33,7 +33,7 @@ export const writeDone = ({ warnings = [], ...reply }: StoredReply): WriteDone =
   warnings,
 });
 
-/** Why a draft, or what is left of a plan, will not be sent, where no attempt to send it is the reason. */
+/** The failure for a draft or plan that was closed without an attempt to send it, such as a rejected or expired one. */
 export function closedFailure({ state, decision, plan, stepCounts = {} }: Draft): Failure | undefined {
   const it = plan ? "plan" : "draft";
   const isPartlySent = Boolean(stepCounts.sent || stepCounts.sending || stepCounts.outcome_unknown);

@@ -1,4 +1,4 @@
-// The way of an approved draft, or of one step of a plan, back through the gate and to the upstream.
+// Passes an approved draft, or one step of a plan, through the gate again and sends it.
 
 import { contentOf, type DraftContent } from "../../approvals/content.ts";
 import { draftsOf } from "../../approvals/save.ts";

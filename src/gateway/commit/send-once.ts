@@ -29,7 +29,7 @@ export interface SendOptions {
 
 /** Stores how an attempt ended. If that fails, the draft reads as `outcome_unknown`, and is still never sent twice. */
 export async function finishAttempt(step: Step, draft: Draft, state: DraftState, change?: DraftChange): Promise<void> {
-  // The upstream's own word that it succeeded outranks a person's guess that it did not.
+  // A success that the upstream reports overrides a person's verdict that the write was not applied.
   const from: DraftState[] =
     state === "sent" ? ["sending", "outcome_unknown", "failed"] : ["sending", "outcome_unknown"];
   const store = () => draftsOf(step).move(draft.id, from, state, change);

@@ -16,7 +16,7 @@ export type Continuation =
   /** The tool can only repeat its arguments, so `cursor` must carry the whole position, the upstream's page included. */
   | { repeat: Record<string, unknown> };
 
-/** What a `cursor` holds. It is sealed, so its position is the upstream's word and not the agent's. */
+/** What a `cursor` holds. It is sealed, so the agent cannot alter the position that the upstream gave. */
 export interface CursorState {
   position?: Position;
   /** Inside a reply that was cut: where to go on, the size of a piece, how many pages it was, and its hash. */
@@ -70,7 +70,7 @@ function requestAt(call: Call, position: Position): CallRequest {
     ...NO_INPUT,
     query: request.query,
     cookies: request.cookies ?? {},
-    // A surface that cannot tell cookies apart gives them among its headers.
+    // A tool without a `cookies` argument takes cookies among its headers.
     headers:
       Object.keys(request.headers as object).length > 0
         ? { ...input.headers, ...(!request.cookies && input.cookies) }
@@ -106,7 +106,7 @@ export async function nextArguments(
     const holder = parameterAt(operation, place) ?? schemaOfPlace(operation, schemas, place);
     return holder !== undefined && !holder.supplied;
   };
-  // A cursor is bound to its tenant, so it serves where no argument names that.
+  // If no argument can name the tenant, use a cursor, because a cursor opens only for the tenant that it was made for.
   const inPath = !call.request.template && operation.tenantPlaces?.some((place) => place.startsWith("path."));
   const namesTenant = !call.tenant || inPath || tenantArguments(call).length > 0;
   if ("toArguments" in continuation && !cursorState.cut && namesTenant && Object.keys(position).every(isArgument))

@@ -26,8 +26,8 @@ export interface Result {
 export const ok = (data: unknown): Result => ({ envelope: { outcome: "ok", data } });
 
 /**
- * What qualifies the data comes before it, because some clients show only the start of a large result. `dataJson` is
- * `data` already serialized.
+ * Serializes the envelope with `data` after the warnings and other fields, because some clients show only the start of
+ * a large result. `dataJson` is `data` already serialized.
  */
 export function serializeEnvelope(envelope: Envelope, dataJson?: string): string {
   const { outcome, warnings, next, tenant, logs, data, source } = envelope;

@@ -88,7 +88,7 @@ function stopFailure({ steps }: PlanOutcome, { failure, number }: NonNullable<Pl
   return `${progress} Step ${number}: ${message}${advice}`;
 }
 
-/** A short account of a plan, whatever its length. It throws the failure of the step that the plan stands at. */
+/** A short summary of a plan, whatever its length. If a step stops the plan, this throws that step's failure. */
 export async function planResult(
   step: Step,
   outcome: PlanOutcome,

@@ -19,7 +19,7 @@ function returned({ data, complete, warnings, logs, tenant, source }: ScriptRetu
   return { outcome, warnings: [...warnings, ...advice], tenant, logs, data, source };
 }
 
-/** The return value alone is known to fit. The logs are the first to give way, and a warning never does. */
+/** Drops the logs if the result does not fit with them. The return value alone fits, and warnings are never dropped. */
 function withinLimit({ gateway }: Step, envelope: Envelope): Result {
   const limit = gateway.manifest.config.limits.resultBytes;
   const { warnings = [] } = envelope;

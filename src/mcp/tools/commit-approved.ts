@@ -25,7 +25,7 @@ const isWaiting = ({ state }: DraftSummary) => state === "waiting";
 const isUnfinished = ({ state }: DraftSummary) => state === "approved" || state === "sending";
 const isDue = (draft: DraftSummary) => isUnfinished(draft) && draft.decision !== undefined;
 
-/** The ids that this call answers for, and the drafts that it leaves. */
+/** The ids that this call commits or reports on, and the drafts that it leaves alone. */
 async function chooseDrafts(step: Step, wait: boolean | undefined): Promise<{ ids: string[]; left: DraftSummary[] }> {
   const before = await openDrafts(step);
   const awaited = wait && !before.some(isDue) ? before.findLast(isWaiting) : undefined;

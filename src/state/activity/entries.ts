@@ -86,8 +86,8 @@ function factsOf(records: AuditRecord[], draft: DraftSummary | undefined): Audit
 }
 
 /**
- * One write or plan. Its draft, where that is still stored, has the last word on its state, because expiring and
- * being cancelled leave no record. It gives nothing where the period holds only repeats of a commit.
+ * The entry for one write or plan. Its state comes from its draft where that is still stored, because expiring and
+ * being cancelled leave no record. Undefined where the period holds only repeats of a commit.
  */
 export function writeEntry(
   unordered: AuditRecord[],

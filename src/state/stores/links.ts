@@ -6,7 +6,7 @@ import { asRefusal, grantTokens, revokeTokens, type TokenRefusal, type Tokens } 
 import { Store } from "./store.ts";
 import type { Tenant } from "./tenants.ts";
 
-// The column `reach` holds a link's `tenantId`.
+// The column `reach` holds a link's `tenantId`. It keeps the name that it was released with.
 const MIGRATIONS = [
   `CREATE TABLE links (credential TEXT NOT NULL, reach TEXT NOT NULL, sealed TEXT NOT NULL, scopes TEXT,
     linked_at INTEGER NOT NULL, expires_at INTEGER, PRIMARY KEY (credential, reach)) WITHOUT ROWID`,

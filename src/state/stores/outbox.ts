@@ -42,7 +42,10 @@ export type BackgroundStatus = { sending: true } | { sending: false; stoppedBy: 
 
 let sendBatch: BatchSender | undefined;
 
-/** The pipeline stands above the stores and needs the manifest, so the Worker hands it in when it starts. */
+/**
+ * Sets the function that sends a batch. The stores may not import the pipeline, so the Worker passes it in when it
+ * starts.
+ */
 export function setBatchSender(sender: BatchSender): void {
   sendBatch = sender;
 }

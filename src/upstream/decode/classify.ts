@@ -40,7 +40,9 @@ export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
   warnings: string[];
 }
 
-/** `refresh` says that a new access token may cure the failure, and `data` is the error's whole body. */
+/**
+ * What a reply means. `refresh` says that a new access token may fix the failure, and `data` is the error's whole body.
+ */
 export type Classification = Reading | { failure: Failure; refresh?: boolean; data?: unknown };
 
 /** What is known of a reply before it is classified. */

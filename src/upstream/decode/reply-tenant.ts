@@ -59,7 +59,7 @@ export function holdsOtherTenant(context: RequestContext, call: Call, data: unkn
   return listed !== data && guard.idsIn(listed).some(guard.isOther);
 }
 
-/** The same for an error, which may quote a record at any depth. */
+/** Whether an error's body holds another tenant's id. An error may quote a record at any depth. */
 export function quotesOtherTenant(context: RequestContext, call: Call, data: unknown): boolean {
   const guard = guardOf(context, call);
   if (!guard) return false;

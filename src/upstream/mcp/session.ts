@@ -49,7 +49,10 @@ function setUp(channel: Channel, request: () => Promise<Posted>, expectsResponse
   });
 }
 
-/** A refused handshake is no judgement of the call's arguments, so it must not close an approved draft. */
+/**
+ * A refused handshake says nothing about the call's arguments, so it is reported as an outage, which leaves an approved
+ * draft open.
+ */
 function setUpFailure({ verdict, reply }: AttemptResult): AttemptResult {
   if (!("failure" in verdict) || !["upstream_rejected", "conflict"].includes(verdict.failure.type))
     return { verdict, reply };

@@ -17,7 +17,7 @@ const choiceOf = (c: PageContext) => CHOICES.find((choice) => choice === formOf(
 const reasonOf = (c: PageContext) => formOf(c).get("reason")?.trim().slice(0, MAX_REASON_LENGTH) || undefined;
 const verdictOf = (choice: Choice): Verdict => (choice === "send" || choice === "send-rest" ? "approve" : choice);
 
-/** Whether a draft is already where this verdict would have led it. */
+/** Whether the draft already has the state that this verdict would give it. */
 function alreadyHas(verdict: Verdict, { state }: DraftSummary): boolean {
   if (verdict === "approve") return !["waiting", "rejected", "expired", "cancelled"].includes(state);
   return state === { reject: "rejected", applied: "sent", "not-applied": "failed" }[verdict];

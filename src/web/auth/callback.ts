@@ -23,7 +23,7 @@ import { words } from "./words.ts";
 
 async function refusePerson(c: PageContext, profile: Profile) {
   const line = memberLine(profile);
-  // A stranger gets no object of their own, so the owner's keeps the record.
+  // Someone who is not admitted has no Durable Object, so the audit record goes to the owner's.
   const { userId } = await enrol(c.env.gateway, OWNER);
   await recordEvent(c.env.gateway, {
     event: "sign_in",
@@ -87,7 +87,7 @@ async function finishLink(c: PageContext, { credential, goal, link }: Flow, { pr
     : redirectToLinked(c, credential, { user: person.userId, tenant: tenantId });
 }
 
-/** Where every provider sends people back. */
+/** Handles the callback URL, to which every provider sends people back. */
 export async function callback(c: PageContext): Promise<Response> {
   const { gateway } = c.env;
   const t = words(c);

@@ -96,7 +96,10 @@ function renderUnreadableDocument(c: PageContext, { metadataUrl, detail }: CimdF
   return renderPage(c, { title: t.badRequest, body, focused: true, status: 400 });
 }
 
-/** The form posts back to the client's own request, which is checked again; nothing is stored until someone signs in. */
+/**
+ * Shows and handles the consent page. The form posts back to the client's own request, which is checked again, and
+ * nothing is stored until someone signs in.
+ */
 export async function authorize(c: PageContext): Promise<Response> {
   const { gateway } = c.env;
   const api = oauthApi(gateway);

@@ -13,7 +13,7 @@ import { link } from "./link.ts";
 import { signInChoices } from "./sign-in-choices.ts";
 import { words } from "./words.ts";
 
-/** Only a page of this gateway. */
+/** Where to go after signing in. Only a page of this gateway is accepted. */
 function destination(c: PageContext): URL {
   const { origin } = c.env.gateway;
   const wanted = URL.parse(c.req.query("to") ?? "/account", origin);

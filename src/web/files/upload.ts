@@ -25,7 +25,7 @@ export async function renderUploadPage(c: PageContext, caller: Caller, handle: s
 }
 
 function labelOf(name: string | undefined, type: string | undefined) {
-  // curl calls any raw body a form.
+  // curl labels any raw body as a form by default, so that media type says nothing about the file.
   const usable = type && isMediaType(type) && !type.includes("urlencoded");
   return {
     name: name?.replace(/.*[/\\]|\p{Cc}/gu, "").slice(0, 255) || "file",

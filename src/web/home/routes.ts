@@ -35,7 +35,7 @@ function serverCard(c: PageContext, server: ServerEntry, open: boolean): Html {
   const t = words(c);
   const { origin, manifest } = c.env.gateway;
   const endpoint = endpointOf(origin, server);
-  // Which internal APIs stand behind a server is not for strangers.
+  // Only a signed-in viewer is told which APIs a server offers.
   const titles = c.var.viewer ? server.services.flatMap((name) => manifest.services[name]?.title ?? []) : [];
   return html`<section class="card">
 <h2>${endpoint.name}</h2>

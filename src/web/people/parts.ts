@@ -19,7 +19,7 @@ const TONES = { active: "good", "sign-in ended": "warn", suspended: "bad", "not 
 export const stateBadge = (c: PageContext, { state }: PersonOverview): Html =>
   html`<span class="badge ${TONES[state]}">${words(c).states[state]}</span>`;
 
-/** No role is chosen at first, so that one is given only by choosing it. */
+/** The control that chooses a role. None is selected at first, so that none is given by accident. */
 export function roleChoice(
   c: PageContext,
   roles = Object.keys(c.env.gateway.manifest.config.roles),

@@ -82,7 +82,7 @@ export class PlanStore extends RpcTarget {
   }
 
   #isNext({ plan_id, position }: Row, plan: Row, skipFailed: boolean): boolean {
-    // A step that a later one has passed is never sent again, not even as a replay.
+    // Once a later step has been claimed, an earlier one is never sent again, not even as a replay.
     if ((plan.position ?? 0) > (position ?? 0)) return false;
     if (plan.state === "rejected" || plan.state === "cancelled") return false;
     const blocking = skipFailed ? "" : ", 'failed', 'conflict', 'outcome_unknown'";

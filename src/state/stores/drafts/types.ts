@@ -42,7 +42,7 @@ export interface DraftMetadata extends ApprovalPolicy {
   destination?: string;
   /** Set where the write needed no approval when it was made. */
   approvalFree?: true;
-  /** Hashes of the reads that must give the same answer at commit. Sending one write can spoil another's. */
+  /** Hashes of the reads that must give the same answer at commit. Two writes with a hash in common can conflict. */
   watches?: string[];
   /** Of a step: the numbers of the earlier steps whose replies it uses. */
   dependsOn?: number[];
