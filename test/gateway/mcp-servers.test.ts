@@ -137,6 +137,7 @@ const gateway = await serve({
     tenants: {
       company: {
         in: ["body.company_id"],
+        reply: "company_id",
         list: [{ service: "companies", operation: "listCompanies", rows: "@", id: "id" }],
       },
     },
@@ -333,12 +334,32 @@ describe("results", () => {
   test.each([
     ["a sign of more", text({ items: [{ id: 1 }], nextCursor: "b" })],
     ["another gateway's partial result", text({ outcome: "partial", data: { a: 1 } })],
+    [
+      "a sign of more beside an empty text",
+      { content: [...text("").content, ...text({ items: [{ id: 1 }], nextCursor: "b" }).content] },
+    ],
     ["a file over the limit", { content: [{ ...IMAGE, data: "A".repeat(2000) }] }],
     ["a file that holds the credential", { content: [{ ...IMAGE, data: btoa(`a ${KEY}`) }] }],
     ["a malformed block", { content: [{ type: "image" }] }],
   ])("with %s are partial", async (_, result) => {
     answerCalls({ result });
     expect(await post("plain", "read")).toMatchObject({ outcome: "partial", blocks: [] });
+  });
+
+  const rows = [{ id: 1 }, { id: 2 }];
+  test.each([
+    ["copies of the data", { result: rows }, [{ result: rows }, rows, ...rows], { result: rows }, [], 0],
+    ["every note", { rows }, ["Found:", { truncated: true }], { rows }, ["Found:", '{"truncated":true}'], 0],
+    ["a long text", { rows }, ["a".repeat(1001)], { rows }, [], 1],
+    ["a sentence beside JSON", undefined, ["Found:", { rows }], { rows }, ["Found:"], 0],
+  ])("lose no text unsaid: %s", async (_, structuredContent, texts, data, notes, warnings) => {
+    answerCalls({ result: { structuredContent, content: texts.flatMap((each) => text(each).content) } });
+    const result = await post("plain", "read");
+    expect([result.data, result.blocks.map((block) => block.text), result.warnings?.length ?? 0]).toEqual([
+      data,
+      notes,
+      warnings,
+    ]);
   });
 
   test("that say they are partial are no whole list to a script", async () => {
@@ -367,6 +388,20 @@ describe("results", () => {
     }
     answerCalls({ result: text("Salary: 918273") });
     expect((await post("filtered", "read")).error.type).toBe("forbidden");
+    answerCalls({ result: { ...text(row), structuredContent: { result: JSON.stringify(row) } } });
+    expect((await post("filtered", "read", { id: 1 })).data).toEqual({ name: "Ito" });
+  });
+
+  test("show no other tenant's record in wrapped text, or after a sentence", async () => {
+    const row = JSON.stringify({ company_id: 2, name: "Ito" });
+    const code = `return api.post("/tools/read", { service: "books", tenant: 1 })`;
+    for (const result of [
+      { ...text(row), structuredContent: { result: row } },
+      { content: [...text("Found:").content, ...text(row).content] },
+    ]) {
+      answerCalls({ result });
+      expect((await agent.call("run", { code })).error?.type).toBe("tenant_mismatch");
+    }
   });
 
   test("are taken from a stream that stays open, whose ping is answered", async () => {

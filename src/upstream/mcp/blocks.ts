@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { utf8 } from "../../base/bytes.ts";
-import { tenancyOfCall } from "../../policy/tenants.ts";
 import type { Block } from "../block.ts";
 import type { Reading } from "../decode/classify.ts";
 import { redact } from "../decode/secrets.ts";
 import type { Message } from "./messages.ts";
 import type { Channel } from "./post.ts";
+import { checksFields, MAX_NOTES_LENGTH } from "./texts.ts";
 
 function createBlockFormat() {
   const optionalText = z.string().optional();
@@ -44,18 +44,18 @@ function sizeOf(block: Block): number {
 }
 
 /** The blocks of a tool's result that the agent may have. `omitted` says why a read lacks some. */
-export function passBlocks(
-  { step, call, auth }: Channel,
-  given: Message[],
-): Pick<Reading, "blocks" | "omitted" | "warnings"> {
+export function passBlocks(channel: Channel, given: Message[]): Pick<Reading, "blocks" | "omitted" | "warnings"> {
+  const { step, call, auth } = channel;
   const { inlineFileBytes } = step.gateway.manifest.config.limits;
-  const checksFields = (call.settings.keep ?? call.settings.drop ?? tenancyOfCall(step, call)?.reply) !== undefined;
   const blocks: Block[] = [];
   const reasons = new Set<string>();
-  let bytes = 0;
+  const noteReasons = new Set<string>();
+  let [bytes, notesLength] = [0, 0];
 
   function reasonToOmit(block: Block): string | undefined {
-    if (checksFields && mayHoldFields(block)) return "the gateway cannot check its fields";
+    if (checksFields(channel) && mayHoldFields(block)) return "the gateway cannot check its fields";
+    if (block.type === "text" && notesLength + block.text.length > MAX_NOTES_LENGTH)
+      return `it is longer than ${MAX_NOTES_LENGTH} characters`;
     if (bytes + sizeOf(block) > inlineFileBytes) return `a result's files may hold only ${inlineFileBytes} bytes`;
     const text = JSON.stringify(block);
     return redact(text, auth.secrets) === text ? undefined : "it holds the gateway's credential";
@@ -64,17 +64,21 @@ export function passBlocks(
   for (const each of given) {
     const block = parseBlock(each);
     const reason = block ? reasonToOmit(block) : "it is malformed, or of an unknown type";
-    // Text stands here only beside structured content, which is whole without it.
-    if (reason && each.type !== "text") reasons.add(reason);
+    // Text stands here only beside the data, which it usually restates. Its loss is a warning, and no partial read.
+    if (reason) (each.type === "text" ? noteReasons : reasons).add(reason);
     if (reason || !block) continue;
     bytes += sizeOf(block);
+    if (block.type === "text") notesLength += block.text.length;
     blocks.push(block);
   }
   const omitted = [...reasons].map((reason) => `A file in the tool's result was left out: ${reason}.`);
+  const omittedNotes = [...noteReasons].map(
+    (reason) => `Text that the tool gave beside its data was left out: ${reason}.`,
+  );
   const isRead = call.route.effect === "read";
   return {
     blocks: blocks.length > 0 ? blocks : undefined,
     omitted: (isRead && omitted.join(" ")) || undefined,
-    warnings: isRead ? [] : omitted,
+    warnings: isRead ? omittedNotes : [...omitted, ...omittedNotes],
   };
 }

@@ -1,0 +1,64 @@
+// Decides which of a result's text blocks are its data, which repeat it, and which are notes about it.
+import { canonicalJson, isRecord, parseJson } from "../../base/json.ts";
+import { tenancyOfCall } from "../../policy/tenants.ts";
+import type { Message } from "./messages.ts";
+import type { Channel } from "./post.ts";
+
+/** Notes stand outside `select` and the limit on a result's size, so together they may be only this long. */
+export const MAX_NOTES_LENGTH = 1000;
+
+export const isText = (block: Message): block is Message & { text: string } =>
+  block.type === "text" && typeof block.text === "string";
+
+function jsonOrUndefined(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Some servers send a list as one block of JSON for each item. */
+export function dataFromTexts(texts: string[]): unknown {
+  const values = texts.map(jsonOrUndefined);
+  if (values.includes(undefined)) return texts.join("\n");
+  return values.length > 1 ? values : values[0];
+}
+
+/** Leaves out the texts that repeat the structured content, one of its fields, or an item of such a field. */
+function withoutCopies(texts: string[], structured: unknown): string[] {
+  const whole = canonicalJson(structured);
+  const others = texts
+    .map((text) => ({ text, json: canonicalJson(jsonOrUndefined(text) ?? text) }))
+    .filter(({ json }) => json !== whole);
+  const fields = others.length > 0 && typeof structured === "object" ? Object.values(structured ?? {}) : [];
+  const parts = new Set([...fields, ...fields.filter(Array.isArray).flat()].map(canonicalJson));
+  return others.filter(({ text, json }) => !parts.has(json) && !parts.has(canonicalJson(text))).map(({ text }) => text);
+}
+
+/** The Python SDK wraps a tool's plain text as `{ result: text }`. */
+const wrappedText = (structured: unknown): string | undefined =>
+  isRecord(structured) && Object.keys(structured).length === 1 && typeof structured.result === "string"
+    ? structured.result
+    : undefined;
+
+/** Whether configuration removes fields from this call's reply, or looks in it for another tenant's id. */
+export const checksFields = ({ step, call }: Channel): boolean =>
+  (call.settings.keep ?? call.settings.drop ?? tenancyOfCall(step, call)?.reply) !== undefined;
+
+/** A successful result's data, and the texts that say something else, such as that only some rows are shown. */
+export function splitResult(channel: Channel, structured: unknown, texts: string[]) {
+  const filled = texts.filter((text) => text.trim() !== "");
+  if (structured !== undefined) {
+    // No check reaches into a string, so wrapped text is then read as if the tool had given it bare.
+    const text = checksFields(channel) ? wrappedText(structured) : undefined;
+    return { data: text === undefined ? structured : dataFromTexts([text]), notes: withoutCopies(filled, structured) };
+  }
+  // Joined to a sentence such as "Found 2 contacts:", JSON would escape those checks, and the one for more pages.
+  const { json = [], notes = [] } = Object.groupBy(filled, (text) =>
+    texts.length > 1 && /^\s*[[{]/.test(text) && jsonOrUndefined(text) !== undefined ? "json" : "notes",
+  );
+  return json.length > 0 && (checksFields(channel) || notes.join("").length <= MAX_NOTES_LENGTH)
+    ? { data: dataFromTexts(json), notes }
+    : { data: dataFromTexts(texts), notes: [] };
+}
