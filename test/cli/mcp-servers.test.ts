@@ -113,7 +113,8 @@ test("a second monban stands behind the gate: the owner lists its tools, and eac
     resource: inner.url(),
     tokenUrl: `${inner.origin}/token`,
   });
-  expect((await compile(ours.configFile, { update: true })).unlisted).toEqual(["books"]);
+  const checked = await ours.monban(["update", "--check"]);
+  expect([checked.code, checked.stdout]).toEqual([3, expect.stringContaining("? books: its tools were not compared")]);
 
   const outer = await serve({
     files: { ...API, "monban.lock": read(ours, "monban.lock") },

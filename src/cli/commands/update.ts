@@ -46,6 +46,9 @@ function compare(pinned: Compiled | UserError, { compilation, lock }: Compiled):
 const downloadedServices = ({ config }: Compiled["compilation"]) =>
   Object.entries(config.services).flatMap(([name, { spec }]) => (spec && !isUrl(spec) ? [] : [name]));
 
+const shortened = (text: string) =>
+  text.length > MAX_DETAIL_LENGTH ? `${text.slice(0, MAX_DETAIL_LENGTH)}… (cut short; --json shows all of it)` : text;
+
 function report({ compared, changes, unlisted = [] }: Comparison): string[] {
   const mark = (breaking: boolean) => (breaking ? "  [breaking]" : "");
   const counts = Object.keys(SIGNS).map((kind) => `${changes.filter(({ change }) => change === kind).length} ${kind}`);
@@ -55,7 +58,7 @@ function report({ compared, changes, unlisted = [] }: Comparison): string[] {
   return [
     ...changes.flatMap(({ service, operation, change, breaking, details }) => [
       `${SIGNS[change]} ${service}: ${operation}${mark(breaking)}`,
-      ...details.map((each) => `    ${each.text.slice(0, MAX_DETAIL_LENGTH)}${mark(each.breaking)}`),
+      ...details.map((each) => `    ${shortened(each.text)}${mark(each.breaking)}`),
     ]),
     ...unlisted.map((name) => `? ${name}: its tools were not compared. Run "monban update --sign-in" to list them.`),
     summary,
@@ -65,7 +68,7 @@ function report({ compared, changes, unlisted = [] }: Comparison): string[] {
 export const command = new Command("update")
   .description("download the documents and list the MCP servers' tools again, show what changed, and pin them")
   .addOption(configOption())
-  .option("--check", `pin nothing, and exit with ${EXIT_CHANGED} if something changed`)
+  .option("--check", `pin nothing, and exit with ${EXIT_CHANGED} if something changed or could not be compared`)
   .option(
     "--sign-in",
     "sign in to each MCP server that uses its own OAuth, to list its tools; by default they stay as pinned",
@@ -87,5 +90,6 @@ export const command = new Command("update")
     const comparison = { ...compare(pinned, latest), ...(latest.unlisted.length > 0 && { unlisted: latest.unlisted }) };
     console.log(options.json ? JSON.stringify(comparison) : report(comparison).map(printable).join("\n"));
     if (!options.check) await writeOutput(latest);
-    else if (!comparison.compared || comparison.changes.length > 0) process.exitCode = EXIT_CHANGED;
+    else if (!comparison.compared || comparison.unlisted || comparison.changes.length > 0)
+      process.exitCode = EXIT_CHANGED;
   });
