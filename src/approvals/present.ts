@@ -1,4 +1,4 @@
-import { canonicalJson, isRecord, own, textOf } from "../base/json.ts";
+import { canonicalJson, isNumeric, isRecord, own, textOf } from "../base/json.ts";
 import type { Schema, SchemaTable } from "../catalog/operation.ts";
 import { parameterAt } from "../catalog/places.ts";
 import { fieldOf, itemOf } from "../catalog/schema-view.ts";
@@ -86,7 +86,13 @@ function compareLists(
   const idOf = (item: unknown) => (isRecord(item) && item.id !== undefined ? textOf(item.id) : undefined);
   const byId = before.length > 0 && before.every((item) => idOf(item) !== undefined);
   const indexById = new Map(before.map((item, at) => [idOf(item), at]));
-  const partners = after.map((item, at) => (byId ? (indexById.get(idOf(item)) ?? -1) : at));
+  const partners = after.map((item, at) => {
+    if (!byId) return at;
+    const partner = indexById.get(idOf(item)) ?? -1;
+    // A second line with the same id is one line more, and must not pass for unchanged.
+    indexById.delete(idOf(item));
+    return partner;
+  });
   const item = itemOf(schema, how.schemas);
   const kept = new Set(partners);
   return [
@@ -110,7 +116,9 @@ function compare(
   if (Array.isArray(before) && Array.isArray(after) && !(isLeaf(before) && isLeaf(after)))
     return compareLists(before, after, place, schema, how);
   if (!isRecord(before) || !isRecord(after)) {
-    const same = canonicalJson(before) === canonicalJson(after) || textOf(before) === textOf(after);
+    // Many APIs return as text a number that they take as a number, or the reverse.
+    const isSameNumber = (isNumeric(before) || isNumeric(after)) && textOf(before) === textOf(after);
+    const same = isSameNumber || canonicalJson(before) === canonicalJson(after);
     return [{ place, label: labelOf(schema), before, after, kind: same ? "same" : "changed" }];
   }
   return [...new Set([...Object.keys(after), ...Object.keys(before)])].flatMap((key) => {

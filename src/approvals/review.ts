@@ -19,6 +19,8 @@ export interface Reviewable<Kind = Draft> {
   mayApprove: boolean;
   /** Whether this person may reject, send or settle it. The owner and auditors may only read other people's. */
   mayDecide: boolean;
+  /** Set for the caller of a saved script who is not its approver. Its writes can hold what they may not read. */
+  withholdsValues?: boolean;
 }
 
 async function asDecidable<Kind extends DraftSummary>(
@@ -56,7 +58,9 @@ export async function openDraft(
   }
   const mayRead = viewer.owner || viewer.roles.includes(gateway.manifest.config.audit.role);
   const readOnly = mayRead ? { authorId, draft, mayApprove: false, mayDecide: false } : undefined;
-  return (await asDecidable(gateway, viewer, authorId, draft)) ?? readOnly;
+  const found = (await asDecidable(gateway, viewer, authorId, draft)) ?? readOnly;
+  const isOnlyCaller = !mayRead && isOwnDraft(viewer, authorId, draft) && (draft.approvalFree || !found?.mayApprove);
+  return found && draft.savedScript && isOnlyCaller ? { ...found, withholdsValues: true } : found;
 }
 
 /** Loads drafts or steps of one author whole, in as few calls as their size allows. It stops past `maxLength`. */

@@ -109,7 +109,9 @@ async function fetchPrecondition(step: Step, call: Call, precondition: NonNullab
       "upstream_failure",
       "Nothing was sent: the value that this write depends on is not in the upstream's reply. Tell the gateway's owner.",
     );
-  const hidden = call.request.narrow || mayDisplay(step, reading) ? undefined : (true as const);
+  const visibleValue = evaluateOrNull(precondition.value, visibleFields(reading, answer.data));
+  const isWithheld = canonicalJson(visibleValue) !== canonicalJson(value);
+  const hidden = !isWithheld && (call.request.narrow || mayDisplay(step, reading)) ? undefined : (true as const);
   return { label: precondition.label ?? precondition.value, value, hidden };
 }
 

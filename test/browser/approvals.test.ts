@@ -18,7 +18,7 @@ let before;
 function shop({ method, url, text }, response) {
   const [, kind, id] = url.pathname.split("/");
   const body = text ? JSON.parse(text) : undefined;
-  const instead = before?.({ kind, body }, response);
+  const instead = before?.({ kind, id, body }, response);
   if (instead) return instead === true ? undefined : instead;
   if (method !== "GET") return { body: { id: ++lastId } };
   const store = url.searchParams.get("store_id");
@@ -67,10 +67,26 @@ const paths = {
   "/orders": { post: operation({ summary: "Make an order", body: fields, reply: object({ id: integer }) }) },
   "/orders/{id}": { get: operation({ parameters: [id, store] }), put: operation({ parameters: [id], body: fields }) },
   "/reservations": { post: operation({ body: fields }) },
+  "/holds": { post: operation({ body: fields }) },
+  "/salaries/{id}": { put: operation({ parameters: [id], body: fields }) },
+  "/bonuses": { post: operation({ body: fields }) },
 };
 const gateway = await serve({
-  files: { "api.json": openApi(upstream.origin, paths) },
+  files: {
+    "api.json": openApi(upstream.origin, paths),
+    "pay.js": `const { amount } = await api.get("/orders/7", { tenant: 1 });
+      await (input.bonus ? api.post("/bonuses", { tenant: 1, body: { amount } }) : api.put("/salaries/1", { tenant: 1, body: { amount } }));`,
+  },
   config: {
+    savedScripts: {
+      pay: {
+        file: "pay.js",
+        description: "Pays",
+        inputs: { bonus: { type: "boolean" } },
+        operations: { shop: ["GET /orders/{id}", "/salaries/{id}", "/bonuses"] },
+        effects: ["read", "write"],
+      },
+    },
     limits: { callsPerMinute: 100_000, signInsPerMinute: 1000 },
     signIn: { allow: ["anyone"] },
     credentials: { login: login.credential },
@@ -83,6 +99,7 @@ const gateway = await serve({
     roles: {
       clerk: { members: ["login:clerk"], services: ["shop"] },
       writer: { services: ["shop"], operations: ["POST /orders"] },
+      payer: { members: ["login:payer"], tools: ["pay"] },
       auditor: { members: ["login:auditor"] },
     },
     services: {
@@ -95,6 +112,13 @@ const gateway = await serve({
         labels: { "lines.quantity": "Units", currency: { values: { EUR: "Euro" } } },
         operations: {
           "/stores": { tenantIn: false },
+          "/holds": {
+            approval: {
+              precondition: { operation: "GET /orders/{id}", bind: { "path.id": { const: 7 } }, value: "secret" },
+            },
+          },
+          "/salaries/{id}": { approval: { by: "other", role: "auditor" } },
+          "/bonuses": { writes: "allow" },
           "/reservations": {
             approval: { precondition: { operation: "/stock", value: "available", label: "In stock" } },
           },
@@ -196,6 +220,34 @@ describe("a table", () => {
     expect(text).not.toContain("321");
   });
 
+  test("divides an update's totals by a currency that it does not change", async () => {
+    const orders = { 1: { amount: 100, currency: "EUR" }, 2: { amount: 5000, currency: "JPY" } };
+    before = ({ kind, id, body }) => kind === "orders" && !body && { body: { store_id: 1, ...orders[id] } };
+    const update = (changes) =>
+      agent.call("run", {
+        code: `for (const [id, body] of Object.entries(${JSON.stringify(changes)}))
+          await api.put("/orders/" + id, { merge: true, tenant: 1, body });`,
+      });
+    const kept = await shown(await update({ 1: { amount: 200 }, 2: { amount: 6000 } }));
+    expect(kept).toMatch(/Euro 100 → 200 JPY 5,000 → 6,000 /);
+    expect(kept).not.toMatch(/5,100|6,200/);
+    const moved = await shown(await update({ 1: { amount: 16_000, currency: "JPY" }, 2: { amount: 6000 } }));
+    expect([moved.includes("22,000"), moved.includes("5,100")]).toEqual([true, false]);
+  });
+
+  test("does not take a repeated line, or text for null, as unchanged", async () => {
+    order.note = null;
+    const { id: _, secret: __, ...same } = order;
+    const body = { ...same, note: "null", lines: [...same.lines, same.lines[1]] };
+    const text = await shown(await agent.call("api_put", { path: "/orders/7", body }));
+    expect(text).toMatch(/→ &quot;null&quot; .* 2,000 /);
+  });
+
+  test("hides a precondition whose field is withheld", async () => {
+    const result = await draft({ note: "held" }, "/holds");
+    expect((await owner.open(urlOf(result))).html).not.toContain("withheld");
+  });
+
   test("shows an update's changes with old names, warns of what it clears, and hides withheld fields", async () => {
     const body = { store_id: 1, customer_id: 6, note: "", lines: [{ id: 2, quantity: 2500 }] };
     const update = await agent.call("api_put", { path: "/orders/7", merge: true, body });
@@ -210,6 +262,9 @@ describe("a table", () => {
   test("shows base64 as text", async () => {
     const content = Buffer.from("請求書 <b>one</b>\n").toString("base64");
     expect(await shown(await draft({ content }))).toContain("請求書 &lt;b&gt;one&lt;/b&gt;");
+    order.content = btoa("the old text\n");
+    const update = await agent.call("api_put", { path: "/orders/7", body: { store_id: 1, content } });
+    expect(await shown(update)).toMatch(/the old text .*→ .*請求書/);
   });
 });
 
@@ -223,7 +278,7 @@ describe("afterwards", () => {
     expect(await shown(result)).toMatch(
       new RegExp(`Sent ID ${lastId} 2 2 Left out .*\\(422\\): The month is closed\\.`),
     );
-    expect(textOf(await owner.open(`${gateway.origin}/approvals`))).toMatch(/Did not go through .*A plan of 4 writes/);
+    expect(textOf(await owner.open(`${gateway.origin}/approvals`))).toMatch(/Did not go through, .*A plan of 4 writes/);
     await decide(owner, result, "send-rest");
     await shownSoon(result, /Partly sent/);
     expect(sent().map(({ amount }) => amount)).toEqual([1, 3, 4]);
@@ -237,11 +292,11 @@ describe("afterwards", () => {
     expect((await owner.open(urlOf(update))).html).not.toContain("withheld");
   });
 
-  test("a step whose answer was lost is settled from its row", async () => {
-    const result = await plan([{ note: "lost" }]);
+  test("a step whose answer was lost is not called a failure, and is settled from its row", async () => {
+    const result = await plan([{ note: "lost" }, { note: "after it" }]);
     before = ({ body }, response) => body && Boolean(response.destroy());
     await decide(owner, result, "send");
-    await shownSoon(result, /I checked: it took effect/);
+    await shownSoon(result, /no clear answer came back.*I checked: it took effect/);
     expect(textOf(await decide(owner, result, "applied"))).toContain("recorded that it took effect");
   });
 });
@@ -273,6 +328,19 @@ test("the owner and an auditor may read someone's draft, and not decide it", asy
   }
   expect(await shown(result, clerk.browser)).toContain("Review this write");
 });
+
+test.each([false, true])(
+  "a saved script's values are withheld from a caller who is not its approver (%s)",
+  async (bonus) => {
+    const payer = await signedInAs("payer");
+    const { id } = (await payer.call("pay", { bonus })).error.approval;
+    const inbox = await payer.browser.open(`${gateway.origin}/approvals`);
+    const url = gateway.origin + new RegExp(`/approvals/[^/"]+/${id}`).exec(inbox.html)[0];
+    const text = textOf(await payer.browser.open(url));
+    expect([/\b7,?000\b/.test(text), text.includes("A saved script made this")]).toEqual([false, true]);
+    expect(textOf(await owner.open(url))).toContain("7,000");
+  },
+);
 
 function signedInAs(user) {
   login.user = user;

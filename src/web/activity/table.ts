@@ -84,7 +84,7 @@ function whatCell(c: PageContext, entry: Entry): Html {
   const isNewId = recordId !== undefined && !Object.values(pathValues).includes(recordId);
   const path = kind === "plan" ? undefined : request(facts);
   const label = planStep ? t.openStep(planStep) : kind === "plan" ? t.openPlan : t.openDraft;
-  const link = html`<a href="/approvals/${userId}/${encodeURIComponent(approvalId)}">${label}</a>`;
+  const link = html`<a href="/approvals/${userId}/${encodeURIComponent(approvalId)}${planStep ? `#row-${planStep}` : ""}">${label}</a>`;
   return html`<details><summary>${escapeUntrusted(title(c, entry))}</summary>${details(c, entry)}</details>
 ${path && html`<code class="soft">${escapeUntrusted(path)}</code>`}
 ${isNewId && note(t.replyId(escapeUntrusted(recordId)))}

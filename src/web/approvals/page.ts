@@ -4,6 +4,7 @@ import { contentOf, planContentOf } from "../../approvals/content.ts";
 import { namesOf } from "../../approvals/names/look-up.ts";
 import { loadDrafts, openWritesOf, type Reviewable } from "../../approvals/review.ts";
 import { Failure } from "../../base/failure.ts";
+import { withheldFailure } from "../../scripts/withhold.ts";
 import { outbox, userState } from "../../state/env.ts";
 import { type Draft, isOpen } from "../../state/stores/drafts/types.ts";
 import type { BackgroundStatus } from "../../state/stores/outbox.ts";
@@ -25,7 +26,7 @@ type Opened = Reviewable & { plan?: Draft };
 
 export const pathOf = (authorId: string, id: string): string => `/approvals/${authorId}/${id}`;
 
-async function writesOf(c: PageContext, { authorId, draft, plan }: Opened): Promise<Write[]> {
+async function writesOf(c: PageContext, { authorId, draft, plan, withholdsValues }: Opened): Promise<Write[]> {
   const { gateway } = c.env;
   const names = namesOf(plan ?? draft);
   const steps = draft.plan && (await userState(gateway.env, authorId).plans.steps(draft.id));
@@ -34,8 +35,9 @@ async function writesOf(c: PageContext, { authorId, draft, plan }: Opened): Prom
   return drafts.map((each) => ({
     authorId,
     number: each.step?.number ?? 1,
-    draft: each,
-    content: contentOf(each),
+    draft: withholdsValues ? { ...each, result: undefined } : each,
+    content: withholdsValues ? undefined : contentOf(each),
+    withholdsValues,
     names,
   }));
 }
@@ -59,6 +61,7 @@ function leadText(c: PageContext, { draft, mayApprove, mayDecide }: Opened, stat
   if (!mayDecide && isOpen(draft)) return t.readOnly;
   if (status === "waiting" && !mayApprove) return t.needsOther(draft.role ?? "");
   if (status === "approved" && !draft.decision) return t.needsNoApproval;
+  if (status === "stopped" && draft.stepCounts?.outcome_unknown) return t.leads.outcome_unknown;
   if (status === "stopped" && hasFailedSteps(draft)) return t.stoppedAtStep;
   return t.leads[status];
 }
@@ -71,16 +74,22 @@ function progress(c: PageContext, draft: Draft, status: Status): Html | false {
   return html`<p class="counts">${bar}${stepCounts(c, draft)}</p>`;
 }
 
-function stopReason(c: PageContext, status: Status, background: BackgroundStatus | undefined): Html | false {
+function stopReason(
+  c: PageContext,
+  { withholdsValues }: Opened,
+  status: Status,
+  background: BackgroundStatus | undefined,
+): Html | false {
   if (status !== "stopped" || !background || background.sending) return false;
   const { type, message } = JSON.parse(background.stoppedBy).failure;
-  return html`<p class="notice bad">${explainFailure(c, new Failure(type, message))}</p>`;
+  const failure = new Failure(type, message);
+  return html`<p class="notice bad">${explainFailure(c, withholdsValues ? withheldFailure(failure) : failure)}</p>`;
 }
 
-function facts(c: PageContext, { authorId, draft }: Opened): Html {
+function facts(c: PageContext, { authorId, draft, withholdsValues }: Opened): Html {
   const t = words(c);
   const { decision, step } = draft;
-  const record = recordOf(c, draft);
+  const record = !withholdsValues && recordOf(c, draft);
   const pairs: [string, unknown][] = [
     [t.partOf, step && html`<a href="${pathOf(authorId, step.planId)}#row-${step.number}">${t.row(step.number)}</a>`],
     [t.author, html`${escapeUntrusted(draft.author)}, ${moment(c, draft.createdAt)}`],
@@ -147,7 +156,7 @@ export async function renderDraft(c: PageContext, found: Opened): Promise<Respon
 
   const lead = leadText(c, found, status);
   const body = html`${facts(c, found)}${lead && html`<p class="notice ${TONES[status] ?? ""}" role="status">${lead}</p>`}
-${stopReason(c, status, background)}${progress(c, draft, status)}${planWarnings(c, draft, writes)}${content}
+${stopReason(c, found, status, background)}${progress(c, draft, status)}${planWarnings(c, draft, writes)}${content}
 <p><small>${draft.plan ? t.planId : t.draftId} ${draft.id}</small></p>`;
   if (status === "sending") c.header("refresh", REFRESH_SECONDS);
   const title = status === "waiting" ? t.title(writes.length) : t.states[status];

@@ -63,6 +63,7 @@ export const words = wording(
     upstreamSaid: (status?: number) => `The service answered${status ? ` (${status})` : ""}:`,
     changedMeanwhile: "This changed after the draft was made:",
     gone: "The values of this write are no longer kept.",
+    withheld: "A saved script made this. Its values are shown only to its approver, the owner and auditors.",
 
     tickHint:
       "Only ticked rows are approved. “Approve and send” sends them now; after “Approve”, the agent sends them.",
@@ -107,9 +108,9 @@ export const words = wording(
     moreAuthors: (count: number) =>
       `Only the drafts of the latest ${count} authors are shown. Open others by their links.`,
     moreWaiting: (count: number) => `${count} more will be shown once these are decided.`,
-    someFailed: (count: number) => `${count} did not go through. See why.`,
+    someFailed: (count: number) => `${count} did not go through, or may not have. See why.`,
     waitingPlans: "Plans to review",
-    failures: "Did not go through",
+    failures: "Did not go through, or may not have",
     unfinished: "Not finished yet",
     results: "Results of the last 7 days",
 
@@ -196,6 +197,7 @@ export const words = wording(
     upstreamSaid: (status) => `サービスからの応答${status ? `（${status}）` : ""}:`,
     changedMeanwhile: "下書きの作成後に次の値が変わりました:",
     gone: "この変更の内容は保存期間を過ぎています。",
+    withheld: "保存済みスクリプトが作成した変更です。内容は承認者、管理者、監査担当者にのみ表示されます。",
 
     tickHint:
       "チェックした行だけが承認されます。「承認して送信する」はすぐに送信し、「承認する」は後でエージェントが送信します。",
@@ -240,9 +242,9 @@ export const words = wording(
     moreAuthors: (count) =>
       `直近の依頼者${count}人の下書きだけを表示しています。ほかの下書きはリンクから開いてください。`,
     moreWaiting: (count) => `これらを処理すると、残りの${count}件が表示されます。`,
-    someFailed: (count) => `完了しなかったものが${count}件あります。理由を確認してください。`,
+    someFailed: (count) => `失敗または結果不明のものが${count}件あります。理由を確認してください。`,
     waitingPlans: "承認待ちの一括変更",
-    failures: "完了しなかったもの",
+    failures: "失敗または結果不明のもの",
     unfinished: "処理中のもの",
     results: "過去7日間の結果",
 

@@ -3,7 +3,7 @@ import { canonicalJson, textOf } from "../../../base/json.ts";
 import type { Target } from "../../../catalog/catalog.ts";
 import { shownTenant } from "../../../state/stores/drafts/types.ts";
 import { type Cell, cellReader, isBlank, type Write } from "./cells.ts";
-import { type Column, columnOf, wordsOf } from "./fields.ts";
+import { type Column, columnOf, isCurrency, wordsOf } from "./fields.ts";
 
 export interface Row {
   write: Write;
@@ -58,7 +58,10 @@ function contextColumns(unchanged: Column[], changed: Column[], cellsOf: (column
   const kinds = IDENTIFYING.filter((fits) => fits !== isAmount || !firstThatFits(changed, isAmount));
   const chosen = kinds.flatMap((fits) => firstThatFits(candidates, fits) ?? []);
   const isIdentified = IDENTIFYING.some((fits) => firstThatFits(candidates, fits));
-  return isIdentified ? chosen : outside.filter(({ keys }) => keys.at(-1) !== "id").slice(0, 3);
+  // An amount means nothing without its currency, and the totals are divided by that.
+  const currency = [...changed, ...chosen].some(isAmount) ? candidates.filter(isCurrency).slice(0, 1) : [];
+  const identifying = isIdentified ? chosen : outside.filter(({ keys }) => keys.at(-1) !== "id").slice(0, 3);
+  return [...identifying, ...currency];
 }
 
 /** Keeps the lines that the write sends or changes. Of a list that it leaves alone, it keeps the first few. */

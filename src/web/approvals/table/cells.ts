@@ -10,8 +10,9 @@ export interface Write {
   /** A step's number, or a draft's position on the page. */
   number: number;
   draft: Draft;
-  /** Absent once it is no longer kept. */
+  /** Absent once it is no longer kept, or where it is withheld from this person. */
   content?: DraftContent;
+  withholdsValues?: boolean;
   names: Names;
 }
 

@@ -49,6 +49,10 @@ export function quantityOf(name: string, label = ""): Column["quantity"] {
   return words.some((word) => AMOUNT_WORDS.has(word)) || /(額|数量)$/.test(label) ? "amount" : undefined;
 }
 
+/** A currency is a field of its own, as in `currency_code`, or an object, as in `currency.code`. */
+export const isCurrency = ({ keys, quantity }: Column): boolean =>
+  quantity === undefined && keys.slice(-2).some((key) => /currency/i.test(key));
+
 /** The operation of a draft, unless it is no longer deployed. */
 export async function targetOf(gateway: Gateway, draft: DraftSummary): Promise<Target | undefined> {
   const service = own(gateway.manifest.services, draft.service);

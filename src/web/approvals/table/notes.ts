@@ -144,7 +144,7 @@ function outcomeNotes(c: PageContext, { draft, content }: Write, target?: Target
 
 export function notesOf(c: PageContext, write: Write, target: Target | undefined): Note[] {
   const { draft, content } = write;
-  if (!content) return [note("plain", words(c).gone)];
+  if (!content) return [note("plain", write.withholdsValues ? words(c).withheld : words(c).gone)];
   const notes = isOpen(draft) ? warnings(c, write, content) : outcomeNotes(c, write, target);
   return notes.filter((each) => each !== undefined && each !== false);
 }

@@ -31,5 +31,5 @@ export function wholeRequests(c: PageContext, writes: Write[], isAlone: boolean)
     const record = recordText(content);
     return html`${!isAlone && html`<h3>${t.row(number)}</h3>`}<div class="request"><pre>${escapeUntrusted(requestText(c, content))}</pre>${record && html`<pre><b>${t.present}</b>\n${escapeUntrusted(record)}</pre>`}</div>`;
   });
-  return html`<details><summary>${t.wholeRequest(writes.length)}</summary>${sections}</details>`;
+  return html`${sections.some(Boolean) && html`<details><summary>${t.wholeRequest(writes.length)}</summary>${sections}</details>`}`;
 }

@@ -2,12 +2,11 @@ import Big from "big.js";
 import { textOf } from "../../../base/json.ts";
 import type { Row } from "./arrange.ts";
 import { type Cell, isBlank } from "./cells.ts";
-import type { Column } from "./fields.ts";
+import { type Column, isCurrency } from "./fields.ts";
 
 const DECIMAL = /^(-?)(0|[1-9]\d*)(\.\d+)?$/;
 /** Fields whose values make amounts mean different things, such as income and expense. */
 const DIRECTION = /^(type|kind|side|entry_side|direction)$/;
-const CURRENCY = /currency/i;
 const MAX_SUBTOTALS = 6;
 
 /** A number's exact digits with thousands separators, or nothing where it is no plain decimal. */
@@ -31,13 +30,19 @@ function sum(values: unknown[]): string | undefined {
   return filled.reduce<Big>((total, value) => total.plus(textOf(value)), new Big(0)).toFixed();
 }
 
+/** Which subtotal a currency or a direction stands for. A line that is removed has only its old one. */
+const partValue = (cell: Cell | undefined) =>
+  cell?.kind === "removed" || cell?.kind === "unsent" ? cell.old : cell?.value;
+
 function sumsOf(amounts: Column[], rows: Row[], includes: (row: Row, cell: Cell) => boolean): Total["sums"] {
   const sums: Total["sums"] = new Map();
   for (const { path } of amounts) {
     const cells = rows.flatMap((row) => (row.cells.get(path) ?? []).filter((cell) => includes(row, cell)));
     const value = sum(cells.map((cell) => cell.value));
     const isUpdate = cells.some(({ kind }) => kind !== "value" && kind !== "context");
-    const old = isUpdate ? sum(cells.map((cell) => (cell.kind === "context" ? cell.value : cell.old))) : undefined;
+    // A row whose record could not be read has no old value to count.
+    const hasOldValues = isUpdate && cells.every(({ kind }) => kind !== "value");
+    const old = hasOldValues ? sum(cells.map((cell) => (cell.kind === "context" ? cell.value : cell.old))) : undefined;
     // The upstream may keep or clear a value that is not sent.
     const isKnown = cells.length > 0 && cells.every(({ kind }) => kind !== "unsent");
     if (value !== undefined && isKnown) sums.set(path, { value, old: old === value ? undefined : old });
@@ -45,31 +50,42 @@ function sumsOf(amounts: Column[], rows: Row[], includes: (row: Row, cell: Cell)
   return sums;
 }
 
+const cellsIn = (rows: Row[], { path }: Column) => rows.flatMap((row) => row.cells.get(path) ?? []);
+
+/** An amount that moves to another currency or direction had its old value under the earlier one. */
+function withoutOldWhereMoved(totals: Total[], dividers: Column[], rows: Row[]): Total[] {
+  if (!dividers.some((column) => cellsIn(rows, column).some(({ kind }) => kind === "changed"))) return totals;
+  return totals.map(({ part, sums }) => ({
+    part,
+    sums: new Map(Array.from(sums, ([path, { value }]) => [path, { value }])),
+  }));
+}
+
 function subtotalsBy(column: Column, amounts: Column[], rows: Row[]): Total[] {
-  const parts = new Map(
-    rows.flatMap((row) => row.cells.get(column.path) ?? []).map((cell) => [textOf(cell.value), cell]),
-  );
+  const parts = new Map(cellsIn(rows, column).map((cell) => [textOf(partValue(cell)), cell]));
   if (parts.size < 2 || parts.size > MAX_SUBTOTALS) return [];
   const divided = amounts.filter(({ list }) => !column.list || list?.path === column.list.path);
   const partOf = (row: Row, { line }: Cell) =>
-    textOf(row.cells.get(column.path)?.find((cell) => !column.list || cell.line === line)?.value);
-  return Array.from(parts, ([text, cell]) => ({
-    part: { column, cell },
+    textOf(partValue(row.cells.get(column.path)?.find((cell) => !column.list || cell.line === line)));
+  const subtotals = Array.from(parts, ([text, cell]) => ({
+    part: { column, cell: { ...cell, value: partValue(cell) } },
     sums: sumsOf(divided, rows, (row, amount) => partOf(row, amount) === text),
   }));
+  return withoutOldWhereMoved(subtotals, [column], rows);
 }
 
 /** The totals of the columns of amounts. Different currencies are never added together. */
 export function totalsOf(columns: Column[], below: Column[], rows: Row[]): Total[] {
-  const countOf = ({ path }: Column) => rows.reduce((count, row) => count + (row.cells.get(path)?.length ?? 0), 0);
-  const amounts = columns.filter((column) => column.quantity === "amount" && countOf(column) > 1);
+  const amounts = columns.filter((column) => column.quantity === "amount" && cellsIn(rows, column).length > 1);
   const varies = ({ path }: Column) =>
-    new Set(rows.flatMap((row) => (row.cells.get(path) ?? [{ value: "" }]).map(({ value }) => textOf(value)))).size > 1;
-  const dividing = (name: RegExp) =>
-    [...columns, ...below].find((column) => name.test(column.keys.at(-1) ?? "") && varies(column));
-  const [currency, direction] = [dividing(CURRENCY), dividing(DIRECTION)];
+    new Set(rows.flatMap((row) => (row.cells.get(path) ?? [undefined]).map((cell) => textOf(partValue(cell))))).size >
+    1;
+  const all = [...columns, ...below];
+  const currencies = all.filter(isCurrency);
+  const currency = currencies.find(varies);
+  const direction = all.find((column) => DIRECTION.test(column.keys.at(-1) ?? "") && varies(column));
   const totals = currency
     ? subtotalsBy(currency, amounts, rows)
     : [...(direction ? subtotalsBy(direction, amounts, rows) : []), { sums: sumsOf(amounts, rows, () => true) }];
-  return totals.filter(({ sums }) => sums.size > 0);
+  return withoutOldWhereMoved(totals, currencies, rows).filter(({ sums }) => sums.size > 0);
 }
