@@ -116,7 +116,7 @@ const atPlain = { mcp: `${plain.origin}/mcp/?set=all`, retries: 0, writes: "allo
 const gateway = await serve({
   secrets: { KEY, CLIENT_SECRET: "a-client-secret" },
   files: {
-    "monban.lock": { version: 2, documents: {}, mcpServers: { linked } },
+    "monban.lock": { version: 2, documents: {}, mcpServers: { linked, manual: linked } },
     "billing.json": openApi(billing.origin, {
       "/due": { get: operation({ operationId: "getDue", parameters: spellings }) },
     }),
@@ -126,6 +126,7 @@ const gateway = await serve({
     limits: { inlineFileBytes: 1000, replyBytes: 100_000, resultBytes: 3000 },
     credentials: {
       linked: { type: "oauth2", discover: true },
+      manual: { type: "oauth2", discover: true, clientId: "manual", clientSecret: { env: "CLIENT_SECRET" } },
       key: { type: "apiKey", name: "X-Key", key: { env: "KEY" } },
       client: {
         type: "clientCredentials",
@@ -143,6 +144,7 @@ const gateway = await serve({
     },
     services: {
       linked: { mcp: linked.url, credential: "linked" },
+      manual: { mcp: linked.url, credential: "manual" },
       old: { mcp: `${legacy.origin}/mcp` },
       new: { mcp: `${modern.origin}/mcp`, callerHeader: "X-Monban-User" },
       plain: { ...atPlain, credential: "key", outcomes: [{ text: "No such contact", outcome: "upstream_rejected" }] },
@@ -450,4 +452,11 @@ test("a link is made only through the pinned issuer, and is refreshed with its o
   accounts.client = {};
   await link(accounts.origin);
   expect((await read()).outcome).toBe("ok");
+});
+
+test("a client that was registered by hand links an account without registering", async () => {
+  Object.assign(accounts, { issuer: accounts.origin, client: { id: "manual", secret: "a-client-secret" } });
+  await owner.submit(await owner.open((await post("manual", "read")).error.url));
+  expect((await post("manual", "read")).outcome).toBe("ok");
+  expect(accounts.requests.map(({ url }) => url.pathname)).toEqual(["/authorize", "/token"]);
 });
