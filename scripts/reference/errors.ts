@@ -11,7 +11,7 @@ const ERRORS: Record<FailureType, [meaning: string, sent: string, nextStep: stri
   schema_validation: [
     "An argument does not fit the document or one of your rules.",
     "No.",
-    "Correct each entry of `issues`. If the document is wrong, [relax the check](../documents.md#validation).",
+    "Correct each entry of `issues`. If the document is wrong, [relax the check](../validation.md#when-the-document-is-wrong).",
   ],
   forbidden: [
     "A scope, a role, the server or a pause does not allow the call.",
@@ -119,7 +119,7 @@ const FIELDS: Record<Exclude<keyof FailureDetails, "warnings" | "logs" | "data">
 export const errorsPage = (): string =>
   page(
     "Error reference",
-    "A failed call has the [outcome](../results.md) `error`, and its `error.type` is one of those below.",
+    "A failed call has the [outcome](../results.md) `error`, and its `error.type` is one of those below. To look up a message, see [Troubleshooting](../troubleshooting.md).",
     "The third column is about one request. A `commit` of a plan or of several drafts can fail after it has sent some of them. Those stay sent, and [the result says which](../plans.md#what-commit-answers).",
     "## Types",
     table(

@@ -74,7 +74,7 @@ export const TOOL_TEXTS: Record<string, ToolText> = {
     arguments: { tenant_id: "The id of one of your tenants." },
   },
   upload_link: {
-    purpose: "Gives a link where a person or curl uploads one [file](../results.md#files), and the file's handle.",
+    purpose: "Gives a link where a person or curl uploads one [file](../files.md), and the file's handle.",
   },
   commit: {
     purpose: "Sends approved [drafts](../approvals.md) and plans, each once. Repeating it gives the stored result.",

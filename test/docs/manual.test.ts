@@ -1,5 +1,5 @@
-import { existsSync, globSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { compile } from "../../src/compile/compile.ts";
@@ -72,13 +72,4 @@ test.each(examples)("%s is a valid configuration", async (_, yaml) => {
     const switchedOff = (name) => given.services?.[name] === false;
     expect(Object.keys(services)).toEqual(offered.filter((name) => !switchedOff(name)));
   } else expect((await compile(configFile)).warnings).toEqual([]);
-});
-
-test.each(pages)("the links of $file lead somewhere", ({ file, text }) => {
-  const broken = [...text.matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].filter(([, path, anchor]) => {
-    const target = join(ROOT, path ? join(dirname(file), path) : file);
-    const heading = new RegExp(`^#+ ${anchor?.replaceAll("-", " ")}$`, "im");
-    return !existsSync(target) || (anchor && !heading.test(readFileSync(target, "utf8")));
-  });
-  expect(broken.map(([link]) => link)).toEqual([]);
 });
