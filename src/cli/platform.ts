@@ -13,3 +13,6 @@ export const OBJECT_MIGRATIONS = [
   { tag: "v2", classes: ["ScriptRunner"] },
 ];
 export const SHIPPED_CATALOG = "SHIPPED_CATALOG";
+
+/** A variable with a random value, by which `deploy` tells this project's Worker from another of the same name. */
+export const PROJECT_ID = "MONBAN_PROJECT_ID";

@@ -60,14 +60,26 @@ test("a first deploy survives a failure without showing a secret, and a later on
   expect(deployedOrigin(stats.folder)).toBe(notSetUp.origin);
 });
 
-test("another's Worker of the same name is refused, and a gateway without secrets is not", async () => {
+test("another's Worker of the same name is refused, and so is another project's gateway, until --overwrite", async () => {
   const theirs = { bindings: [{ name: "ESTAT_APP_ID", type: "secret_text", text: "theirs" }] };
   account.workers.set("stats", theirs);
   expect(await stats.monban(["deploy"])).toMatchObject({ code: 1, stderr: expect.stringContaining("--overwrite") });
   expect(account.workers.get("stats")).toBe(theirs);
 
-  account.workers.set("stats", { bindings: [{ name: "SHIPPED_CATALOG", type: "assets" }] });
-  await expect(checkOwnership(target, "stats", [])).resolves.toBeUndefined();
+  const config = await readWranglerConfig(target);
+  const checkGatewayOf = (text) => {
+    const id = { name: "MONBAN_PROJECT_ID", type: "plain_text", text };
+    account.workers.set("stats", { bindings: [{ name: "SHIPPED_CATALOG", type: "assets" }, id] });
+    return checkOwnership(target, config, []);
+  };
+  await expect(checkGatewayOf(config.bindings.vars.MONBAN_PROJECT_ID)).resolves.toBeUndefined();
+  await expect(checkGatewayOf("a colleague's")).rejects.toThrow("another project");
+
+  expect((await stats.monban(["deploy", "--overwrite", "--no-doctor"])).code).toBe(0);
+  expect([binding("MONBAN_PROJECT_ID").text, binding("MONBAN_SECRET").type]).toEqual([
+    config.bindings.vars.MONBAN_PROJECT_ID,
+    "secret_text",
+  ]);
 });
 
 test("secrets that cannot be listed are not taken to be missing", async () => {

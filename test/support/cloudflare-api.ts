@@ -16,7 +16,8 @@ const UPLOAD_TOKEN = `e30.${Buffer.from('{"exp":4102444800}').toString("base64ur
  */
 export async function startCloudflare() {
   const account = { workers: new Map(), namespaces: [], versions: new Map(), failing: undefined };
-  const withoutValues = ({ bindings }) => bindings.map(({ text: _, ...binding }) => binding);
+  const withoutValues = ({ bindings }) =>
+    bindings.map((binding) => (binding.type === "secret_text" ? { ...binding, text: undefined } : binding));
 
   function activate(name, { bindings, keep_bindings = [], migrations }) {
     const old = account.workers.get(name) ?? { bindings: [] };

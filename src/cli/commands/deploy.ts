@@ -51,7 +51,7 @@ export const command = new Command("deploy")
     checkStores(wranglerConfig);
     const existingSecrets = await deployedSecrets(target);
     if (!existingSecrets) await createNamespaces(target, wranglerConfig);
-    else if (!options.overwrite) await checkOwnership(target, wranglerConfig.workerName, existingSecrets);
+    else if (!options.overwrite) await checkOwnership(target, wranglerConfig, existingSecrets);
 
     const isMissing = (name: string) => !existingSecrets?.includes(name);
     const newSecrets = Object.fromEntries(OWN_SECRETS.filter(isMissing).map((name) => [name, newSecret()]));

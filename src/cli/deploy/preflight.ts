@@ -1,7 +1,7 @@
 import { confirm } from "@clack/prompts";
 import { UserError } from "../../base/user-error.ts";
 import { wasDeployedFrom } from "../deployed-url.ts";
-import { DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "../platform.ts";
+import { DURABLE_OBJECTS, KV_NAMESPACES, PROJECT_ID, SHIPPED_CATALOG } from "../platform.ts";
 import { OWN_SECRETS } from "../secrets.ts";
 import { isInteractive, requireAnswer } from "../terminal.ts";
 import { type DeployTarget, deployedBindings } from "./wrangler.ts";
@@ -32,20 +32,29 @@ export function checkStores({ file, workerName, env, bindings, topLevel }: Wrang
   );
 }
 
-/** Refuses to replace a deployed Worker, which has these `secrets`, unless it is a monban gateway. */
-export async function checkOwnership(target: DeployTarget, name: string, secrets: string[]): Promise<void> {
-  // A gateway that was deployed with wrangler alone has no secrets yet, so its bindings identify it.
-  const isGateway =
-    OWN_SECRETS.some((secret) => secrets.includes(secret)) ||
-    (await deployedBindings(target)).includes(SHIPPED_CATALOG);
+/** Refuses to replace a deployed Worker, which has these `secrets`, unless it is this project's gateway. */
+export async function checkOwnership(target: DeployTarget, config: WranglerConfig, secrets: string[]): Promise<void> {
+  const name = config.workerName;
+  const hasSecrets = OWN_SECRETS.some((secret) => secrets.includes(secret));
+  if (hasSecrets && wasDeployedFrom(target.folder)) return;
+  const deployed = await deployedBindings(target);
   const advice = 'Change "name" in wrangler.toml, or add --overwrite to replace that Worker.';
-  if (!isGateway)
+  // A gateway that was deployed with wrangler alone has no secrets yet, so its bindings identify it.
+  if (!hasSecrets && !deployed?.some((binding) => binding.name === SHIPPED_CATALOG))
     throw new UserError(
       `This account already has a Worker named ${name}, and nothing shows that it is a monban gateway. Nothing was deployed. ${advice}`,
     );
 
-  // Two people who run `monban init` with the same preset get the same name. Only they can tell whose this one is.
-  if (!isInteractive() || wasDeployedFrom(target.folder)) return;
+  // Two people who run `monban init` with the same preset get the same name, but not the same id.
+  const ownId = config.bindings.vars?.[PROJECT_ID];
+  const deployedId = deployed?.find((binding) => binding.name === PROJECT_ID)?.text;
+  if (deployed && deployedId !== ownId)
+    throw new UserError(
+      `The gateway named ${name} belongs to another project: its ${PROJECT_ID} differs from that in wrangler.toml. Nothing was deployed. ${advice}`,
+    );
+
+  // Older projects have no id, so only a person can tell whose gateway this is.
+  if (deployedId !== undefined || !isInteractive() || wasDeployedFrom(target.folder)) return;
   const message = `A gateway named ${name} exists, and was not deployed from this folder. Replace it?`;
   if (!(await requireAnswer(confirm({ message, initialValue: false }))))
     throw new UserError(`Nothing was deployed. ${advice}`);

@@ -4,6 +4,7 @@ import { UserError } from "../../base/user-error.ts";
 import type { DeployTarget } from "./wrangler.ts";
 
 export interface Bindings {
+  vars?: Record<string, unknown>;
   kv_namespaces?: { binding: string; id?: string }[];
   durable_objects?: { bindings?: { name: string }[] };
 }

@@ -69,14 +69,20 @@ export async function deployedSecrets(target: DeployTarget): Promise<string[] | 
   );
 }
 
-/** The names of the deployed Worker's bindings. It is empty if they cannot be read. */
-export async function deployedBindings(target: DeployTarget): Promise<string[]> {
+interface DeployedBinding {
+  name: string;
+  /** The value of a variable that is no secret. */
+  text?: string;
+}
+
+/** The deployed Worker's bindings, or undefined if they cannot be read. */
+export async function deployedBindings(target: DeployTarget): Promise<DeployedBinding[] | undefined> {
   const deployment = await query<{ versions: { version_id: string }[] }>(target, "deployments", "status", "--json");
   const id = deployment.json?.versions[0]?.version_id;
-  if (!id) return [];
-  type Version = { resources: { bindings?: { name: string }[] } };
+  if (!id) return undefined;
+  type Version = { resources: { bindings?: DeployedBinding[] } };
   const version = await query<Version>(target, "versions", "view", id, "--json");
-  return version.json?.resources.bindings?.map(({ name }) => name) ?? [];
+  return version.json?.resources.bindings;
 }
 
 export interface DeployFiles {

@@ -1,5 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { stringify } from "yaml";
-import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, OBJECT_MIGRATIONS, SHIPPED_CATALOG } from "../platform.ts";
+import {
+  COMPATIBILITY,
+  DURABLE_OBJECTS,
+  KV_NAMESPACES,
+  OBJECT_MIGRATIONS,
+  PROJECT_ID,
+  SHIPPED_CATALOG,
+} from "../platform.ts";
 import { packageSource } from "./package-source.ts";
 
 const tomlList = (values: readonly string[]) => `[${values.map((value) => JSON.stringify(value)).join(", ")}]`;
@@ -18,6 +26,9 @@ main = ".monban/worker.js"
 compatibility_date = "${COMPATIBILITY.date}"
 compatibility_flags = ${tomlList(COMPATIBILITY.flags)}
 no_bundle = true
+
+[vars]
+${PROJECT_ID} = "${randomUUID()}"
 
 [build]
 command = 'npx --call "monban build"'
