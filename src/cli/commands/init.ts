@@ -4,7 +4,7 @@ import { text } from "@clack/prompts";
 import { Command, Option } from "commander";
 import { UserError } from "../../base/user-error.ts";
 import { isUrl, loadConfig } from "../../compile/config/load.ts";
-import { presetNames } from "../../compile/config/presets.ts";
+import { presetNames, servicePresetNames } from "../../compile/config/presets.ts";
 import { type Choices, serviceOptions } from "../init/choices.ts";
 import { configFromSource } from "../init/from-source.ts";
 import { nextSteps } from "../init/next-steps.ts";
@@ -18,10 +18,17 @@ const unquoted = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, "$2");
 
 async function configFor(source: string, folder: string, choices: Choices, interactive: boolean) {
   const presets = source.split(/\s*,\s*/);
-  if (presets.every((name) => presetNames().includes(name)))
+  if (presets.every((name) => presetNames().includes(name))) {
+    const signInOnly = presets.find((name) => !servicePresetNames().includes(name));
+    if (signInOnly)
+      throw new UserError(
+        `The preset ${signInOnly} only signs people in. Start from an API, and then add ${signInOnly} to \`extends\` in monban.yaml.`,
+        2,
+      );
     return { name: choices.name ?? presets[0], config: { extends: presets } };
+  }
   if (isUrl(source) || existsSync(source)) return configFromSource(source, folder, choices, interactive);
-  throw new UserError(`${source} is no URL, file or preset. The presets are: ${presetNames().join(", ")}.`, 2);
+  throw new UserError(`${source} is no URL, file or preset. The presets are: ${servicePresetNames().join(", ")}.`, 2);
 }
 
 function adviceOnKeptFile(file: string, content: string): string[] {
@@ -67,10 +74,12 @@ export const command = new Command("init")
       given ??
       (interactive
         ? await requireAnswer(
-            text({ message: `An OpenAPI URL or file, an MCP server's URL, or one of ${presetNames().join(", ")}` }),
+            text({
+              message: `An OpenAPI URL or file, an MCP server's URL, or one of ${servicePresetNames().join(", ")}`,
+            }),
           )
         : "");
-    if (!source) throw new UserError(`Give an OpenAPI URL or file, or one of: ${presetNames().join(", ")}.`, 2);
+    if (!source) throw new UserError(`Give an OpenAPI URL or file, or one of: ${servicePresetNames().join(", ")}.`, 2);
 
     const { name, config } = await configFor(unquoted(source), folder, options, interactive);
     mkdirSync(folder, { recursive: true });
