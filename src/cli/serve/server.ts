@@ -68,7 +68,12 @@ export class Server {
     // A missing secret would be generated anew, and a new MONBAN_SECRET cannot read the stored links.
     const missing = OWN_SECRETS.filter((name) => !localVariables(folder)[name]);
     if (missing.length > 0) throw new UserError(`Put ${missing.join(" and ")} back into .dev.vars.`);
-    return { compiled, bindings: bindingsFor(compiled, this.#options.publicUrl) };
+    const bindings = bindingsFor(compiled, this.#options.publicUrl);
+    if (![bindings.MONBAN_SECRET, bindings.MONBAN_SECRET_PREVIOUS].includes(this.#running.bindings.MONBAN_SECRET))
+      throw new UserError(
+        'The new MONBAN_SECRET cannot read the stored links. Put the old one in MONBAN_SECRET_PREVIOUS, and then run "monban rotate".',
+      );
+    return { compiled, bindings };
   }
 
   async #reload(changes: FileChanges): Promise<void> {
