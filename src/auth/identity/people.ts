@@ -11,7 +11,7 @@ import type { KnownUser } from "../../state/stores/people.ts";
 import { providerOf, signsIn } from "../credentials/kinds.ts";
 import { forgetUser } from "../recent.ts";
 import type { Caller, Person } from "./caller.ts";
-import { hasEnded, isCheckDue } from "./sign-in-status.ts";
+import { hasEnded, isCheckDue, isPastGrace } from "./sign-in-status.ts";
 
 export const OWNER_ID = "owner";
 export const OWNER: Profile = { name: "owner", provider: "monban", subject: "owner", groups: [], claims: {} };
@@ -127,7 +127,7 @@ export async function loadAdmittedPerson(
 export const loadPerson = (...query: Parameters<typeof loadAdmittedPerson>): Promise<Person | undefined> =>
   loadAdmittedPerson(...query).then(ifSignedIn);
 
-/** A person through one connection, from their own object alone, even if their sign-in has ended. */
+/** A person through one connection, from their own object alone, even if their sign-in has lately ended. */
 export async function loadAdmittedCaller(
   gateway: Deployment,
   userId: string,
@@ -136,6 +136,7 @@ export async function loadAdmittedCaller(
 ): Promise<Caller | undefined> {
   const { config } = gateway.manifest;
   const account = await loadCheckedAccount(gateway, userId, connectionId, hash);
+  if (isPastGrace(config, account?.signIn)) return undefined;
   const person = account && personFrom(config, userId, account);
   return person && account.connection && callerFrom(config, person, account.connection);
 }

@@ -5,11 +5,23 @@ import type { SignInStatus } from "../../state/stores/sign-in.ts";
 import { labelOf } from "../credentials/kinds.ts";
 import type { Caller } from "./caller.ts";
 
+const GRACE_MS = 14 * 86_400_000;
+
 /** Whether the person must sign in again. The owner and service identities have no `status`. */
 export function hasEnded({ signIn }: RuntimeConfig, status: SignInStatus | undefined): boolean {
   if (!status) return false;
   const tooOld = signIn.maxAge !== undefined && Date.now() - status.signedInAt > signIn.maxAge * 1000;
   return status.ended === true || tooOld;
+}
+
+/**
+ * For two weeks after a sign-in ends, its clients can still connect and list tools, so that a call can say where to
+ * sign in. After that the person is taken to have left, and their tokens are refused outright.
+ */
+export function isPastGrace({ signIn }: RuntimeConfig, status: SignInStatus | undefined): boolean {
+  if (!status) return false;
+  const tooOldAt = status.signedInAt + (signIn.maxAge ?? Number.POSITIVE_INFINITY) * 1000;
+  return Date.now() > Math.min(status.endedAt ?? tooOldAt, tooOldAt) + GRACE_MS;
 }
 
 export function isCheckDue(config: RuntimeConfig, status: SignInStatus): boolean {

@@ -24,6 +24,7 @@ export interface SignInStatus {
   /** The gateway has held tokens with which to check. If they are all gone at the next check, the sign-in ends. */
   hadTokens: boolean;
   ended?: boolean;
+  endedAt?: number;
   /** A change that is still to reach the audit trail or the directory. */
   unreported?: "ended" | "profile";
 }
@@ -68,7 +69,7 @@ export class SignInStore extends Store {
 
   #end(status: SignInStatus): void {
     if (status.ended) return;
-    this.#save({ ...status, ended: true, unreported: "ended" });
+    this.#save({ ...status, ended: true, endedAt: Date.now(), unreported: "ended" });
     this.#account.endSessions();
   }
 
