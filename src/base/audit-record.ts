@@ -48,6 +48,8 @@ export interface AuditRecord {
   tenantUnchecked?: true;
   /** The document's summary of the operation. */
   summary?: string;
+  /** Why a write was refused, where its `outcome` would blame the caller's rights. */
+  reason?: "paused";
 }
 
 /** The columns that a filter can match whole. */
@@ -66,9 +68,12 @@ export const FILTERED = [
 /** The filters that look at more than one column. `matchesFilter` gives their meaning. */
 export const SEARCHES = ["record", "operation", "tenantName", "person", "writes"] as const;
 
-/** `since` is inclusive and `until` exclusive; both are ISO times in UTC. */
+/**
+ * `since` is inclusive and `until` exclusive; both are ISO times in UTC. `personIds`, joined by commas, are the ids of
+ * `person`, and find the records that they left under an earlier name.
+ */
 export type AuditFilter = Partial<
-  Record<(typeof FILTERED)[number] | (typeof SEARCHES)[number] | "since" | "until", string>
+  Record<(typeof FILTERED)[number] | (typeof SEARCHES)[number] | "personIds" | "since" | "until", string>
 >;
 
 /** Newest first. With `until`, it holds every match from that time on, and asking again with it gives the older ones. */
@@ -132,8 +137,9 @@ export const namesRecord = (record: AuditRecord, id: string): boolean =>
 export const namesOperation = ({ operation, operationId, summary }: AuditRecord, part: string): boolean =>
   [operation, operationId, summary].some((text) => containsText(text, part));
 
-function namesPerson(record: AuditRecord, person: string): boolean {
+function namesPerson(record: AuditRecord, { person, personIds }: AuditFilter): boolean {
   const { userId, user, approverId, approver, subject } = record;
+  if (personIds?.split(",").some((id) => id === userId || id === approverId)) return true;
   return [userId, user, approverId, approver, isAboutPeople(record) && subject].includes(person);
 }
 
@@ -143,7 +149,7 @@ export function matchesFilter(filter: AuditFilter, record: AuditRecord, tenantNa
   if (filter.writes && !isAboutWrite(record)) return false;
   if (filter.record && !namesRecord(record, filter.record)) return false;
   if (filter.operation && !namesOperation(record, filter.operation)) return false;
-  if (filter.person && !namesPerson(record, filter.person)) return false;
+  if (filter.person && !namesPerson(record, filter)) return false;
   if (filter.tenantName && !containsText(record.tenantName ?? tenantNames?.get(record.tenant ?? ""), filter.tenantName))
     return false;
   return FILTERED.every((column) => !filter[column] || filter[column] === record[column]);

@@ -69,6 +69,12 @@ export interface Status {
   secretChanged?: boolean;
 }
 
-export async function listUsers(gateway: RunningGateway): Promise<{ userId: string; name: string }[]> {
-  return (await admin<{ users: { userId: string; name: string }[] }>(gateway, "GET", "/users")).users;
+export interface User {
+  userId: string;
+  name: string;
+  deleted?: true;
+}
+
+export async function listUsers(gateway: RunningGateway): Promise<User[]> {
+  return (await admin<{ users: User[] }>(gateway, "GET", "/users")).users;
 }

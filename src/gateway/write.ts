@@ -1,6 +1,6 @@
 import type { Step } from "../audit/invocation.ts";
 import { recordSending } from "../audit/record.ts";
-import { checkWrite } from "../auth/team/check-write.ts";
+import { checkWrite, WritesPaused } from "../auth/team/check-write.ts";
 import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import { deliverFile } from "../call/files/deliver.ts";
@@ -68,6 +68,7 @@ export async function write(step: Step, call: AdmittedCall, options: WriteOption
     const answer = await exchange(step, call, { headers, beforeSend });
     return await outcomeOf(step, call, answer, options.warnings ?? call.warnings);
   } catch (error) {
+    if (error instanceof WritesPaused) step.record.reason = "paused";
     if (!mayHaveLeft || error instanceof Failure) throw error;
     logError(error, { correlationId: step.invocation.correlationId });
     throw new Failure(

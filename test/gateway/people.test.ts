@@ -96,6 +96,13 @@ test("a pause holds back drafts and direct writes of its service, and resuming l
   expect([await reads(cy), (await post(pager, "pager", "/pings")).outcome]).toEqual([true, "ok"]);
   await admin("/pause", {});
   expect((await post(pager, "pager")).error.type).toBe("forbidden");
+  await vi.waitFor(
+    async () => {
+      const page = textOf(await (await ownerBrowser(gateway)).open(`${gateway.origin}/activity?only=errors`));
+      expect(page).toMatch(/Refused Writes were paused.*Approved, not sent Writes were paused/s);
+    },
+    { timeout: 5000, interval: 400 },
+  );
   await expect(admin("/resume", { service: "notes" })).rejects.toThrow(/Every service is paused/);
   expect([await admin("/resume", {}), writes]).toEqual([{ paused: [] }, ["/pings"]]);
   expect([(await commit()).outcome, writes]).toEqual(["ok", ["/pings", "/notes"]]);
@@ -157,6 +164,20 @@ test("someone with no role is told which to ask for, and so is their agent", asy
   expect((await person.browser.open(`${gateway.origin}/people`)).status).toBe(403);
 });
 
+test("a declined request for access cannot be admitted from an old tab, or repeated", async () => {
+  const asker = await browserOf("asker");
+  expect(textOf(await asker.browser.submit(asker.page))).toContain("is waiting");
+  const owner = await ownerBrowser(gateway);
+  const page = await owner.open(`${gateway.origin}/people`);
+  const form = { ...page, html: page.html.match(/<form class="request.*?<\/form>/s)[0] };
+  await owner.submit(form, { action: "decline" });
+  await owner.submit(form, { action: "admit" });
+  expect(textOf(await asker.browser.submit(asker.page, { note: "again" }))).toContain("declined");
+  expect([await events("access_requested"), await events("access_declined")]).toEqual(
+    Array(2).fill(["asker@example.com"]),
+  );
+});
+
 test("the commands print what they did, and list people past one page", async () => {
   const monban = async (...args) => (await gateway.project.monban([...args, "--url", gateway.origin])).stdout;
   const lines = (await monban("people", "list")).trim().split("\n");
@@ -173,6 +194,15 @@ test("deleting one's data removes the address, and the owner's also ends service
   await erase((await browserOf("cy")).browser);
   expect(JSON.stringify(await admin("/users"))).not.toContain("cy@example.com");
   expect((await auditRecords(gateway, { event: "data_deleted" })).map(({ user }) => user)).toEqual(["cy@example.com"]);
+
+  const { userId } = (await auditRecords(gateway, { event: "data_deleted" }))[0];
+  for (const who of [
+    ["--user", "cy@example.com"],
+    ["--person", userId],
+  ])
+    expect((await gateway.project.monban(["audit", ...who, "--url", gateway.origin])).stdout).toContain(
+      "draft_approved",
+    );
 
   const [robot, bob] = [{ token: await gateway.token() }, await join("bob")];
   await erase(await ownerBrowser(gateway));

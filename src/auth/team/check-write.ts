@@ -5,6 +5,8 @@ import type { Caller } from "../identity/caller.ts";
 import { isAdmitted, rolesOf } from "../identity/people.ts";
 import { forgetUser } from "../recent.ts";
 
+export class WritesPaused extends Failure {}
+
 /**
  * Refuses a write while its service is paused, or if the caller has lost their admission or a role since they were
  * loaded. It asks the directory every time, so the owner's changes apply at once. Call it just before a write is sent.
@@ -29,6 +31,6 @@ export async function checkWrite(
   }
   if (paused) {
     const message = `Nothing was sent: the gateway's owner has paused writes to ${service}. Reads still work, and drafts keep their approval. Tell the user, and try again once the owner has resumed writes.`;
-    throw new Failure("forbidden", message);
+    throw new WritesPaused("forbidden", message);
   }
 }

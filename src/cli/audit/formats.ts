@@ -6,7 +6,7 @@ const COLUMNS = [
   ...["time", "event", "userId", "user", "client", "server", "tenant", "tool", "service", "operation", "operationId"],
   ...["decision", "outcome", "correlationId", "toolUseId", "approvalId", "approver", "upstreamRequestId", "subject"],
   ...["durationMs", "fields", "purpose", "planStep"],
-  ...["effect", "pathValues", "recordId", "approverId", "tenantName", "tenantUnchecked", "summary"],
+  ...["effect", "pathValues", "recordId", "approverId", "tenantName", "tenantUnchecked", "summary", "reason"],
 ];
 
 const CSV = {

@@ -1,7 +1,7 @@
 import { type AuditFilter, type AuditPage, type AuditRecord, SEARCHES } from "../../base/audit-record.ts";
 import { dayRange, formatTime } from "../../base/time-zone.ts";
 import { UserError } from "../../base/user-error.ts";
-import { admin, listUsers, type RunningGateway } from "../admin.ts";
+import { admin, listUsers, type RunningGateway, type User } from "../admin.ts";
 import { mergeNewestFirst } from "./merge.ts";
 
 export type SearchOptions = Omit<AuditFilter, "writes"> & { user?: string; day?: string; writes?: boolean };
@@ -32,17 +32,30 @@ function unidentifiedWarning(count: number): string[] {
   return [`This may not be complete: ${writes} no record. Use --writes in place of --record to see every write.`];
 }
 
+/** The directory forgets the name of someone who deletes their data, but their records still bear it. */
+async function withRecordedNames(gateway: RunningGateway, users: User[]): Promise<User[]> {
+  const result: User[] = [];
+  for (const user of users) {
+    const page = user.deleted && (await admin<AuditPage>(gateway, "GET", `/users/${user.userId}/audit`));
+    result.push({ ...user, name: page?.records[0]?.user ?? user.name });
+  }
+  return result;
+}
+
 /** The matching records of every user, newest first. Once they are read, `warnings` says what they may lack. */
 export async function searchTrail(gateway: RunningGateway, { user, day, writes, ...given }: SearchOptions) {
-  const everyone = await listUsers(gateway);
+  const listed = await listUsers(gateway);
+  const everyone = user || given.person ? await withRecordedNames(gateway, listed) : listed;
   const named = (wanted: string) => everyone.filter(({ userId, name }) => wanted === name || wanted === userId);
   for (const wanted of [user, given.person])
     if (wanted && named(wanted).length === 0)
-      throw new UserError(`Nobody named ${wanted} has used this gateway. Check the name.`);
+      throw new UserError(`Nobody is named ${wanted} now. "monban people list" shows the present names.`);
 
   const filter: AuditFilter = writes || given.record ? { ...given, writes: "true" } : given;
-  // Older records know an approver only by name, so a name that is nobody else's finds more than the id does.
-  const name = given.person && named(given.person)[0]?.name;
+  const people = given.person ? named(given.person) : [];
+  if (people.length > 0) filter.personIds = people.map(({ userId }) => userId).join(",");
+  // Older records know an approver only by name, so a name that is nobody else's is searched for too.
+  const name = people[0]?.name;
   if (name && named(name).length === 1) filter.person = name;
   const settings = day || SEARCHES.some((key) => filter[key]) ? await settingsOf(gateway) : undefined;
   if (day && settings) {

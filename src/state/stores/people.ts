@@ -15,6 +15,8 @@ export interface KnownUser {
   userId: string;
   name: string;
   service: boolean;
+  /** They have deleted their data, and `name` is only a stand-in. */
+  deleted?: true;
 }
 
 export interface DirectoryEntry extends KnownUser {
@@ -23,7 +25,14 @@ export interface DirectoryEntry extends KnownUser {
   signedInAt?: number;
 }
 
-type Row = { id: string; name: string; service: number; profile: string | null; signed_in_at: number | null };
+type Row = {
+  id: string;
+  name: string;
+  service: number;
+  profile: string | null;
+  signed_in_at: number | null;
+  deleted: number;
+};
 
 /** Everyone who has an object, and which of those objects have yet to learn of a change by the owner. */
 export class PeopleStore extends Store {
@@ -36,10 +45,11 @@ export class PeopleStore extends Store {
 
   #select(condition: string, ...values: string[]): DirectoryEntry[] {
     const rows = this.sql.exec<Row>(`SELECT * FROM people WHERE ${condition} ORDER BY name, id`, ...values);
-    return rows.toArray().map(({ id, name, service, profile, signed_in_at }) => ({
+    return rows.toArray().map(({ id, name, service, profile, signed_in_at, deleted }) => ({
       userId: id,
       name,
       service: service === 1,
+      deleted: deleted ? true : undefined,
       profile: profile === null ? undefined : JSON.parse(profile),
       signedInAt: signed_in_at ?? undefined,
     }));
@@ -69,7 +79,7 @@ export class PeopleStore extends Store {
 
   /** Those who have deleted their data are listed too. */
   list(): KnownUser[] {
-    return this.#select("TRUE").map(({ userId, name, service }) => ({ userId, name, service }));
+    return this.#select("TRUE").map(({ userId, name, service, deleted }) => ({ userId, name, service, deleted }));
   }
 
   current(): DirectoryEntry[] {

@@ -34,7 +34,8 @@ function eventName(c: PageContext, { event, tool }: AuditRecord): string {
   return event === "tool_call" && tool ? `${name}: ${tool}` : name;
 }
 
-function outcomeName(c: PageContext, outcome: string | undefined): string | undefined {
+function outcomeName(c: PageContext, { outcome, reason }: AuditRecord): string | undefined {
+  if (reason && outcome === "forbidden") return vocabulary(c).reasons[reason];
   return outcome && (own(vocabulary(c).outcomes, outcome) ?? outcome);
 }
 
@@ -56,9 +57,8 @@ function details(c: PageContext, { facts, records }: Entry): Html {
   const history = records
     .toSorted((a, b) => endOf(a) - endOf(b))
     .map((record) => {
-      const outcome =
-        record.event.startsWith("draft_") && record.event !== "draft_committed" ? undefined : record.outcome;
-      const text = [eventName(c, record), outcomeName(c, outcome)].filter(Boolean).join(" · ");
+      const hasOutcome = !record.event.startsWith("draft_") || record.event === "draft_committed";
+      const text = [eventName(c, record), hasOutcome && outcomeName(c, record)].filter(Boolean).join(" · ");
       return html`<li>${moment(c, record.time)} ${escapeUntrusted(text)}</li>`;
     });
   const values = [
@@ -104,11 +104,11 @@ function resultCell(c: PageContext, { kind, facts, state, isError, sentAt, time 
   const t = words(c);
   const badge = (tone: string, text: string | undefined) => html`<span class="badge ${tone}">${text}</span>`;
   if (kind === "event") return isError ? badge("bad", vocabulary(c).states.refused) : undefined;
-  if (!state) return badge(isError ? "bad" : facts.outcome === "partial" ? "warn" : "", outcomeName(c, facts.outcome));
+  if (!state) return badge(isError ? "bad" : facts.outcome === "partial" ? "warn" : "", outcomeName(c, facts));
   const tone = isError || state === "failed" ? "bad" : state === "sent" ? "good" : "warn";
   const hasCause = isError && ["refused", "failed", "approved", "drafted"].includes(state);
   const name = kind === "plan" && state === "failed" ? t.planFailed : vocabulary(c).states[state];
-  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts.outcome))}${sentAt && Math.abs(Date.parse(sentAt) - Date.parse(time)) > MINUTE_MS && note(t.sentAt(moment(c, sentAt)))}`;
+  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts))}${sentAt && Math.abs(Date.parse(sentAt) - Date.parse(time)) > MINUTE_MS && note(t.sentAt(moment(c, sentAt)))}`;
 }
 
 export function entryTable(c: PageContext, { entries, next }: Activity): Html {

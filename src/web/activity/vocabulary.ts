@@ -75,6 +75,7 @@ export const vocabulary = wording(
       not_configured: "Not set up",
       internal: "Gateway failed",
     },
+    reasons: { paused: "Writes were paused" },
   },
   {
     events: {
@@ -149,5 +150,6 @@ export const vocabulary = wording(
       not_configured: "未設定",
       internal: "ゲートウェイの障害",
     },
+    reasons: { paused: "書き込みが一時停止中" },
   },
 );
