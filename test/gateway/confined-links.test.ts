@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { integer, list, object, operation, query } from "../support/document.ts";
 import { decide, signedIn, textOf } from "../support/people.ts";
+import { refusalsIn, underProductionRules } from "../support/production.ts";
 import { openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { serve, untilEnd } from "../support/suite.ts";
@@ -32,6 +33,7 @@ const gateway = await serve({
   files: {
     "api.json": openApi(provider.origin, { "/companies": { get: paged }, "/deals": { get: paged, post: operation() } }),
   },
+  prelude: underProductionRules(),
 });
 
 function person(user, company) {
@@ -108,6 +110,17 @@ describe("an office that links 30 tenants one by one", () => {
     expect(provider.requests.length - before).toBeLessThan(35);
   });
 
+  test("a plan with a step in each is sent within the limits of every invocation", async () => {
+    const code = 'for (const { id } of await api.tenants()) await api.post("/deals", { tenant: id });';
+    const plan = await office.call("run", { code });
+    await decide(office.browser, plan);
+    const before = provider.requests.length;
+    let result = await office.call("commit", { id: plan.error.approval.id });
+    while (result.next) result = await office.call("commit", result.next);
+    const writes = provider.requests.slice(before).filter(({ method }) => method === "POST");
+    expect([writes.map(({ headers }) => Number(headers["x-company"])), refusalsIn(gateway)]).toEqual([ids, []]);
+  });
+
   test("a link that dies fails the total by name, and ends neither the sign-in nor the others", async () => {
     const [access] = [...companyOf].find(([, id]) => id === 117);
     provider.access.delete(access);
@@ -132,5 +145,12 @@ describe("an office that links 30 tenants one by one", () => {
     const form = page.html.match(/<form(?:(?!<form).)*use-all-links.*?<\/form>/s)[0];
     await later.browser.submit({ ...page, html: form });
     expect((await later.call("list_tenants")).data).toHaveLength(30);
+  });
+
+  test("deleting one's data revokes all 30, which takes more requests than one invocation may make", async () => {
+    const before = provider.requests.length;
+    const page = await office.browser.open(`${gateway.origin}/account`);
+    await office.browser.submit(page, { action: "erase", confirm: "on" });
+    expect([provider.requests.length - before, refusalsIn(gateway)]).toEqual([60, []]);
   });
 });

@@ -1,7 +1,8 @@
 import { beforeEach, describe, expect, test } from "vitest";
+import { isPastGrace } from "../../src/auth/identity/sign-in-status.ts";
 import { connect } from "../support/client.ts";
 import { operation } from "../support/document.ts";
-import { adminJson, auditRecords, decide, signedIn, textOf } from "../support/people.ts";
+import { adminJson, auditRecords, decide, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { ADMIN_KEY, openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { serve, untilEnd } from "../support/suite.ts";
@@ -102,6 +103,18 @@ test("a client that refreshes after the sign-in has ended gains nothing, and los
   expect((await commit(renewed, draft)).outcome).toBe("ok");
 });
 
+test("a leaver's tokens are refused outright two weeks after the sign-in ended", () => {
+  const ago = (days) => Date.now() - days * 86_400_000;
+  const cases = [
+    [{}, { signedInAt: ago(400) }],
+    [{}, { signedInAt: ago(400), endedAt: ago(13) }],
+    [{}, { signedInAt: ago(400), endedAt: ago(15) }],
+    [{ maxAge: 86_400 }, { signedInAt: ago(14) }],
+    [{ maxAge: 86_400 }, { signedInAt: ago(16) }],
+  ];
+  expect(cases.map(([signIn, status]) => isPastGrace({ signIn }, status))).toEqual([false, false, true, false, true]);
+});
+
 test("a draft waits while its approver's sign-in has ended", async () => {
   const [author, approver] = [await newPerson(), await newPerson()];
   const draft = await write(author, "checked");
@@ -141,6 +154,17 @@ test("an account stays unlinked through a sign-in to a page, until the person li
   expect([await read(person, "own"), await read(person, "shared")]).toEqual(["auth_required", "ok"]);
   await person.browser.submit(await person.browser.open(`${gateway.origin}/link/books`));
   expect(await read(person, "own")).toBe("ok");
+});
+
+test("the owner's Delete my data revokes a service identity's link at the provider", async () => {
+  const [robot, owner] = [await gateway.client({ user: "linked-robot" }), await ownerBrowser(gateway)];
+  books.user = "robot";
+  const { error } = await robot.call("api_get", { service: "own", path: "/items" });
+  await owner.submit(await owner.open(error.url));
+  const isHeld = () => [...books.refresh.values()].includes("robot");
+  expect(isHeld()).toBe(true);
+  await owner.submit(await account({ browser: owner }), { action: "erase", confirm: "on" });
+  expect(isHeld()).toBe(false);
 });
 
 test("between checks, a call does not contact the provider", async () => {

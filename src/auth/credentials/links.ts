@@ -3,7 +3,7 @@ import type { ServerEntry } from "../../catalog/format.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
-import { type Link, type LinkKey, type SaveOptions, signInKey } from "../../state/stores/links.ts";
+import { LINKS_PER_REMOVAL, type Link, type LinkKey, type SaveOptions, signInKey } from "../../state/stores/links.ts";
 import type { Tokens } from "../../state/token-endpoint.ts";
 import type { Caller, Holder } from "../identity/caller.ts";
 import { forgetUser } from "../recent.ts";
@@ -61,7 +61,13 @@ export async function removeLinks(
   tenantIds?: string[],
 ) {
   const state = userState(gateway.env, userId);
-  const { removed, revoked } = await state.links.remove(credential, tenantIds, providerOf(gateway, credential));
+  let [removed, revoked] = [0, 0];
+  for (;;) {
+    const batch = await state.links.remove(credential, tenantIds, providerOf(gateway, credential));
+    removed += batch.removed;
+    revoked += batch.revoked;
+    if (batch.removed < LINKS_PER_REMOVAL) break;
+  }
   forgetUser(userId);
   const services = Object.values(gateway.manifest.services).filter(
     (each) => each.caches && each.credential === credential,
@@ -71,10 +77,15 @@ export async function removeLinks(
   return { removed, revoked };
 }
 
+export async function removeAllLinks(gateway: Gateway, holder: Holder): Promise<void> {
+  const links: Link[] = await userState(gateway.env, holder.userId).links.list();
+  for (const credential of new Set(links.map((link) => link.credential)))
+    await removeLinks(gateway, holder, credential);
+}
+
 /** Removes and revokes every upstream token of a person, including those that only served to check their sign-in. */
 export async function removeAllTokens(gateway: Gateway, holder: Holder, provider: string): Promise<void> {
-  const state = userState(gateway.env, holder.userId);
-  for (const credential of new Set((await state.links.list()).map((link) => link.credential)))
-    await removeLinks(gateway, holder, credential);
-  await state.links.remove(signInKey(provider).credential, undefined, providerOf(gateway, provider));
+  await removeAllLinks(gateway, holder);
+  const { links } = userState(gateway.env, holder.userId);
+  await links.remove(signInKey(provider).credential, undefined, providerOf(gateway, provider));
 }

@@ -52,6 +52,9 @@ type Row = {
   refused: number;
 };
 
+/** Revoking a link takes two requests, and the free plan allows 50 in one invocation. */
+export const LINKS_PER_REMOVAL = 20;
+
 const NOT_LINKED = new Failure("auth_required", "No account is linked.");
 const SIGN_IN_PREFIX = "sign-in:";
 
@@ -216,8 +219,9 @@ export class LinkStore extends Store {
   }
 
   /**
-   * Removes the links for `tenantIds`, or all of a credential, and asks the provider to revoke them. Returns how many
-   * there were, and how many it confirmed. Named links were unlinked by the person, and a sign-in does not restore them.
+   * Removes up to `LINKS_PER_REMOVAL` of a credential's links, or of those for `tenantIds`, and asks the provider to
+   * revoke them. Returns how many it removed, and how many the provider confirmed. Named links were unlinked by the
+   * person, and a sign-in does not restore them.
    */
   async remove(
     credential: string,
@@ -225,7 +229,9 @@ export class LinkStore extends Store {
     provider?: Provider,
   ): Promise<{ removed: number; revoked: number }> {
     await Promise.allSettled(this.#refreshing.values());
-    const rows = this.#rows("credential = ?", credential).filter(({ reach }) => tenantIds?.includes(reach) ?? true);
+    const rows = this.#rows("credential = ?", credential)
+      .filter(({ reach }) => tenantIds?.includes(reach) ?? true)
+      .slice(0, LINKS_PER_REMOVAL);
     for (const { sealed, reach } of rows) {
       this.sql.exec("DELETE FROM links WHERE sealed = ?", sealed);
       if (tenantIds) this.sql.exec("INSERT OR IGNORE INTO unlinked VALUES (?, ?)", credential, reach);

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
-import { removeAllTokens, removeLinks } from "../../auth/credentials/links.ts";
+import { removeAllLinks, removeAllTokens, removeLinks } from "../../auth/credentials/links.ts";
 import { SCOPES } from "../../auth/identity/caller.ts";
+import { listUsers } from "../../auth/identity/people.ts";
 import { createAgentToken, revokeConnection } from "../../auth/oauth/connections.ts";
 import { forgetUser } from "../../auth/recent.ts";
 import { own } from "../../base/json.ts";
@@ -8,6 +9,7 @@ import { memberLine } from "../../config/members.ts";
 import { recordEvent } from "../../state/audit-trail.ts";
 import { directory, userState } from "../../state/env.ts";
 import { eraseUser } from "../../state/erase.ts";
+import type { Gateway } from "../../state/gateway.ts";
 import type { PageContext, PageEnv } from "../context.ts";
 import { clearCookie } from "../cookies.ts";
 import { formOf } from "../forms.ts";
@@ -38,11 +40,17 @@ async function create(c: PageContext) {
   return redirectWithNotice(c, "/account", { tone: "good", text: t.created, copy: token });
 }
 
+/** The links are revoked here, because the directory, which erases the rest, knows no provider. */
+async function eraseServiceIdentities(gateway: Gateway): Promise<void> {
+  for (const user of await listUsers(gateway)) if (user.service && !user.deleted) await removeAllLinks(gateway, user);
+  for (const userId of await directory(gateway.env).eraseServiceIdentities()) forgetUser(userId);
+}
+
 async function erase(c: PageContext) {
   const { gateway } = c.env;
   const viewer = viewerOf(c);
   if (!field(c, "confirm")) return redirectWithNotice(c, "/account", { tone: "bad", text: words(c).unconfirmed });
-  if (viewer.owner) for (const userId of await directory(gateway.env).eraseServiceIdentities()) forgetUser(userId);
+  if (viewer.owner) await eraseServiceIdentities(gateway);
   await removeAllTokens(gateway, viewer, viewer.provider);
   await eraseUser(gateway.env, viewer.userId);
   await directory(gateway.env).people.forget(viewer.userId);
