@@ -24,7 +24,7 @@ export const narrowTool = lookUp.extend({
     )
     .default({})
     .describe(
-      "A JSON Schema for each of the tool's arguments. An argument goes to the parameter of the same name, unless `bind` uses it.",
+      "A JSON Schema for each of the tool's arguments. An argument goes to the parameter or body field of the same name, unless `bind` fills that.",
     ),
   output: z
     .union([z.array(fieldPath), expression], "list the fields to show, or give a JMESPath expression")
