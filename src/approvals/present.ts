@@ -129,7 +129,7 @@ function compare(
   });
 }
 
-/** The present record against the write. Nothing where it is too long for a person to read. */
+/** Compares the current record with the write's body. Undefined if the result is too long for a person to read. */
 export function changesOf({ route, operation, schemas }: Call, record: unknown, body: unknown): Change[] | undefined {
   const schema = operation.body?.schema;
   const { tenantPlaces = [] } = operation;

@@ -35,7 +35,10 @@ async function asDecidable<Kind extends DraftSummary>(
   return mayDecide ? { authorId, draft, mayDecide, mayApprove: mayApprove(viewer, authorId, draft) } : undefined;
 }
 
-/** Asks for the account, because any other call would create storage for an id that a stranger made up. */
+/**
+ * Whether the author exists. It asks only for the account, because any other call would create storage for a made-up
+ * id.
+ */
 async function isKnownAuthor(gateway: Gateway, viewer: Person, authorId: string): Promise<boolean> {
   if (authorId === viewer.userId) return true;
   return USER_ID.test(authorId) && Boolean(await userState(gateway.env, authorId).loadAccount());

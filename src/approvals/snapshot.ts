@@ -93,7 +93,7 @@ async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?:
     };
   } catch (error) {
     if (!(error instanceof Failure && REFUSALS.includes(error.type))) throw error;
-    // Rights that are refused now say nothing about a record that could be read before.
+    // If the record could be read before, report the lost rights as an error, and not as a change of the record.
     const lostRights = error.type === "upstream_auth" || error.type === "forbidden";
     if (lostRights && before && before.recordHash !== UNREADABLE) throw error;
     return { recordHash: UNREADABLE };

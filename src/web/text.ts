@@ -28,7 +28,7 @@ export function untrustedAsPlainText(text: string): string {
 }
 
 /** Pages run no script and cannot learn the reader's time zone, so every time is in the configured one, and names it. */
-export function moment(page: PageContext, time: string | number): Html {
+export function timeElement(page: PageContext, time: string | number): Html {
   const date = new Date(time);
   const shown = formatTime(date.getTime(), page.env.gateway.manifest.config.timeZone);
   return html`<time datetime="${date.toISOString()}">${shown}</time>`;

@@ -75,7 +75,8 @@ export function personFrom(
 
 export function callerFrom(config: RuntimeConfig, person: Person, connection: Connection): Caller {
   const { id: connectionId, client, scopes, servers, tenant, apiScopes, expiresAt, reaches = {} } = connection;
-  // A role that was added while the gateway ran does not narrow such a token, or else removing it would widen it.
+  // Roles that were added while the gateway ran do not restrict a token that was made without a role. If they did,
+  // removing one would widen the token's rights.
   const everyService = person.owner || (connection.roleless === true && rolesOf(config, person).length === 0);
   const tokenRoles = connection.roles?.filter((name) => Object.hasOwn(config.roles, name));
   const roles = [...new Set([...person.roles, ...(tokenRoles ?? [])])];
@@ -117,7 +118,7 @@ export async function loadAdmittedPerson(
 ): Promise<Person | undefined> {
   const account = await loadCheckedAccount(gateway, userId);
   if (!account || account.epoch !== (epoch ?? account.epoch)) return undefined;
-  // The user's copy of a line that names many people can be some seconds behind that line's removal.
+  // When the owner removes a member line that matches many people, each user's own copy is updated some seconds later.
   const mayLag = account.admission.lines.some(({ line }) => !namesOnePerson(line));
   const admission = mayLag ? await directory(gateway.env).admissions.of(account.profile) : account.admission;
   return personFrom(gateway.manifest.config, userId, { ...account, admission });
@@ -145,7 +146,7 @@ export async function loadAdmittedCaller(
 export const loadCaller = (...query: Parameters<typeof loadAdmittedCaller>): Promise<Caller | undefined> =>
   loadAdmittedCaller(...query).then(ifSignedIn);
 
-/** A person at a page, who is no client and calls no tool. */
+/** The `Caller` for a person who uses a page in a browser, and so has no connection. */
 export function pageCaller(person: Person): Caller {
   return { ...person, connectionId: "page", client: "page", scopes: [], expiresAt: 0, everyService: person.owner };
 }

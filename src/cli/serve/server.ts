@@ -19,7 +19,7 @@ interface Running {
 
 const describe = (error: unknown) => (error instanceof UserError ? error.message : String(error));
 
-/** The life of `monban serve`: it starts the runtime, replaces it when the project changes, and stops it cleanly. */
+/** Runs `monban serve`: it starts the runtime, replaces it when the project changes, and stops it cleanly. */
 export class Server {
   readonly #signals = new StopSignals();
   readonly #options: RuntimeOptions;

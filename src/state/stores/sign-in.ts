@@ -31,7 +31,9 @@ export interface SignInStatus {
 
 type Verdict = Profile | "refused" | "outage" | "uncheckable";
 
-/** Whether a person's provider still stands behind their sign-in. The check runs here so that only one runs at a time. */
+/**
+ * Checks whether a person's provider still accepts their sign-in. The check runs here so that only one runs at a time.
+ */
 export class SignInStore extends Store {
   readonly #account: AccountStore;
   readonly #links: LinkStore;

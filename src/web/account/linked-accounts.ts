@@ -6,7 +6,7 @@ import type { Connection } from "../../state/stores/connections.ts";
 import type { PageContext } from "../context.ts";
 import { actionButton } from "../forms.ts";
 import { viewerOf } from "../session.ts";
-import { escapeUntrusted, type Html, moment, table } from "../text.ts";
+import { escapeUntrusted, type Html, table, timeElement } from "../text.ts";
 import { words } from "./words.ts";
 
 /** A client starts with the one link that its sign-in made. This offers to give it the person's others. */
@@ -30,7 +30,7 @@ export function linkedAccounts(c: PageContext, connections: Connection[]): Html 
   const rows = refusedFirst.map(({ credential, tenantId, listedAs, linkedAt, refused }) => [
     labelOf(config, credential),
     tenantId ? escapeUntrusted(listedAs?.label ? `${listedAs.label} (${tenantId})` : tenantId) : t.everyTenant,
-    refused ? html`<a href="/link/${credential}">${t.linkAgain}</a>` : moment(c, linkedAt),
+    refused ? html`<a href="/link/${credential}">${t.linkAgain}</a>` : timeElement(c, linkedAt),
     actionButton(c, "unlink", t.unlink, { credential, tenant: tenantId }),
   ]);
   const buttons = linkable.map((name) => {

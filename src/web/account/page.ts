@@ -9,7 +9,7 @@ import { renderPage } from "../layout.ts";
 import { requestOrForm } from "../people/join.ts";
 import { viewerOf } from "../session.ts";
 import { STACKED_TABLES } from "../style.ts";
-import { escapeUntrusted, type Html, moment, table } from "../text.ts";
+import { escapeUntrusted, type Html, table, timeElement } from "../text.ts";
 import { linkedAccounts } from "./linked-accounts.ts";
 import { words } from "./words.ts";
 
@@ -29,8 +29,8 @@ export function connectionTable(c: PageContext, connections: Connection[]): Html
     escapeUntrusted(client),
     servers?.join(", ") ?? t.allServers,
     scopes.includes("mcp:write") ? t.write : t.read,
-    usedAt ? moment(c, usedAt) : t.never,
-    moment(c, expiresAt),
+    usedAt ? timeElement(c, usedAt) : t.never,
+    timeElement(c, expiresAt),
     actionButton(c, "revoke", t.revoke, { id }),
   ]);
   return table([t.client, t.server, t.access, t.lastUsed, t.expires, ""], rows, t.none);

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { addTotals, noTotals } from "../../state/activity/merge.ts";
 import type { Activity, ActivityQuery } from "../../state/activity/types.ts";
 import type { PageContext } from "../context.ts";
-import { type Html, moment } from "../text.ts";
+import { type Html, timeElement } from "../text.ts";
 import { words } from "./words.ts";
 
 const HEIGHT = 100;
@@ -29,7 +29,7 @@ function bars(kind: string, values: number[], highest: number): Html[] {
 /** The totals of the entries that match, and when those happened. A search for one record needs only its period. */
 export function chart(c: PageContext, query: ActivityQuery, activity: Activity): Html {
   const t = words(c);
-  const [first, last] = [moment(c, query.since), moment(c, Date.parse(query.until) - 1)];
+  const [first, last] = [timeElement(c, query.since), timeElement(c, Date.parse(query.until) - 1)];
   if (query.record) return html`<p class="soft">${t.searched(first, last)}</p>`;
 
   const length = Math.ceil((Date.parse(query.until) - Date.parse(query.since)) / query.intervalMs);

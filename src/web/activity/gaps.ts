@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { Activity, ActivityQuery } from "../../state/activity/types.ts";
 import type { PageContext } from "../context.ts";
-import { type Html, moment } from "../text.ts";
+import { type Html, timeElement } from "../text.ts";
 import { changedSearch } from "./query.ts";
 import { words } from "./words.ts";
 
@@ -17,10 +17,11 @@ export function gapNotices(c: PageContext, query: ActivityQuery, activity: Activ
   const oldestKept = Date.now() - c.env.gateway.manifest.config.audit.retention * 1000;
   const gaps = [
     unread > 0 && html`${t.unread(unread)} ${link(t.tryAgain, {})}`,
-    searchedFrom && html`${t.searchedFrom(moment(c, searchedFrom))} ${link(t.searchOlder, { until: searchedFrom })}`,
+    searchedFrom &&
+      html`${t.searchedFrom(timeElement(c, searchedFrom))} ${link(t.searchOlder, { until: searchedFrom })}`,
     unidentified > 0 &&
       html`${t.unidentified(unidentified)} ${link(t.showWrites, { record: "", only: "unidentified" })}`,
-    Date.parse(query.since) < oldestKept - TOLERANCE_MS && t.pastRetention(moment(c, oldestKept)),
+    Date.parse(query.since) < oldestKept - TOLERANCE_MS && t.pastRetention(timeElement(c, oldestKept)),
   ];
   return gaps.filter(Boolean).map((gap) => html`<p class="notice warn"><b>${t.incomplete}</b> ${gap}</p>`);
 }

@@ -3,7 +3,7 @@ import { type AuditRecord, isAboutPeople } from "../../base/audit-record.ts";
 import { own } from "../../base/json.ts";
 import type { Activity, Entry } from "../../state/activity/types.ts";
 import type { PageContext } from "../context.ts";
-import { escapeUntrusted, type Html, moment } from "../text.ts";
+import { escapeUntrusted, type Html, timeElement } from "../text.ts";
 import { changedSearch } from "./query.ts";
 import { vocabulary } from "./vocabulary.ts";
 import { words } from "./words.ts";
@@ -59,7 +59,7 @@ function details(c: PageContext, { facts, records }: Entry): Html {
     .map((record) => {
       const hasOutcome = !record.event.startsWith("draft_") || record.event === "draft_committed";
       const text = [eventName(c, record), hasOutcome && outcomeName(c, record)].filter(Boolean).join(" · ");
-      return html`<li>${moment(c, record.time)} ${escapeUntrusted(text)}</li>`;
+      return html`<li>${timeElement(c, record.time)} ${escapeUntrusted(text)}</li>`;
     });
   const values = [
     ["time", records[0]?.time],
@@ -108,7 +108,7 @@ function resultCell(c: PageContext, { kind, facts, state, isError, sentAt, time 
   const tone = isError || state === "failed" ? "bad" : state === "sent" ? "good" : "warn";
   const hasCause = isError && ["refused", "failed", "approved", "drafted"].includes(state);
   const name = kind === "plan" && state === "failed" ? t.planFailed : vocabulary(c).states[state];
-  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts))}${sentAt && Math.abs(Date.parse(sentAt) - Date.parse(time)) > MINUTE_MS && note(t.sentAt(moment(c, sentAt)))}`;
+  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts))}${sentAt && Math.abs(Date.parse(sentAt) - Date.parse(time)) > MINUTE_MS && note(t.sentAt(timeElement(c, sentAt)))}`;
 }
 
 export function entryTable(c: PageContext, { entries, next }: Activity): Html {
@@ -122,7 +122,7 @@ export function entryTable(c: PageContext, { entries, next }: Activity): Html {
   const headings = [t.time, t.who, t.what, t.result].map((heading) => html`<th scope="col">${heading}</th>`);
   const rows = entries.map(
     (entry) =>
-      html`<tr><td>${moment(c, entry.time)}</td><td>${whoCell(c, entry)}</td><td>${whatCell(c, entry)}</td><td>${resultCell(c, entry)}</td></tr>`,
+      html`<tr><td>${timeElement(c, entry.time)}</td><td>${whoCell(c, entry)}</td><td>${whatCell(c, entry)}</td><td>${resultCell(c, entry)}</td></tr>`,
   );
   return html`<div class="card records">
 <table><thead><tr>${headings}</tr></thead><tbody>${rows}</tbody></table>

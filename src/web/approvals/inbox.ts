@@ -8,7 +8,7 @@ import type { BackgroundStatus } from "../../state/stores/outbox.ts";
 import type { PageContext } from "../context.ts";
 import { renderPage } from "../layout.ts";
 import { viewerOf } from "../session.ts";
-import { escapeUntrusted, type Html, moment, table } from "../text.ts";
+import { escapeUntrusted, type Html, table, timeElement } from "../text.ts";
 import { button, decisionBar, postForm, tickBox, tickLinks } from "./controls.ts";
 import { pathOf, REFRESH_SECONDS } from "./page.ts";
 import { hasFailedSteps, stateBadge, statusOf, stepCounts, TONES, tenantName } from "./status.ts";
@@ -99,7 +99,7 @@ function linkList(
       html`<a href="${pathOf(authorId, draft.id)}">${escapeUntrusted(draft.summary)}</a> ${detail && html`<small>${escapeUntrusted(detail)}</small>`}`,
       tenantName(draft),
       escapeUntrusted(draft.author),
-      moment(c, draft.changedAt),
+      timeElement(c, draft.changedAt),
       hasMixedSteps ? stepCounts(c, draft) : stateBadge(c, draft, backgrounds[draft.id]),
     ];
   });

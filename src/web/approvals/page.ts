@@ -12,7 +12,7 @@ import type { PageContext } from "../context.ts";
 import { explainFailure } from "../failure-text.ts";
 import { hidden } from "../forms.ts";
 import { renderPage } from "../layout.ts";
-import { escapeUntrusted, type Html, moment } from "../text.ts";
+import { escapeUntrusted, type Html, timeElement } from "../text.ts";
 import { button, decisionBar, postForm, settleForm, tickBox, tickLinks } from "./controls.ts";
 import { hasFailedSteps, recordOf, type Status, statusOf, stepCounts, TONES } from "./status.ts";
 import { APPROVAL_STYLE } from "./style.ts";
@@ -92,10 +92,10 @@ function facts(c: PageContext, { authorId, draft, withholdsValues }: Opened): Ht
   const record = !withholdsValues && recordOf(c, draft);
   const pairs: [string, unknown][] = [
     [t.partOf, step && html`<a href="${pathOf(authorId, step.planId)}#row-${step.number}">${t.row(step.number)}</a>`],
-    [t.author, html`${escapeUntrusted(draft.author)}, ${moment(c, draft.createdAt)}`],
+    [t.author, html`${escapeUntrusted(draft.author)}, ${timeElement(c, draft.createdAt)}`],
     [t.client, escapeUntrusted(draft.client)],
-    [t.expires, isOpen(draft) && moment(c, draft.expiresAt)],
-    [t.decidedBy, decision && html`${escapeUntrusted(decision.name)}, ${moment(c, decision.time)}`],
+    [t.expires, isOpen(draft) && timeElement(c, draft.expiresAt)],
+    [t.decidedBy, decision && html`${escapeUntrusted(decision.name)}, ${timeElement(c, decision.time)}`],
     [t.reasonGiven, decision?.reason && escapeUntrusted(decision.reason)],
     [t.record, record],
   ];

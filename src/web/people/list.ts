@@ -10,7 +10,7 @@ import { EVERY_SERVICE, type Pause } from "../../state/stores/pauses.ts";
 import type { PageContext } from "../context.ts";
 import { actionButton, csrfField, hidden, thisPage } from "../forms.ts";
 import { renderPage } from "../layout.ts";
-import { escapeUntrusted, type Html, moment, table } from "../text.ts";
+import { escapeUntrusted, type Html, table, timeElement } from "../text.ts";
 import { PEOPLE_STYLE, roleChoice, stateBadge } from "./parts.ts";
 import { words } from "./words.ts";
 
@@ -35,7 +35,7 @@ ${offset < end && html`<span class="soft">${t.range(offset + 1, end, total)}</sp
 function pauseBanner(c: PageContext, { service, since }: Pause): Html {
   const t = words(c);
   const text = t.paused(service === EVERY_SERVICE ? t.everyService : service);
-  return html`<div class="notice warn row paused"><span>${text} ${moment(c, since)}</span>${actionButton(c, "resume", t.resume, { service })}</div>`;
+  return html`<div class="notice warn row paused"><span>${text} ${timeElement(c, since)}</span>${actionButton(c, "resume", t.resume, { service })}</div>`;
 }
 
 function requestForm(c: PageContext, { line, name, note, expiresAt }: AccessRequest): Html {
@@ -43,7 +43,7 @@ function requestForm(c: PageContext, { line, name, note, expiresAt }: AccessRequ
   // The line comes first, because the provider vouches for it and the person may have chosen the name.
   return html`<form class="request row" method="post" action="${thisPage(c)}">${csrfField(c)}${hidden("line", line)}
 <div class="wide"><p><strong>${escapeUntrusted(line)}</strong> ${name.toLowerCase() !== line && escapeUntrusted(name)}</p>
-${note && html`<p>“${escapeUntrusted(note)}”</p>`}<small>${t.expires} ${moment(c, expiresAt)}</small></div>
+${note && html`<p>“${escapeUntrusted(note)}”</p>`}<small>${t.expires} ${timeElement(c, expiresAt)}</small></div>
 ${roleChoice(c)}<button class="primary" name="action" value="admit">${t.admit}</button><button name="action" value="decline">${t.decline}</button></form>`;
 }
 
@@ -68,7 +68,7 @@ function peopleTable(c: PageContext, people: PersonOverview[]): Html {
       stateBadge(c, person),
       String(count("oauth")),
       String(count("token")),
-      person.lastUsedAt ? moment(c, person.lastUsedAt) : t.never,
+      person.lastUsedAt ? timeElement(c, person.lastUsedAt) : t.never,
     ];
   });
   return table([t.name, t.roles, t.state, t.clients, t.tokens, t.lastUsed], rows, t.nobody);

@@ -9,7 +9,7 @@ import { connectionTable } from "../account/page.ts";
 import type { PageContext } from "../context.ts";
 import { actionButton, csrfField, hidden } from "../forms.ts";
 import { renderMessage, renderPage } from "../layout.ts";
-import { escapeUntrusted, type Html, moment, table, untrustedAsPlainText } from "../text.ts";
+import { escapeUntrusted, type Html, table, timeElement, untrustedAsPlainText } from "../text.ts";
 import { PEOPLE_STYLE, roleChoice, stateBadge } from "./parts.ts";
 import { words } from "./words.ts";
 
@@ -30,7 +30,7 @@ function factsCard(c: PageContext, person: PersonOverview): Html {
 <dt>${t.id}</dt><dd><code>${userId}</code></dd>
 ${profile.groups.length > 0 && html`<dt>${t.groups}</dt><dd>${escapeUntrusted(profile.groups.join(", "))}</dd>`}
 ${signsIn && html`<dt>${t.admittedBy}</dt><dd>${lines.length > 0 ? lines.map((line) => html`<div>${line}</div>`) : t.none}</dd>`}
-<dt>${t.lastUsed}</dt><dd>${lastUsedAt ? moment(c, lastUsedAt) : t.never} · <a href="/activity?user=${userId}">${t.activity}</a></dd></dl>`;
+<dt>${t.lastUsed}</dt><dd>${lastUsedAt ? timeElement(c, lastUsedAt) : t.never} · <a href="/activity?user=${userId}">${t.activity}</a></dd></dl>`;
 }
 
 function rolesCard(c: PageContext, person: PersonOverview): Html {

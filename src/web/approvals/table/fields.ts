@@ -42,7 +42,7 @@ export const wordsOf = (name: string): string[] =>
     .split(/[^a-z\d]+/);
 
 /** A number is a quantity only where its name or label says so, because a code with separators would mislead. */
-export function quantityOf(name: string, label = ""): Column["quantity"] {
+function quantityOf(name: string, label = ""): Column["quantity"] {
   const words = wordsOf(name);
   if (CODE_WORDS.has(words.at(-1) ?? "")) return undefined;
   if (words.some((word) => PRICE_WORDS.has(word) || word === "unit") || label.includes("単価")) return "price";

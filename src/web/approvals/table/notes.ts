@@ -10,7 +10,7 @@ import { visibleFailure } from "../../../call/shape/visible.ts";
 import type { Target } from "../../../catalog/catalog.ts";
 import { type Draft, isOpen } from "../../../state/stores/drafts/types.ts";
 import type { PageContext } from "../../context.ts";
-import { escapeUntrusted, type Html, moment } from "../../text.ts";
+import { escapeUntrusted, type Html, timeElement } from "../../text.ts";
 import { words } from "../words.ts";
 import { isUpdate, type Write } from "./cells.ts";
 import { labelAt } from "./fields.ts";
@@ -60,7 +60,7 @@ function duplicateNote(c: PageContext, { authorId, draft: { duplicate } }: Write
   const text = isOpen(duplicate) ? t.duplicateOpen : sentText;
   return note(
     "warn",
-    html`${text} <a href="/approvals/${authorId}/${duplicate.id}">${moment(c, duplicate.changedAt)}</a>`,
+    html`${text} <a href="/approvals/${authorId}/${duplicate.id}">${timeElement(c, duplicate.changedAt)}</a>`,
   );
 }
 
