@@ -22,6 +22,8 @@ const config = {
   extends: [fileURLToPath(new URL("monban.yaml", import.meta.url))],
   credentials: { inventory: { issuer: inventory.origin } },
   origins: { [USUAL_ORIGIN]: inventory.origin },
+  // One address is enough here, because the clerk's role gives them only the narrow tool at /mcp too.
+  servers: { stock: false },
 };
 writeFileSync(join(folder, "monban.yaml"), JSON.stringify(config));
 Object.assign(process.env, DEMO_SECRETS);
@@ -58,7 +60,7 @@ ${indented(JSON.stringify(stock, null, 2))}
 ${indented(RESERVE_SCRIPT)}
 
    Nothing has been sent. The script's ${approval.steps} writes are one plan, which waits for you.
-   Open this page, and sign in as head-office:
+   Open this page, sign in as head-office, and press "Approve and send":
 
     ${approval.url}
 ${(plan.warnings ?? []).map((warning: string) => `warning: ${warning}\n`).join("")}
@@ -68,4 +70,4 @@ monban is serving ${url}
   MCP Inspector:  npx @modelcontextprotocol/inspector --transport http --server-url ${url}
   Pages:          ${origin}
 
-Sign in as head-office or manager, or at ${url}/stock as east-clerk. Ctrl-C stops everything.`);
+Sign in as head-office or manager, or as east-clerk to get one narrow tool. Ctrl-C stops everything.`);

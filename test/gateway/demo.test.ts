@@ -37,6 +37,7 @@ test.each([
 test("a clerk gets no further on the wide server, and a manager never sees the cost", async () => {
   const wide = await signedIn(gateway.url(), { account: "east-clerk" });
   expect((await wide.call("api_get", { path: "/stock" })).error.type).toBe("forbidden");
+  expect((await wide.call("get_stock_summary", EAST)).outcome).toBe("ok");
   const all = await manager.call("api_get", { path: "/stock", pages: 5 });
   expect([all.outcome, all.data.items.length, all.text.includes("unitCost")]).toEqual(["ok", 10, false]);
 });

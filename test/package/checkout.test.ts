@@ -13,7 +13,7 @@ test("npm start shows a whole answer and a waiting plan, keeps serving, and leav
   onTestFinished(kill);
   const [printed, url] = match;
   expect(printed).toMatch(/"ok"[\s\S]*Example Garden Supply[\s\S]*\/approvals\/[\s\S]*claude mcp add/);
-  expect(printed).not.toMatch(/warning|partial/);
+  expect(match.input).not.toMatch(/warning|partial/);
   expect((await fetch(url, { method: "POST" })).status).toBe(401);
 
   // The helper would end the whole group, and so hide a process that stayed.
