@@ -5,6 +5,7 @@ import { Failure } from "../base/failure.ts";
 import { valueAt } from "../base/paths.ts";
 import { followList } from "../call/paging/follow.ts";
 import { readList } from "../call/paging/list.ts";
+import { loneRowWarnings } from "../call/shape/lone-row.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { checkedTenant } from "../call/tenant/checked.ts";
 import { loadTenantAccess } from "../call/tenant/membership.ts";
@@ -46,7 +47,7 @@ async function readOne(step: Step, call: AdmittedCall, task: RequestTask, script
   return {
     ...forGuest(data, call.operation.reply, script),
     label: `the reply of ${operationName(step, call)}`,
-    warnings: blocks ? [...warnings, fileWarning] : warnings,
+    warnings: [...warnings, ...(blocks ? [fileWarning] : loneRowWarnings(pages))],
     incomplete: pages.shortfall && `${pages.shortfall}${pages.next ? " api.all reads every page." : ""}`,
     followed: followList(call, pages, task.open ?? []),
     tenant,

@@ -77,7 +77,8 @@ test.each([
 });
 
 test("counting the fields of a single XML row gets a warning, and counting groups does not", () => {
-  const warningsOf = (expression) => applySelect(expression, { deal: { id: "1", n: "x" } }, { isXml: true }).warnings;
+  const warningsOf = (expression) =>
+    applySelect(expression, { deal: { id: "1", n: "x" } }, { mayBeXml: true }).warnings;
   expect(warningsOf("length(deal)")).toEqual([expect.stringContaining("to_array")]);
   expect(warningsOf("length(group_by(to_array(deal), &id))")).toEqual([]);
 });

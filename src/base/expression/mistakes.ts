@@ -18,8 +18,8 @@ export interface Mistake {
 
 /** What is known of the data besides its values. */
 export interface DataFacts {
-  /** The data came from XML, where a list of one row looks like the row itself. */
-  isXml?: boolean;
+  /** The data may have come from XML, where a list of one row looks like the row itself. */
+  mayBeXml?: boolean;
   /** A value of the data's form, with every field that the data may have. */
   outline?: unknown;
   /** Whether `parent` says that its list `name` holds only the first of its rows. */
@@ -167,7 +167,7 @@ export class Mistakes {
   }
 
   noteFieldsCounted(source: string, object: object): void {
-    if (this.#facts.isXml && !this.#countedObjects.has(source)) this.#countedObjects.set(source, object);
+    if (this.#facts.mayBeXml && !this.#countedObjects.has(source)) this.#countedObjects.set(source, object);
   }
 
   /** The likely mistakes so far, missing fields first, because they often cause the others. */
@@ -186,7 +186,10 @@ export class Mistakes {
     if (mistakes.size > 0) for (const source of this.#partsWithoutValues) this.#messages.delete(source);
     for (const [source, object] of this.#countedObjects)
       if (getShapes().isInData(object))
-        this.report(source, () => "counts the fields of one XML element. To count rows, use length(to_array(…)).");
+        this.report(
+          source,
+          () => "counts the fields of one object, such as a single XML row. To count rows, use length(to_array(…)).",
+        );
     const others = Array.from(this.#messages.values(), (message) => ({ message }));
     return [...mistakes.values(), ...others].slice(0, MAX_MISTAKES);
   }

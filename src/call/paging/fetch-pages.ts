@@ -19,6 +19,8 @@ export interface Pages {
   pageCount: number;
   /** Absent where the reply is not known to be a list. */
   rowCount?: number;
+  /** The path to the rows in `data`. */
+  rowKeys?: string[];
   startsAtFirstRow: boolean;
   /** Says what was fetched and what may be missing. It is absent only where the list is proved to end here. */
   shortfall?: string;
@@ -65,6 +67,7 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
     start,
     pageCount: pages.length,
     rowCount: lists.length > 0 ? state.rowCount : undefined,
+    rowKeys: state.rowKeys,
     startsAtFirstRow: state.startsAtFirstRow,
     shortfall: shortfalls.join(" ") || undefined,
     next: state.end || state.secondReading ? undefined : positionFrom(state.next),

@@ -54,10 +54,17 @@ export async function readList(
   const batch = await readPages(step, call, start, pageFetcher(step, call), limits);
   const warnings = [...new Set(batch.pages.flatMap(({ answer }) => answer.warnings))];
   if (batch.pages.some(({ rows }) => !rows) && batch.state.end?.doubt !== "error") {
-    const message = "The reply is not a list, or has several. Read it as one reply, or have the owner set `rows`.";
+    const message =
+      "The reply is not a plain list, or has several. Read it page by page, or have the owner set `rows`.";
     const failure = new Failure("upstream_failure", message);
     return { rows: [], state: { ...batch.state, end: { doubt: "unknown" } }, failure, warnings };
   }
+  // A header that comes again on a second page is a header.
+  const lines = batch.pages[0]?.rows;
+  if (lines?.headerMayBeRow && batch.state.end && batch.state.pages.length === 1)
+    warnings.push(
+      `The first line of the CSV was taken for its header, and left out. If it is a row, add it: ${lines.header?.slice(0, 300)}`,
+    );
   const doubt = batch.state.end?.doubt;
   return {
     rows: batch.pages.flatMap(({ rows }) => (rows ? visibleRows(call, rows) : [])),

@@ -1,12 +1,15 @@
 import { evaluateOrNull, isBlank } from "../../base/expression.ts";
 import { isRecord, textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
+import { CURSOR, foldName, OFFSET, PAGE, START } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
+import { aliasIssues } from "../request/aliases.ts";
+import { NO_INPUT } from "../request/from-values.ts";
 import { countFrom, type Position, pagingSettings, parameterValue, sizeAt, withParameter } from "./position.ts";
 import { reportsError } from "./reported-error.ts";
-import { largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
+import { asPair, largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
 import { nextLink, type Signs, signsOf } from "./signs.ts";
 
 /** What one reply says about its list. Whether the list has ended is judged over all pages, in progress.ts. */
@@ -30,13 +33,22 @@ export interface PageFacts {
   countsFromZero?: boolean;
 }
 
+/** Whether a link may set this query parameter. Of those that configuration fixes, it may move only a hidden position. */
+function linkMaySet(call: Call, name: string): boolean {
+  const { parameter } = pagingSettings(call);
+  const isPosition = name === parameter || [PAGE, OFFSET, CURSOR, START].some((each) => each.test(foldName(name)));
+  const { hidden, pin } = call.operation.rules?.[`query.${name}`] ?? {};
+  if (pin !== undefined || (hidden && !isPosition)) return false;
+  return aliasIssues(call, { ...NO_INPUT, query: { [name]: "" } }).length === 0;
+}
+
 /** Only a link's query is used, so the next request stays on the operation's own origin and path. */
-function linkedPosition(target: string, { reply, secrets }: Answer): Position | undefined {
+function linkedPosition(call: Call, target: string, { reply, secrets }: Answer): Position | undefined {
   const [from, to] = [new URL(reply.url), URL.parse(redact(target, secrets), reply.url)];
   const changed = [...new Set(to?.searchParams.keys())].flatMap((name) => {
     const values = to?.searchParams.getAll(name) ?? [];
     const same = JSON.stringify(values) === JSON.stringify(from.searchParams.getAll(name));
-    return same || values.some((value) => value.includes(REDACTED))
+    return same || !linkMaySet(call, name) || values.some((value) => value.includes(REDACTED))
       ? []
       : [[`query.${name}`, values.length === 1 ? values[0] : values]];
   });
@@ -48,7 +60,8 @@ function lengthWithoutRows(call: Call, position: Position, { data, file }: Answe
   // The rows in a file cannot be counted, so a page of them is taken to be full.
   if (file && data === undefined) return style && size ? (sizeAt(call, position) ?? Number.MAX_SAFE_INTEGER) : 0;
   if (typeof data === "string") return data.trim().split("\n").length;
-  return Math.max(largestDictionary(data), ...listsIn(data).map(({ items }) => items.length));
+  const lists = [asPair(data) ?? listsIn(data)].flat();
+  return Math.max(largestDictionary(data), ...lists.map(({ items }) => items.length));
 }
 
 /** `count` is the total only where it is neither this page's length nor the echo of a size parameter. */
@@ -125,7 +138,7 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   }
   const url = typeof value === "string" && value !== "" ? value : signs.nextUrl;
   if (url) {
-    const linked = linkedPosition(url, answer);
+    const linked = linkedPosition(call, url, answer);
     return { ...facts, more: stated ?? true, next: linked && { ...position, ...linked } };
   }
   // The document names a position but does not say where its next value stands. An echo of the one sent is not it.

@@ -29,6 +29,8 @@ export interface ListState {
   /** How many rows precede the first one read, where that is known. */
   skipped?: number;
   total?: number;
+  /** The first page's total equalled its length, and may mean only that. Later pages decide. */
+  doubtsTotal?: boolean;
   pageCount?: number;
   /** The first reply showed that page numbers start at 0. */
   countsFromZero?: boolean;
@@ -133,6 +135,32 @@ function isProvablyShort(call: Call, state: ListState, position: Position, page:
   return page.length < Math.min(size, honoured);
 }
 
+/**
+ * Whether a first page's total may be only that page's length, and a next page can be asked for to find out. Where the
+ * page size is unknown, any round number of rows may be a full page.
+ */
+function hasDoubtfulTotal(call: Call, position: Position, page: PageFacts): boolean {
+  if (page.total !== page.length || !page.rows || page.length === 0 || page.more === false) return false;
+  if (page.next || page.more || (page.pageCount ?? 0) > 1) return true;
+  const { maxSize, verify } = pagingSettings(call);
+  const size = sizeAt(call, position);
+  const isRound = page.length >= SMALLEST_CAP && page.length % 5 === 0;
+  const mayBeFull = page.length === maxSize || (size === undefined ? isRound : page.length === size);
+  return mayBeFull && isNumbered(call) && verify !== false;
+}
+
+/** The total that a page gives for the whole list. */
+function totalOf(before: ListState, page: PageFacts, doubtsTotal: boolean | undefined): number | undefined {
+  // Some APIs say 0 past the last page.
+  if (page.length === 0 && before.pages.length > 0)
+    return page.total === before.rowCount && before.rowCount > 0 ? page.total : undefined;
+  return doubtsTotal && page.total === page.length ? undefined : page.total;
+}
+
+/** Whether the next page is asked for only to test the first page's total. If there is no such page, the total holds. */
+export const isTestingTotal = ({ doubtsTotal, pages, more, startsAtFirstRow, secondReading }: ListState): boolean =>
+  doubtsTotal === true && pages.length === 1 && more === "unknown" && startsAtFirstRow && !secondReading;
+
 /** Judges the latest page, which `state` already counts. */
 function judge(call: Call, state: ListState, request: PageRequest, page: PageFacts): Proof | ListState["more"] {
   const { position } = request;
@@ -153,6 +181,7 @@ function judge(call: Call, state: ListState, request: PageRequest, page: PageFac
   if (page.hintsAtMore && !style) return "yes";
   if (!style && !size && !defaultSize && !parameter) return "not_paged";
   if (!page.hintsAtMore && isProvablyShort(call, state, position, page)) return "short_page";
+  if (state.doubtsTotal && state.pages.length === 1) return "unknown";
   return page.length >= (sizeAt(call, position) ?? Number.POSITIVE_INFINITY) ? "likely" : "unknown";
 }
 
@@ -211,12 +240,14 @@ export function advance(
   const isFirst = before.pages.length === 0;
   const stop = (doubt: Doubt) => ({ state: { ...before, end: { doubt } }, added: [] });
   const added = overlaps ? items.slice(1) : items;
+  const doubtsTotal = isFirst ? hasDoubtfulTotal(call, position, page) : before.doubtsTotal;
   const counted: ListState = {
     ...before,
+    doubtsTotal,
     pages: [...before.pages, { position: "", fingerprint: "" }],
     rowCount: before.rowCount + (page.rows ? added.length : page.length),
     skipped: isFirst ? skippedRows(call, before, position, page) : before.skipped,
-    total: before.total ?? (page.length === 0 && !isFirst ? undefined : page.total),
+    total: before.total ?? totalOf(before, page, doubtsTotal),
     pageCount: page.pageCount ?? before.pageCount,
     longestPage: Math.max(before.longestPage, page.length),
     rowKeys: before.rowKeys ?? page.rows?.keys,
@@ -234,6 +265,9 @@ export function advance(
   const seen = new Set(before.seen);
   const addedIdentities = identities.slice(Number(overlaps));
   const hasRepeats = addedIdentities.some((identity) => seen.has(identity));
+  // Some APIs answer a request past the end with their last page.
+  if (isTestingTotal(before) && before.pages[0]?.fingerprint === print)
+    return { state: { ...before, end: { proof: "total" } }, added: [] };
   if (added.length > 0 && before.pages.some((earlier) => earlier.fingerprint === print)) return stop("repeated");
   if (totalChanged(before, page) || (overlaps && identities[0] !== before.seen.at(-1))) return stop("changed");
   if (hasRepeats && hasUniqueIds) return stop("changed");

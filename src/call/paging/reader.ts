@@ -6,7 +6,7 @@ import type { Answer } from "../../upstream/answer.ts";
 import { forgetReplies } from "../../upstream/cache.ts";
 import { factsOf, type PageFacts } from "./page-facts.ts";
 import { countingFromZero, isAtStart, type Position } from "./position.ts";
-import { advance, type ListState, requestsAhead } from "./progress.ts";
+import { advance, isTestingTotal, type ListState, requestsAhead } from "./progress.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sends the call at another position. `fresh` bypasses the cache. */
@@ -105,6 +105,9 @@ export async function readPages(
 
       if ("error" in answer) {
         if (!(answer.error instanceof Failure)) throw answer.error;
+        // Some APIs refuse a request past the end.
+        if (answer.error.type === "upstream_rejected" && isTestingTotal(state))
+          return { ...batch, state: { ...state, end: { proof: "total" } } };
         const waitMs = (answer.error.details.retryAfter ?? 0) * 1000;
         const wasCrowded = answer.error.type === "rate_limited" && state.concurrency > 1 && state.pages.length > 0;
         if (wasCrowded) batch.state = { ...state, concurrency: 1 };

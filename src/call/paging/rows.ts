@@ -5,6 +5,7 @@ import { describesList, foldName, NOT_ROWS, ROWS, ROWS_IF_ALONE, TOTAL } from ".
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { linesOf } from "./lines.ts";
 
 /** The rows of one reply. */
 export interface Rows {
@@ -13,13 +14,12 @@ export interface Rows {
   items: unknown[];
   /** Set for CSV and JSON lines, whose rows are lines of text. It is empty where the text has no header line. */
   header?: string;
+  /** Nothing shows whether `header` is a header or the first row. */
+  headerMayBeRow?: boolean;
 }
 
 const MAX_DEPTH = 4;
 const NOT_XML_ROW = /^(header|request|query|parameters?|link)$/;
-// A line break inside quotes does not end a CSV record (RFC 4180, section 2).
-const CSV_RECORD = /(?:"[^"]*"|[^\r\n])+/g;
-const NUMERIC_CELL = /(^|[,;\t])"?-?[\d.]+"?([,;\t]|$)/;
 
 /** Every list in a reply that is not inside another list, the shallowest first. */
 export function listsIn(data: unknown, keys: string[] = []): Rows[] {
@@ -53,12 +53,13 @@ export function isBareList(data: unknown, keys: string[]): boolean {
   });
 }
 
-function linesOf(text: string, mediaType: string): Rows | undefined {
-  if (/ndjson|jsonl/.test(mediaType)) return { keys: [], items: text.match(/[^\r\n]+/g) ?? [], header: "" };
-  if (!/csv|tab-separated/.test(mediaType)) return undefined;
-  const [first = "", ...rest] = text.match(CSV_RECORD) ?? [];
-  const isHeader = !NUMERIC_CELL.test(first);
-  return isHeader ? { keys: [], items: rest, header: first } : { keys: [], items: [first, ...rest], header: "" };
+/** The parts of a reply that is written as `[paging fields, rows]`. Such pages can be counted, but not merged. */
+export function asPair(data: unknown): { fields: Record<string, unknown>; items: unknown[] } | undefined {
+  if (!Array.isArray(data) || data.length !== 2) return undefined;
+  const [fields, items] = data;
+  const isPair =
+    isRecord(fields) && (Array.isArray(items) || (items === null && Object.keys(fields).some(describesList)));
+  return isPair ? { fields, items: items ?? [] } : undefined;
 }
 
 /** The rows at a known path. Many APIs leave an empty list out, so it counts as empty in an otherwise usual reply. */
@@ -104,14 +105,19 @@ export function loneXmlRow(element: Record<string, unknown>, keys: string[] = []
   return keys.length > 1 && !isEnvelope ? { keys, items: [element] } : undefined;
 }
 
+/** Whether the element at `keys` is named as a row of its parent, as `order` is in `orders`. */
+export function isNamedAsRow(keys: string[]): boolean {
+  const [parent = "", name = ""] = keys.slice(-2).map(foldName);
+  return name !== "" && (parent === `${name}s` || parent === `${name}list` || /^(item|row|record|entry)$/.test(name));
+}
+
 /** The only list in XML may belong to a single row, as the lines of one `order` in `orders` do. */
 function enclosingXmlRow(data: unknown, { keys }: Rows): Rows | undefined {
   for (let depth = 2; depth < keys.length; depth++) {
     const path = keys.slice(0, depth);
     const element = valueAt(data, path) as object;
-    const [parent = "", name = ""] = path.slice(-2).map(foldName);
     const hasId = Object.keys(element).some((field) => foldName(field) === "id");
-    if (hasId || parent === `${name}s` || parent === `${name}list`) return { keys: path, items: [element] };
+    if (hasId || isNamedAsRow(path)) return { keys: path, items: [element] };
   }
   return undefined;
 }
@@ -124,8 +130,8 @@ function guessXmlRows(data: Record<string, unknown>): Rows | undefined {
 
 /** Finds a reply's rows. `knownKeys` is where an earlier page had them. */
 export function rowsOf(call: Call, { data, reply }: Answer, paged: boolean, knownKeys?: string[]): Rows | undefined {
-  if (Array.isArray(data)) return { keys: [], items: data };
-  if (typeof data === "string") return paged ? linesOf(data, mediaTypeOf(reply.headers)) : undefined;
+  if (Array.isArray(data)) return asPair(data) ? undefined : { keys: [], items: data };
+  if (typeof data === "string") return paged ? linesOf(data, reply.headers) : undefined;
   if (!isRecord(data)) return undefined;
   if (knownKeys) return rowsAt(call, data, knownKeys);
   const configured = call.settings.rows ? rowsAt(call, data, keysOf(call.settings.rows)) : undefined;

@@ -17,7 +17,7 @@ import {
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 import { countFrom } from "./position.ts";
-import { isBareList, largestDictionary, listsIn, loneXmlRow, type Rows, relationOf } from "./rows.ts";
+import { asPair, isBareList, largestDictionary, listsIn, loneXmlRow, type Rows, relationOf } from "./rows.ts";
 
 export interface Signs {
   /** The reply has a list, and is not a record that merely holds one. */
@@ -97,7 +97,7 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
   const keys = (rows ?? listsIn(data)[0] ?? (isXml ? loneXmlRow(data) : undefined))?.keys;
   const parents = keys?.length
     ? keys.map((_, depth) => valueAt(data, keys.slice(0, depth)))
-    : [isXml ? Object.values(data)[0] : data];
+    : [isXml ? Object.values(data)[0] : (asPair(data)?.fields ?? data)];
   const headers = [...reply.headers]
     .filter(([name]) => isPagingHeader(name))
     .map(([name, value]): Field => [foldHeaderName(name), value]);

@@ -13,7 +13,7 @@ const isCutShort = (parent: Record<string, unknown>, name: string) =>
 /** What helps to tell a mistake in `select` from an expression that is right for this reply. */
 export function dataFacts(call: Call, { first, shortfall }: Pages): DataFacts {
   return {
-    isXml: /[/+]xml$/.test(mediaTypeOf(first.reply.headers)),
+    mayBeXml: /[/+]xml$/.test(mediaTypeOf(first.reply.headers)),
     // A field that configuration withholds is missing for good, so it does not count as declared.
     outline: call.request.narrow ? undefined : visibleFields(call, call.operation.reply),
     // A partial result has its own warning.

@@ -24,8 +24,31 @@ function replySchemas(bundle: Bundle, operation: unknown): DocumentSchema[] {
     });
 }
 
+/** Returns a function that gives the document's own object for any operation that was compiled from it. */
+export function sourceFinder(bundle: Bundle): (operation: CompiledOperation) => unknown {
+  const sources = new Map(entriesOf(bundle).entries.map(({ method, path, source }) => [`${method} ${path}`, source]));
+  return ({ route, documentPath }) => sources.get(`${route.method} ${documentPath}`);
+}
+
 /** Returns a function that gives the reply schemas of any operation that was compiled from this document. */
 export function replySchemaFinder(bundle: Bundle): (operation: CompiledOperation) => DocumentSchema[] {
-  const sources = new Map(entriesOf(bundle).entries.map(({ method, path, source }) => [`${method} ${path}`, source]));
-  return ({ route, documentPath }) => replySchemas(bundle, sources.get(`${route.method} ${documentPath}`));
+  const sourceOf = sourceFinder(bundle);
+  return (operation) => replySchemas(bundle, sourceOf(operation));
+}
+
+/** One body that an operation may answer with. Its schema is `{}` where the document gives none. */
+export interface DeclaredReply extends DocumentSchema {
+  /** As the document writes it: `404`, `4XX` or `default`. */
+  status: string;
+  mediaType: string;
+}
+
+/** Every reply of an operation, errors included. */
+export function declaredReplies(bundle: Bundle, operation: unknown): DeclaredReply[] {
+  return Object.entries(recordOf(bundle.tryFollow(operation).responses)).flatMap(([status, given]) => {
+    const response = bundle.tryFollow(given);
+    const content = Object.entries(recordOf(response.content));
+    if (content.length === 0) return [{ bundle, status, mediaType: "*/*", schema: response.schema ?? {} }];
+    return content.map(([mediaType, media]) => ({ bundle, status, mediaType, schema: recordOf(media).schema ?? {} }));
+  });
 }

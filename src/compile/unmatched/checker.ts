@@ -7,7 +7,7 @@ import { selects } from "../../catalog/selector.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Compilation, CompiledOperation } from "../compilation.ts";
 import type { KeyPath } from "../config/layer.ts";
-import type { DocumentSchema } from "../operation/reply-schemas.ts";
+import type { DeclaredReply, DocumentSchema } from "../operation/reply-schemas.ts";
 import { pathsIn, plainPathOf } from "./expression-names.ts";
 import { findFields, findUnknownName, type Mismatch } from "./reply-fields.ts";
 
@@ -16,6 +16,8 @@ export interface CheckedOperation extends CompiledOperation {
   schemas: SchemaTable;
   settings: Settings;
   replies: DocumentSchema[];
+  /** The replies of every status and media type. */
+  allReplies(): DeclaredReply[];
 }
 
 export type OperationsByService = Record<string, CheckedOperation[]>;

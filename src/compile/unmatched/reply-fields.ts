@@ -103,6 +103,17 @@ export function findFields(
   return { schemas };
 }
 
+/** Looks for an XML element at any depth. It is named after its property, or by the `xml.name` of its schema. */
+export function findUnknownElement(roots: DocumentSchema[], name: string): Mismatch | undefined {
+  const schemas = everySchemaIn(roots);
+  const level = levelOf(schemas);
+  for (const { xml, $ref } of schemas.flatMap(partsOf))
+    for (const other of [recordOf(xml).name, typeof $ref === "string" && $ref.split("/").at(-1)])
+      if (typeof other === "string") level.fields.set(other, []);
+  const localName = name.replace(/^\w+:/, "");
+  return level.fields.has(name) || level.fields.has(localName) ? undefined : mismatchIn(level, localName);
+}
+
 /** The first of `names` that is no field at any depth. */
 export function findUnknownName(roots: DocumentSchema[], names: string[]): Mismatch | undefined {
   const level = levelOf(everySchemaIn(roots));

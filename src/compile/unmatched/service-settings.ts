@@ -6,6 +6,7 @@ import type { Settings } from "../../config/settings.ts";
 import type { Compilation } from "../compilation.ts";
 import type { KeyPath } from "../config/layer.ts";
 import { type CheckedOperation, NameChecker } from "./checker.ts";
+import { checkOutcomes, checkXmlArrays } from "./reply-rules.ts";
 
 /** One block of settings: a service's own, or an entry of its `operations`. */
 interface Block {
@@ -44,6 +45,8 @@ function checkReplySettings({ compilation, path, settings, operations }: Block):
   for (const key of ["keep", "drop"] as const)
     for (const [index, field] of (settings[key] ?? []).entries()) check.field([key, index], field);
   check.field(["rows"], settings.rows);
+  checkOutcomes(compilation, path, settings.outcomes ?? [], operations);
+  checkXmlArrays(compilation, path, settings.xmlArrays ?? [], operations);
   const { asOf = {}, link = "" } = settings.source ?? {};
   for (const [name, expression] of Object.entries(asOf)) check.replyExpression(["source", "asOf", name], expression);
   for (const [, expression] of link.matchAll(TEMPLATE_VALUE)) check.replyExpression(["source", "link"], expression);

@@ -6,7 +6,7 @@ import type { Compilation, CompiledService } from "../compilation.ts";
 import { listOf, recordOf } from "../document/parse.ts";
 import type { Bundle } from "../document/references.ts";
 import { entriesOf } from "../operation/read.ts";
-import { replySchemaFinder } from "../operation/reply-schemas.ts";
+import { declaredReplies, replySchemaFinder, sourceFinder } from "../operation/reply-schemas.ts";
 import { type CheckedOperation, didYouMean, type OperationsByService, warnAt } from "./checker.ts";
 import { checkNarrowTools } from "./narrow-tools.ts";
 import { checkServiceSettings } from "./service-settings.ts";
@@ -14,11 +14,13 @@ import { checkTenancies } from "./tenancies.ts";
 
 function checkedOperations({ entry, operations, schemas }: CompiledService, bundle: Bundle): CheckedOperation[] {
   const repliesOf = replySchemaFinder(bundle);
+  const sourceOf = sourceFinder(bundle);
   return operations.map((compiled) => ({
     ...compiled,
     schemas,
     settings: operationSettings(entry.settings, compiled.operation.settings),
     replies: repliesOf(compiled),
+    allReplies: () => declaredReplies(bundle, sourceOf(compiled)),
   }));
 }
 

@@ -10,7 +10,8 @@ const CUT_WARNING = "The write succeeded. Its reply was cut to fit; read the rec
 /** A write cannot be run again with a better expression, so a `select` that fails leaves the whole reply. */
 export function selectOrKeep(select: string, data: unknown): { data: unknown; warnings: string[] } {
   try {
-    const selected = applySelect(select, data);
+    // A stored reply does not say which format it came in.
+    const selected = applySelect(select, data, { mayBeXml: true });
     if (selected.matchedNothing) return { data, warnings: ["`select` matched nothing, so the whole reply is shown."] };
     return { data: selected.data, warnings: selected.warnings };
   } catch (error) {
