@@ -34,7 +34,8 @@ export async function read(step: Step, call: AdmittedCall, range?: ReadRange): P
   const file = first.file && (await deliverFile(step, call, first));
   const whole = file ? file.data : pages.data;
   const visible = file ? file.data : visibleFields(call, pages.data);
-  const data = narrow && first.outcome === "empty" ? undefined : narrowOutput(step, call, visible, whole);
+  const warnings = [...call.warnings, ...pages.warnings];
+  const data = narrow && first.outcome === "empty" ? undefined : narrowOutput(step, call, visible, whole, warnings);
   return {
     status: "done",
     effect: "read",
@@ -42,7 +43,7 @@ export async function read(step: Step, call: AdmittedCall, range?: ReadRange): P
     data,
     json: data === first.data ? first.json : undefined,
     pages,
-    warnings: [...call.warnings, ...pages.warnings],
+    warnings,
     tenant: checkedTenant(step, call),
     source: { ...sourceOf(call, first.reply, pages.data), ...(await replyDetails(step, call, first, pages.pageCount)) },
     blocks: narrow ? (isBlank(data) ? undefined : file?.blocks) : (file?.blocks ?? pages.blocks),

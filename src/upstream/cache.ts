@@ -78,6 +78,6 @@ export async function throughCache(
   };
   // An MCP tool's content blocks, and what the gateway says about its call, are not part of `bytes`.
   const hasMore = call.operation.mcp && (answer.blocks || answer.omitted || answer.warnings.length > 0);
-  await finishFetch(incomplete || answer.hadSecret || hasMore ? undefined : stored).catch(logError);
+  await finishFetch(incomplete || status === 202 || answer.hadSecret || hasMore ? undefined : stored).catch(logError);
   return answer;
 }

@@ -174,3 +174,28 @@ test("a rule reaches a field that only a branch of the body declares", async () 
     compilation.services.shop.operations[0].operation.body.schema.oneOf.map(({ properties }) => properties),
   ).toEqual([{ card: string }, { bank: { ...string, enum: ["ours"] } }]);
 });
+
+test("outcomes and xmlArrays are checked where the document says enough", async () => {
+  const failure = { description: "", content: { "application/json": { schema: object({ code: string }) } } };
+  const orders = object({ rows: list({ ...object({ id: string }), xml: { name: "order" } }) });
+  const paths = {
+    "/json": { get: { responses: { ...operation({ reply: object({ status: string }) }).responses, 400: failure } } },
+    "/xml": { get: operation({ reply: orders, replyType: "application/xml" }) },
+  };
+  const rule = (status, when) => ({ status, when, outcome: "upstream_rejected" });
+  const outcomes = [rule(400, "code == 'x'"), rule(500, "fault"), rule(undefined, "error")];
+  const operations = {
+    "/json": { outcomes: [...outcomes, rule(400, "reason"), rule(undefined, "staus == 'x'")], xmlArrays: ["row"] },
+    "/xml": { outcomes: [rule(200, "r.error")], xmlArrays: ["order", "rows", "ordr"] },
+  };
+  const files = {
+    "api.json": openApi("https://api.example.com", paths),
+    "monban.yaml": { services: { shop: { spec: "api.json", operations } } },
+  };
+  const { warnings } = await compile(project(files).configFile);
+  expect(warnings.filter((warning) => /outcomes|xmlArrays/.test(warning))).toEqual(
+    ['"reason"', 'Did you mean "status"', "answers in XML", 'Did you mean "order"'].map((text) =>
+      expect.stringContaining(text),
+    ),
+  );
+});

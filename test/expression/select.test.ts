@@ -39,6 +39,9 @@ test.each([
   ],
   ["days_between('2026-02-01', '2026-03-01')", "28"],
   ["items[?type == 'sale' && fee == null]", "[]"],
+  ["['2024-01-31T10:00:00Z' < '2024-02-01', '2024-01-31T10:00:00Z' >= '2024-01-31']", "[true,true]"],
+  ["max(['2024-01-31T10:00:00Z', '2024-01-31T11:00:00Z', '2024-01-31'])", '"2024-01-31T11:00:00Z"'],
+  ["items[?(fee || `0`) > `1` && !paid == `false`].id", "[1]"],
   ["items[1].fee", "null"],
   ["length(byId)", "2"],
   ["items[].[type.text || type, nickname || text]", '[["sale","900"],["cost","1,200"]]'],
@@ -71,6 +74,13 @@ test.each([
   ["items[*].lines[*].n", /needs a list and got an object/],
   ["items[*].lines.n", /is read from a list/],
   ["items.amount", /is read from a list.*matched nothing/],
+  ["length(items[?type == 'sale' || 'cost'])", /bare value as a condition/],
+  ["length(items[?!type == 'sale'])", /applies ! before/],
+  ["length(@)", /use length\(items\)/],
+  ["'2024-01-31T10:00:00Z' <= '2024-01-31'", /as dates they give another answer/],
+  ["'2024-01-31T10:00:00Z' == '2024-01-31'", /as dates/],
+  ["max(['2024-01-01T00:00:00+09:00', '2023-12-31T20:00:00Z'])", /as dates/],
+  ["sort(['2024/9/1', '2024/10/1'])", /as dates/],
   ["days_between('soon', '2026-01-01')", /cannot read the text "soon"/],
 ])("%s gets a warning that names the mistake", (expression, warning) => {
   expect(applySelect(expression, DATA).warnings.join(" ")).toMatch(warning);

@@ -25,6 +25,11 @@ const paths = {
   },
   "/members": { get: operation({ reply: object({ ok: { type: "boolean" }, members: list(row) }) }) },
   "/xml": { get: operation({ parameters: [query("limit", integer)], replyType: "application/xml" }) },
+  "/csv": { get: operation({ parameters: [query("limit", integer)], replyType: "text/csv" }) },
+  "/guarded": {
+    get: operation({ parameters: [query("deleted", string)] }),
+    delete: operation({ parameters: [query("status", string), query("ids", list(string))] }),
+  },
   "/from-zero": {
     get: operation({
       parameters: [query("page", { ...integer, minimum: 0 }), parameter("cookie", "region")],
@@ -34,8 +39,18 @@ const paths = {
 };
 const gateway = await serve({
   config: {
-    services: { api: { spec: "api.json", retries: 0, operations: { "/members": { drop: ["members.salary"] } } } },
+    services: {
+      api: {
+        spec: "api.json",
+        retries: 0,
+        operations: {
+          "/members": { drop: ["members.salary"] },
+          "GET /guarded": { parameters: { deleted: { hidden: true } } },
+        },
+      },
+    },
     narrowTools: {
+      fees: { description: "Adds up fees.", service: "api", operation: "GET /offset", output: "sum(items[].fee)" },
       count: { description: "Counts rows.", service: "api", operation: "GET /xml", output: "length(r.item)" },
     },
     limits: { resultBytes: 2000 },
@@ -98,6 +113,8 @@ test.each([
   ["/undescribed", { body: { total_count: 9, byId: { a1: {}, a2: {} } } }],
   ["/undescribed", xml('<feed><link rel="next" href="/more"/><entry><id>1</id></entry></feed>')],
   ["/cursor", { body: dozen }],
+  ["/search", { headers: { "content-type": "text/plain" }, body: "Busy" }],
+  ["/paged", { body: [{ page: 1, pages: 3, total: 6 }, rows] }],
   ["/search", { body: { took: 1, found: { best: 1, docs: dozen } } }],
   ["/members", { body: { ok: false, error: "ratelimited" } }],
   ["/limited", { body: { data: rows, errors: [{ message: "A source timed out" }] } }],
@@ -126,6 +143,7 @@ test.each([
   ["/xml", xml("<orders><order><id>1</id><line>a</line><line>b</line></order></orders>"), ["1"]],
   ["/xml", xml("<r><header><id>7</id></header><total>0</total></r>"), []],
   ["/xml", xml('<r><items total="0" page="1"/></r>'), []],
+  ["/undescribed", xml("<orders><order><id>1</id><name>a</name></order></orders>"), ["1"]],
   ["/limited", { body: { columns: rows, users: [], total: 0 } }, []],
   ["/undescribed", { body: { code: 0, invoices: rows, has_more: false } }, [0, 1]],
 ])("the rows of %s answering %j are found", async (path, reply, ids) => {
@@ -178,4 +196,77 @@ test("an error inside a 200 is named, although select hides it", async () => {
 test("a narrow tool counts a single XML row as one", async () => {
   upstream.answer = () => xml("<r><item><id>1</id><name>a</name></item></r>");
   expect((await client.call("count", {})).data).toBe(1);
+});
+
+test.each([
+  [4, "the list's", 2],
+  [4, "the page's", 3],
+  [3, "the page's", 1],
+  [10, "the page's", 5],
+])("%i rows in pages of 4, with %s length as the total, all come in %i requests", async (length, meaning, requests) => {
+  const whole = dozen.slice(0, length);
+  upstream.answer = ({ url }) => {
+    const page = Number(url.searchParams.get("page") ?? 1);
+    const items = whole.slice(page * 4 - 4, page * 4);
+    return { body: { items, total: meaning === "the list's" ? length : items.length } };
+  };
+  const { outcome, data, warnings } = await client.call("api_get", { path: "/paged", query: { size: 4 }, pages: 5 });
+  expect([outcome, data.items, warnings, upstream.requests.length]).toEqual(["ok", whole, undefined, requests]);
+});
+
+test.each([{ status: 404 }, { body: { items: rows, total: 2 } }])(
+  "a full page is whole by its total where the page after it is %j",
+  async (after) => {
+    upstream.answer = ({ url }) => (url.searchParams.has("page") ? after : { body: { items: rows, total: 2 } });
+    const { outcome, warnings } = await client.call("api_get", { path: "/paged", query: { size: 2 } });
+    expect([outcome, warnings]).toEqual(["ok", undefined]);
+  },
+);
+
+test.each([
+  ["A01,Tokyo\nA02,Osaka", 2, false],
+  ["2026-01-01,rent\n2026-01-02,fare", 2, false],
+  ["city,people\nTokyo,14", 1, false],
+  ["city,2025,2026\nTokyo,14,14", 1, false],
+  ["east,Tokyo\nwest,Osaka", 1, true],
+])("the CSV %j has %i rows", async (body, count, isInDoubt) => {
+  upstream.answer = () => ({ headers: { "content-type": "text/csv" }, body });
+  const { data, warnings } = await all("/csv");
+  expect([data.length, warnings !== undefined]).toEqual([count, isInDoubt]);
+});
+
+test("a next link sets no hidden parameter, in any spelling", async () => {
+  const headers = { link: '<?after=1&deleted=true&Deleted=true>; rel="next"' };
+  upstream.answer = ({ url }) => (url.search ? { body: [{ id: 2 }] } : { headers, body: rows });
+  expect((await all("/guarded")).data).toHaveLength(3);
+  expect(upstream.requests.map(({ url }) => url.search)).toEqual(["", "?after=1"]);
+});
+
+test.each([{ status: "" }, { ids: [""] }])("a delete with the blank filter %j is refused", async (query) => {
+  expect((await client.call("api_delete", { path: "/guarded", query })).error.type).toBe("schema_validation");
+});
+
+const subtotals = ({ url }) => {
+  const page = Number(url.searchParams.get("page") ?? 1);
+  return { body: { items: [{ id: page, fee: page }], total: 2, fee: page } };
+};
+const oneOrder = () => xml("<orders><order><id>1</id><name>a</name></order></orders>");
+
+test.each([
+  ["api_get", { path: "/paged", pages: 2, select: "fee" }, "only the last page's", subtotals],
+  ["api_get", { path: "/paged", pages: 2, select: "{fee: sum(items[].fee)}" }, undefined, subtotals],
+  ["api_get", { path: "/undescribed" }, "may not be ready", () => ({ status: 202, body: {} })],
+  ["api_get", { path: "/xml", select: "length(ids.id)" }, "single id", () => xml("<ids><id>123</id></ids>")],
+  ["run", { code: 'return Object.keys((await api.get("/xml")).orders.order).length' }, "single row", oneOrder],
+  ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
+  ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
+])("%s with %j warns of %s", async (tool, args, warning, answer) => {
+  upstream.answer = answer;
+  expect((await client.call(tool, args)).warnings?.[0]).toEqual(warning && expect.stringMatching(warning));
+});
+
+test("a narrow tool's total that was reached through next says what it covers", async () => {
+  upstream.answer = ({ url }) => ({ body: { items: [{ fee: url.search ? 5 : 7 }], total: 2 } });
+  const { data, warnings } = await client.call("fees", (await client.call("fees", {})).next);
+  expect([data, warnings]).toEqual([5, [expect.stringContaining("only the last 1 rows")]]);
 });

@@ -188,6 +188,7 @@ export class Interpreter {
       this.#mistakes?.noteWrongContainer(node.text, source, node.items.type === "values" ? "an object" : "a list");
       return null;
     }
+    if (node.items.type === "filter") this.#mistakes?.checkFilter(node.text, node.items.condition);
     const results: unknown[] = [];
     for (const item of items) {
       const result = this.#visit(node.right, item, scope);

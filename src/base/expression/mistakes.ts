@@ -1,4 +1,5 @@
 import { compareNumbers, isNumeric, isRecord, type Numeric, textOf } from "../json.ts";
+import { compareDates, isDate } from "./dates.ts";
 import { readNumber } from "./decimal.ts";
 import { DataShapes, type Field, FieldTracker } from "./missing-fields.ts";
 import type { Node } from "./syntax.ts";
@@ -58,6 +59,8 @@ export class Mistakes {
   readonly #droppedRows = new WeakMap<unknown[], number>();
   readonly #partsWithoutValues = new Set<string>();
   readonly #countedObjects = new Map<string, object>();
+  /** Whether a total or an average went without some of its values. */
+  lostValues = false;
 
   constructor(data: unknown, facts: DataFacts = {}) {
     this.#data = data;
@@ -67,6 +70,26 @@ export class Mistakes {
   /** Keeps the first report for each part of the expression. */
   report(source: string, explain: () => string): void {
     if (!this.#messages.has(source)) this.#messages.set(source, `has ${shorten(source, 80)}, which ${explain()}`);
+  }
+
+  reportLostValue(source: string, explain: () => string): void {
+    this.lostValues = true;
+    this.report(source, explain);
+  }
+
+  /** A filter such as `type == 'sale' || 'cost'` holds for every row, and `!type == 'sale'` for none. */
+  checkFilter(source: string, condition: Node): void {
+    if (condition.type === "comparison" && condition.left.type === "not" && condition.right.type === "literal") {
+      if (typeof condition.right.value !== "boolean")
+        this.report(source, () => "applies ! before it compares. Write != or !(a == b).");
+    } else if (condition.type === "or" || condition.type === "and") {
+      if (condition.right.type === "literal" && typeof condition.right.value !== "boolean")
+        this.report(
+          source,
+          () => "has a bare value as a condition. Repeat the comparison, as in a == 'x' || a == 'y'.",
+        );
+      for (const side of [condition.left, condition.right]) this.checkFilter(source, side);
+    }
   }
 
   noteField(field: Field, value: unknown, found: boolean): void {
@@ -103,6 +126,8 @@ export class Mistakes {
         () =>
           `compares ${describe(left)} with ${describe(right)}, and they are never equal. Text goes in single quotes and other values in backticks; to_number() converts.`,
       );
+    else if (typeof left === "string" && typeof right === "string")
+      this.#checkDates(source, left, right, (order) => order !== 0);
     else if (holdsItem(left, right) || holdsItem(right, left))
       this.report(source, () => "compares a whole list with one of its items. Use contains(list, item).");
   }
@@ -117,24 +142,35 @@ export class Mistakes {
     );
   }
 
-  /** `givesSameAnswer` is asked about the order that the two texts have as numbers. */
+  /** `givesSameAnswer` is asked about the order that the two texts have as numbers or dates. */
   checkTextComparison(source: string, left: string, right: string, givesSameAnswer: (order: number) => boolean): void {
     const a = readAmount(left);
     const b = a === null ? null : readAmount(right);
     if (a !== null && b !== null && !givesSameAnswer(compareNumbers(a, b))) this.#reportTextOrder(source, left, right);
+    this.#checkDates(source, left, right, givesSameAnswer);
+  }
+
+  #checkDates(source: string, left: string, right: string, givesSameAnswer: (order: number) => boolean): void {
+    const order = compareDates(left, right);
+    if (order === undefined || givesSameAnswer(order)) return;
+    this.report(
+      source,
+      () =>
+        `compares ${describe(left)} with ${describe(right)} as text, and as dates they give another answer. Write both in one form: date[:10] is the day, and days_between() reads time zones.`,
+    );
   }
 
   checkSorted(source: string, keys: Sortable[]): void {
-    const amounts = keys.filter((key) => readAmount(key) !== null) as string[];
-    for (let index = 1; index < amounts.length && !this.#messages.has(source); index++)
-      this.checkTextComparison(source, amounts[index - 1] as string, amounts[index] as string, (order) => order <= 0);
+    const texts = keys.filter((key) => readAmount(key) !== null || isDate(key)) as string[];
+    for (let index = 1; index < texts.length && !this.#messages.has(source); index++)
+      this.checkTextComparison(source, texts[index - 1] as string, texts[index] as string, (order) => order <= 0);
   }
 
   /** `best` was chosen as the largest key, or for a `direction` of -1 the smallest. */
   checkExtreme(source: string, keys: Sortable[], best: Sortable | undefined, direction: 1 | -1): void {
     if (typeof best !== "string") return;
     const texts = keys as string[];
-    if (readAmount(best) !== null) {
+    if (readAmount(best) !== null || isDate(best)) {
       for (const key of texts) this.checkTextComparison(source, key, best, (order) => order !== direction);
       return;
     }
@@ -159,14 +195,23 @@ export class Mistakes {
     const dropped = this.#droppedRows.get(list);
     if (!dropped) return;
     if (list.length === 0) this.#partsWithoutValues.add(source);
-    this.report(
+    this.reportLostValue(
       source,
       () =>
         `leaves out ${dropped} of ${dropped + list.length} rows for having no value, ${consequence}. Filter them out or give them a default.`,
     );
   }
 
+  noteCharactersCounted(source: string, text: string): void {
+    if (text === this.#data)
+      this.report(source, () => "counts the characters of a reply that is text, and not its rows.");
+  }
+
   noteFieldsCounted(source: string, object: object): void {
+    const lists = object === this.#data ? Object.entries(object).filter(([, value]) => Array.isArray(value)) : [];
+    const [listName] = lists.length === 1 ? (lists[0] ?? []) : [];
+    if (listName)
+      this.report(source, () => `counts the reply's fields. To count rows, use length(${shorten(listName, 60)}).`);
     if (this.#facts.mayBeXml && !this.#countedObjects.has(source)) this.#countedObjects.set(source, object);
   }
 

@@ -7,8 +7,8 @@ import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import type { Position } from "./position.ts";
 import { type ListState, positionFrom, startList } from "./progress.ts";
 import { readPages } from "./reader.ts";
-import { isOnlyError } from "./reported-error.ts";
-import { mergePages } from "./rows.ts";
+import { isOnlyError, isTextInPlaceOfJson } from "./reported-error.ts";
+import { mergePages, perPageFields } from "./rows.ts";
 
 /** One or more pages as one reply. */
 export interface Pages {
@@ -34,6 +34,21 @@ export interface Pages {
 
 const ONLY_ERROR = "The reply reports an error in place of data, although its status is a success.";
 
+const TEXT_FOR_JSON = "The reply is plain text where the document describes JSON, so it may be an error message.";
+
+/** Merged pages keep only the last page's own fields, so one that `select` reads may not hold for all the rows. */
+function perPageWarnings(select: string, pages: { data: unknown }[]): string[] {
+  // A name inside brackets or after them is a row's field.
+  const names: string[] =
+    select.replace(/\[\?[^\]]*\]|\]\.(\{[^}]*\}|\[[^\]]*\]|[\w.]+)|&[\w.]+/g, " ").match(/[\w.]+(?![\w.]*\s*[:(])/g) ??
+    [];
+  return perPageFields(pages)
+    .filter((path) => names.includes(path))
+    .map(
+      (path) => `\`${path}\` differs from page to page, and this is only the last page's. Calculate it from the rows.`,
+    );
+}
+
 function shortfallOf(state: ListState): string | undefined {
   const { end, total, skipped, rowCount, more } = state;
   if (end) return end.doubt && doubtFailure(state, end.doubt).message;
@@ -55,6 +70,8 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
   const lists = pages.flatMap(({ answer, rows }) => (rows ? [{ data: answer.data, rows }] : []));
   const warnings = [...new Set(pages.flatMap(({ answer }) => answer.warnings))];
   if (first.outcome === "ok" && state.end?.doubt !== "error" && isOnlyError(first.data)) warnings.push(ONLY_ERROR);
+  if (isTextInPlaceOfJson(call, first)) warnings.push(TEXT_FOR_JSON);
+  if (lists.length > 1 && call.request.select) warnings.push(...perPageWarnings(call.request.select, lists));
   if (failure) {
     const page = state.secondReading ? state.secondReading.matched + 1 : state.pages.length + 1;
     warnings.push(`Page ${page} could not be fetched (${failure.type}): ${failure.message}`);

@@ -6,6 +6,7 @@ const CSV_RECORD = /(?:"[^"]*"|[^\r\n])+/g;
 const CSV_CELL = /(?:^|[,;\t])((?:"[^"]*"|[^,;\t])*)/g;
 const NUMBER_OR_DATE = /^[-+¥$]?\d[\d.,/:TZ +-]*$/;
 const COLUMN_NAME = /(^|[\s_])(id|name|date|code|title|type|status)$|(コード|名|名称|番号|日付)$/i;
+const PERIOD = /^(19|20)\d\d([-/]\d\d?)?$/;
 const SAMPLE_ROWS = 20;
 
 const cellsOf = (record: string) => Array.from(record.matchAll(CSV_CELL), ([, cell = ""]) => cell.replaceAll('"', ""));
@@ -20,9 +21,12 @@ function isHeader(first: string, rest: string[]): boolean | undefined {
     hasDigit(cell) && sample.some((row) => withoutNumbers(row[column] ?? "") === withoutNumbers(cell));
   const headsNumbers = (cell: string, column: number) =>
     cell !== "" && !hasDigit(cell) && sample.length > 0 && sample.every((row) => hasDigit(row[column] ?? ""));
+  // Statistics name their columns after years or months.
+  const namesPeriod = (cell: string, column: number) =>
+    PERIOD.test(cell) && sample.length > 0 && !sample.some((row) => PERIOD.test(row[column] ?? ""));
+  if (cells.filter(namesPeriod).length > 1) return true;
   const namesColumns = cells.some((cell) => COLUMN_NAME.test(cell));
   const hasValues = cells.some((cell, column) => NUMBER_OR_DATE.test(cell) || isLikeRows(cell, column));
-  // Columns may be named after years.
   if (hasValues) return namesColumns && cells.some(headsNumbers);
   return namesColumns || cells.some(headsNumbers) || undefined;
 }

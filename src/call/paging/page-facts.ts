@@ -8,7 +8,7 @@ import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
 import { aliasIssues } from "../request/aliases.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 import { countFrom, type Position, pagingSettings, parameterValue, sizeAt, withParameter } from "./position.ts";
-import { reportsError } from "./reported-error.ts";
+import { isTextInPlaceOfJson, reportsError } from "./reported-error.ts";
 import { asPair, largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
 import { nextLink, type Signs, signsOf } from "./signs.ts";
 
@@ -104,7 +104,8 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const length = rows?.items.length ?? lengthWithoutRows(call, position, answer);
   const plain = { rows, length, isError: false, hintsAtMore: false, incomplete: false };
   if (answer.outcome === "empty") return isAlwaysWhole ? { ...plain, more: false } : plain;
-  const isError = (paged || rows !== undefined) && reportsError(data, length > 0);
+  const isError =
+    (paged || rows !== undefined) && (reportsError(data, length > 0) || isTextInPlaceOfJson(call, answer));
   if (isAlwaysWhole) return { ...plain, isError, more: false };
 
   const { parameter = "" } = paging;

@@ -144,7 +144,7 @@ function hasDoubtfulTotal(call: Call, position: Position, page: PageFacts): bool
   if (page.next || page.more || (page.pageCount ?? 0) > 1) return true;
   const { maxSize, verify } = pagingSettings(call);
   const size = sizeAt(call, position);
-  const isRound = page.length >= SMALLEST_CAP && page.length % 5 === 0;
+  const isRound = page.length >= MIN_TRUSTED_PAGE_SIZE && page.length % 5 === 0;
   const mayBeFull = page.length === maxSize || (size === undefined ? isRound : page.length === size);
   return mayBeFull && isNumbered(call) && verify !== false;
 }

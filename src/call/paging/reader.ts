@@ -123,6 +123,8 @@ export async function readPages(
 
       const page = factsOf(call, request.position, answer, state.rowKeys);
       const failure = unusable(state, answer, page);
+      // A cached error would answer the retry that the agent is told to make.
+      if (page.isError) await forgetReplies(step, call).catch(logError);
       if (failure) return { ...batch, failure };
       if (page.countsFromZero && state.pages.length === 0) {
         call = countingFromZero(call);

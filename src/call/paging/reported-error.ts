@@ -2,6 +2,9 @@
 import { isBlank, isTruthy } from "../../base/expression.ts";
 import { isRecord } from "../../base/json.ts";
 import { foldName } from "../../catalog/paging-names.ts";
+import type { Call } from "../../policy/call.ts";
+import type { Answer } from "../../upstream/answer.ts";
+import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 
 type Field = [name: string, value: unknown];
 
@@ -33,4 +36,11 @@ export function isOnlyError(data: unknown): boolean {
   const fields = topFields(data).filter(([, value]) => !isBlank(value));
   if (!fields.some(isErrorField) || fields.some(([name]) => name === "id")) return false;
   return fields.some(isFailedFlag) || fields.every(isErrorField);
+}
+
+/** Whether the document describes only JSON with fields or rows, and the reply is plain text, such as "Busy". */
+export function isTextInPlaceOfJson({ operation }: Call, { data, outcome, reply }: Answer): boolean {
+  if (typeof data !== "string" || outcome !== "ok" || operation.mcp) return false;
+  const describesJson = typeof operation.reply === "object" && operation.produces.every((type) => /json/.test(type));
+  return describesJson && /^(text\/plain)?$/.test(mediaTypeOf(reply.headers));
 }

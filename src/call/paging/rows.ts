@@ -1,5 +1,5 @@
 import { isBlank } from "../../base/expression.ts";
-import { isRecord, textOf } from "../../base/json.ts";
+import { isNumeric, isRecord, textOf } from "../../base/json.ts";
 import { keysOf, valueAt, withValueAt } from "../../base/paths.ts";
 import { describesList, foldName, NOT_ROWS, ROWS, ROWS_IF_ALONE, TOTAL } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
@@ -106,7 +106,7 @@ export function loneXmlRow(element: Record<string, unknown>, keys: string[] = []
 }
 
 /** Whether the element at `keys` is named as a row of its parent, as `order` is in `orders`. */
-export function isNamedAsRow(keys: string[]): boolean {
+function isNamedAsRow(keys: string[]): boolean {
   const [parent = "", name = ""] = keys.slice(-2).map(foldName);
   return name !== "" && (parent === `${name}s` || parent === `${name}list` || /^(item|row|record|entry)$/.test(name));
 }
@@ -136,7 +136,24 @@ export function rowsOf(call: Call, { data, reply }: Answer, paged: boolean, know
   if (knownKeys) return rowsAt(call, data, knownKeys);
   const configured = call.settings.rows ? rowsAt(call, data, keysOf(call.settings.rows)) : undefined;
   const isXml = /xml$/.test(mediaTypeOf(reply.headers));
-  return configured ?? (paged && isXml ? guessXmlRows(data) : guessRows(data, paged));
+  if (configured || !isXml) return configured ?? guessRows(data, paged);
+  if (paged) return guessXmlRows(data);
+  const lone = listsIn(data).length === 0 ? loneXmlRow(data) : undefined;
+  return lone && isNamedAsRow(lone.keys) ? lone : guessRows(data, false);
+}
+
+/** The names of the numbers beside the rows that differ from page to page, such as a subtotal. */
+export function perPageFields(pages: { data: unknown }[]): string[] {
+  const numbersIn = (value: unknown, keys: string[]): string[][] =>
+    isRecord(value) && keys.length < MAX_DEPTH
+      ? Object.entries(value).flatMap(([key, item]) => numbersIn(item, [...keys, key]))
+      : isNumeric(value)
+        ? [keys]
+        : [];
+  const differs = (keys: string[]) => new Set(pages.map(({ data }) => textOf(valueAt(data, keys) ?? null))).size > 1;
+  return numbersIn(pages.at(-1)?.data, [])
+    .filter(differs)
+    .map((keys) => keys.join("."));
 }
 
 /** The last page's own fields around every page's rows. Lists beside the rows, such as included records, add up too. */

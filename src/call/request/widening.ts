@@ -53,6 +53,16 @@ export function checkEmptyValues({ route, operation }: Call, input: Input, issue
       else if (Array.isArray(value))
         warnings.push(`${keys.join(".")} is an empty list, which a URL cannot carry, so it did not filter anything.`);
     }
+  // Most frameworks read `?status=` as no filter, even where the schema admits empty text.
+  if (route.effect === "write" && isBulkAction(route) && !namesOneRecord(route))
+    for (const [name, given] of Object.entries(input.query))
+      if (
+        [given].flat().every((item) => item === "") &&
+        !isReported(["query", name]) &&
+        !isSentAsText(name) &&
+        operation.rules?.[`query.${name}`]?.pin === undefined
+      )
+        issues.push(wideningIssue(["query", name], given));
   if (operation.body?.kind !== "form" && operation.body?.kind !== "multipart") return;
   for (const { keys, value } of emptyValues(input.body, ["body"]))
     if (keys.length > 1 && omissionMayWiden(route, keys)) issues.push(wideningIssue(keys, value));

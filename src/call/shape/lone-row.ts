@@ -2,14 +2,11 @@ import { isRecord } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 import type { Pages } from "../paging/fetch-pages.ts";
-import { isNamedAsRow, loneXmlRow } from "../paging/rows.ts";
 
 /** For a caller whose use of the data cannot be watched: says that an XML list has one row, and so is no array. */
 export function loneRowWarnings({ first, data, rowKeys }: Pages): string[] {
-  if (!/xml$/.test(mediaTypeOf(first.reply.headers)) || !isRecord(data)) return [];
-  const keys = rowKeys ?? [loneXmlRow(data)?.keys ?? []].find(isNamedAsRow);
-  if (!keys || !isRecord(valueAt(data, keys))) return [];
+  if (!/xml$/.test(mediaTypeOf(first.reply.headers)) || !rowKeys || !isRecord(valueAt(data, rowKeys))) return [];
   return [
-    `The XML reply has a single row, so \`${keys.join(".")}\` is an object and not an array. Wrap it, as in [rows].flat(), before counting or looping.`,
+    `The XML reply has a single row, so \`${rowKeys.join(".")}\` is an object and not an array. Wrap it, as in [rows].flat(), before counting or looping.`,
   ];
 }

@@ -1,10 +1,14 @@
 import type { RequestContext } from "../../audit/invocation.ts";
+import { Mistakes } from "../../base/expression/mistakes.ts";
 import { evaluate, evaluateOrNull, isTruthy } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { dropPaths, keepPaths } from "../../base/paths.ts";
 import type { NarrowTool } from "../../catalog/narrow-tool.ts";
 import type { Call, CallRequest } from "../../policy/call.ts";
 import { namesUsedAsLists, withRowsAsLists } from "../../upstream/decode/xml.ts";
+
+const LOST_VALUES =
+  "Some rows had no value that this tool could read, so its totals leave them out. Tell the gateway's owner.";
 
 export const narrowToolOf = ({ gateway }: RequestContext, { request }: Call): NarrowTool | undefined =>
   request.narrow && gateway.manifest.narrowTools[request.narrow.key];
@@ -16,7 +20,13 @@ export function visibleFields({ settings: { keep, drop } }: Call, data: unknown)
 }
 
 /** What a narrow tool shows of the merged reply; any other call's data passes unchanged. Throws where its check fails. */
-export function narrowOutput(context: RequestContext, call: Call, data: unknown, whole: unknown): unknown {
+export function narrowOutput(
+  context: RequestContext,
+  call: Call,
+  data: unknown,
+  whole: unknown,
+  warnings: string[] = [],
+): unknown {
   const tool = narrowToolOf(context, call);
   if (!tool) return data;
   const variables = { arguments: call.request.narrow?.arguments, tenant: call.tenant };
@@ -29,7 +39,12 @@ export function narrowOutput(context: RequestContext, call: Call, data: unknown,
   // The agent cannot correct `output`, so where that expects a list, a single XML row is made one.
   const isXml = /[/+]xml\b/.test(call.operation.produces[0] ?? "");
   try {
-    return evaluate(tool.output, isXml ? withRowsAsLists(data, namesUsedAsLists(tool.output)) : data, variables);
+    const input = isXml ? withRowsAsLists(data, namesUsedAsLists(tool.output)) : data;
+    const mistakes = /\b(sum|avg)\(/.test(tool.output) ? new Mistakes(input) : undefined;
+    const output = evaluate(tool.output, input, variables, mistakes);
+    // The details would quote the upstream, which a narrow tool hides.
+    if (mistakes?.lostValues) warnings.push(LOST_VALUES);
+    return output;
   } catch {
     throw unexpected;
   }

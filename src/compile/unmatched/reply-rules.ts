@@ -18,7 +18,7 @@ function repliesUnder({ status }: OutcomeRule, operation: CheckedOperation): Doc
   // The names in XML differ from its schema's, by the root element and the marks on attributes.
   if (all.some(({ mediaType }) => mediaType.includes("xml"))) return anything;
   if (status === undefined) return [...all, ...anything];
-  return [status].flat().flatMap((wanted) => {
+  return [status].flat().flatMap((wanted): DocumentSchema[] => {
     const declared = all.filter((reply) => overlap(reply.status, String(wanted)));
     const fallback = all.filter((reply) => reply.status === "default");
     return declared.length > 0 ? declared : fallback.length > 0 ? fallback : anything;

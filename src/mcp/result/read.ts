@@ -4,7 +4,8 @@ import type { Pages } from "../../call/paging/fetch-pages.ts";
 import { dataFacts } from "../../call/shape/data-facts.ts";
 import { applySelect } from "../../call/shape/select.ts";
 import { selectAdvice } from "../../call/shape/select-advice.ts";
-import { visibleFailure } from "../../call/shape/visible.ts";
+import { narrowToolOf, visibleFailure } from "../../call/shape/visible.ts";
+import type { NarrowTool } from "../../catalog/narrow-tool.ts";
 import type { ReadDone, ReadRange } from "../../gateway/read.ts";
 import type { Call } from "../../policy/call.ts";
 import { scriptHint } from "../../policy/scripts.ts";
@@ -14,16 +15,21 @@ import type { Envelope, Result } from "./envelope.ts";
 import { fits, serializeEnvelope } from "./envelope.ts";
 import { cutResult } from "./pieces.ts";
 
+/** Whether a narrow tool's output is a total or the like, and not just the rows of its pages. */
+const calculatesOverRows = (tool: NarrowTool | undefined) =>
+  typeof tool?.output === "string" && /(?<![\w&])(sum|avg|length|max|min|max_by|min_by|group_by)\(/.test(tool.output);
+
 /** Says what part of the list a result covers, unless it is the whole list or plainly the rows that were asked for. */
 function coverageWarning(
   step: Step,
   { shortfall, next, startsAtFirstRow, rowCount }: Pages,
-  { request }: Call,
+  call: Call,
 ): string | undefined {
+  const { request } = call;
   if (!shortfall) {
-    if (startsAtFirstRow || !request.select) return undefined;
+    if (startsAtFirstRow || !(request.select || calculatesOverRows(narrowToolOf(step, call)))) return undefined;
     const rows = rowCount === undefined ? "this page" : `the last ${rowCount} rows`;
-    return `\`select\` covers only ${rows} of the list, and none of the earlier pages.`;
+    return `${request.select ? "`select`" : "This result"} covers only ${rows} of the list, and none of the earlier pages.`;
   }
   const covers = request.select || request.narrow ? " This result covers only those fetched." : "";
   if (!next) return `${shortfall}${covers}`;

@@ -1,4 +1,4 @@
-import { evaluateOrNull, isTruthy } from "../../base/expression.ts";
+import { evaluateOrNull, isBlank, isTruthy } from "../../base/expression.ts";
 import { Failure, type FailureType } from "../../base/failure.ts";
 import { textOf } from "../../base/json.ts";
 import { dropPaths, keepPaths } from "../../base/paths.ts";
@@ -61,6 +61,7 @@ const MAX_QUOTE_LENGTH = 1500;
 const ERROR_FIELDS = ["message", "messages", "code", "title", "detail"].map((name) => `**.${name}`);
 const UNFILTERED = "it is in a format from which the gateway cannot remove the fields that it withholds";
 const SECRET_REMOVED = `The reply held text equal to the gateway's credential, which is shown as ${REDACTED}.`;
+const NOT_READY = "The upstream has only accepted the request (202), so the data may not be ready. Call again later.";
 const REQUEST_ID = /request-?id$|^x-trace-id$/;
 
 const NEXT_STEP: Partial<Record<FailureType, string>> = {
@@ -217,6 +218,7 @@ function classifySuccess(
   const warnings = [...decodingWarnings];
   if (hadSecret) warnings.push(SECRET_REMOVED);
   if (rule?.advice) warnings.push(rule.advice);
+  if (reply.status === 202 && !writes && !rule && isBlank(data) && !file) warnings.push(NOT_READY);
   if (reply.status === 304) warnings.push("Not modified (304).");
   const offersBytes = isAttached && !file && !hadSecret && !(hasFieldRules && !isText) && outcome === "ok";
   return {

@@ -50,8 +50,8 @@ function fromJson(text: string, secrets: string[]): Parsed {
 }
 
 const singleElementWarning = (name: string) =>
-  `The XML reply has a single ${name} element, which is an object and not a list, so \`select\` may have counted its ` +
-  `fields or missed it. Write to_array(…) around its path, or ask the gateway's owner to add ${name} to \`xmlArrays\`.`;
+  `The XML reply has a single ${name} element, which is not a list, so \`select\` may have counted its ` +
+  `fields or characters, or missed it. Write to_array(…) around its path, or ask the gateway's owner to add ${name} to \`xmlArrays\`.`;
 
 function fromXml({ settings, request }: Call, text: string, secrets: string[]): Parsed {
   const dropped = (settings.drop ?? []).flatMap((path) => path.split(".").findLast((key) => !key.includes("*")) ?? []);

@@ -16,7 +16,7 @@ export interface XmlOptions {
 
 export interface XmlDocument {
   data: unknown;
-  /** The names of elements with fields that stood alone somewhere, and so became an object and not a list. */
+  /** The names of possible rows that stood alone somewhere, and so did not become a list. */
   singleElements: Set<string>;
 }
 
@@ -62,6 +62,9 @@ function convert(children: XmlNode[], attributes: XmlNode | undefined, options: 
     else if (name === CDATA) cdata += textIn(child[CDATA] as XmlNode[], []);
     else {
       const value = convert(child[name] as XmlNode[], child[ATTRIBUTES] as XmlNode | undefined, options, singles);
+      // The one `id` in `ids` is a row too, though it is only text.
+      if (isRecord(value) && name.endsWith("s") && typeof value[name.slice(0, -1)] === "string")
+        singles.add(name.slice(0, -1));
       const siblings = elements.get(name);
       if (siblings) siblings.push(value);
       else elements.set(name, [value]);

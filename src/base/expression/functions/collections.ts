@@ -13,7 +13,10 @@ function length({ budget, mistakes, text }: CallContext, value: string | object)
     return value.length;
   }
   budget.spendOnTopLevel(value);
-  if (typeof value === "string") return characterCount(value, budget);
+  if (typeof value === "string") {
+    mistakes?.noteCharactersCounted(text, value);
+    return characterCount(value, budget);
+  }
   mistakes?.noteFieldsCounted(text, value);
   return Object.keys(value).length;
 }

@@ -39,7 +39,7 @@ export const NUMBER_FUNCTIONS: FunctionTable = {
       budget.spend(4);
       const number = typeof value === "string" ? readNumber(value) : null;
       if (number === null && !isBlank(typeof value === "string" ? value.trim() : value))
-        mistakes?.report(
+        mistakes?.reportLostValue(
           text,
           () =>
             `cannot read ${describe(value)} and gives null, which a total or a filter leaves out. Remove separators and units first, as in to_number(replace(amount, ',', '')).`,
