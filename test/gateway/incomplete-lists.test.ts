@@ -25,6 +25,7 @@ const paths = {
   },
   "/members": { get: operation({ reply: object({ ok: { type: "boolean" }, members: list(row) }) }) },
   "/xml": { get: operation({ parameters: [query("limit", integer)], replyType: "application/xml" }) },
+  "/capped": { get: operation() },
   "/csv": { get: operation({ parameters: [query("limit", integer)], replyType: "text/csv" }) },
   "/guarded": {
     get: operation({ parameters: [query("deleted", string)] }),
@@ -45,6 +46,7 @@ const gateway = await serve({
         retries: 0,
         operations: {
           "/members": { drop: ["members.salary"] },
+          "/capped": { paging: { defaultSize: 2 } },
           "GET /guarded": { parameters: { deleted: { hidden: true } } },
         },
       },
@@ -65,6 +67,8 @@ test.each([
   ["/undescribed", { body: { items: rows, has_more: false, next_cursor: "" } }, "ok"],
   ["/undescribed", { status: 206, headers: { "content-range": "0-1/500" }, body: rows }, "partial"],
   ["/undescribed", { status: 206, headers: { "content-range": "0-1/2" }, body: rows }, "ok"],
+  ["/capped", { body: rows }, "partial"],
+  ["/capped", { body: rows.slice(1) }, "ok"],
   ["/limited", { body: rows }, "partial"],
   ["/limited", { body: rows.slice(1) }, "ok"],
   ["/offset", { body: { users: rows, facets: [], total: 500 } }, "partial"],

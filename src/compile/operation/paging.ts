@@ -126,6 +126,7 @@ export function pagingOf(
   schemas: SchemaTable,
   settings: Settings,
   replyHeaders: string[],
+  hasOwnPaging = false,
 ): Settings {
   const { paging: given = {}, rows } = settings;
   const schemaOf = (name?: string) => {
@@ -163,7 +164,10 @@ export function pagingOf(
     (name) => name && !schemaOf(name)?.format?.startsWith("date"),
   );
   const mayBeList = isList || (mayHoldList(reply) && !fieldsOf(reply).some(([key]) => foldName(key) === "id"));
-  const capped = ((size || position) && mayBeList) || (total && isList) ? { parameter: position } : undefined;
+  // Only the owner can know of a cap that the document does not mention.
+  const hasStatedCap = hasOwnPaging && given && given.defaultSize !== undefined;
+  const capped =
+    ((size || position || hasStatedCap) && mayBeList) || (total && isList) ? { parameter: position } : undefined;
   const chosen: Paging | undefined = configured?.style ? configured : (detected ?? capped);
   if (given === false || !chosen) return { paging: false, rows: rows ?? rowsIn(operation.reply, false) };
   const start = schemaOf(chosen.parameter);
