@@ -4,6 +4,7 @@ import { checkWrite, WritesPaused } from "../auth/team/check-write.ts";
 import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
 import { deliverFile } from "../call/files/deliver.ts";
+import { writeErrorWarnings } from "../call/paging/reported-error.ts";
 import { replyDetails } from "../call/shape/reply-details.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { narrowOutput, visibleFields } from "../call/shape/visible.ts";
@@ -31,7 +32,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
     effect: "write",
     data: undefined,
     select: call.request.select,
-    warnings: [...warnings, ...answer.warnings],
+    warnings: [...warnings, ...answer.warnings, ...writeErrorWarnings(answer)],
     tenant: checkedTenant(step, call),
     source: sourceOf(call, answer.reply, undefined),
   };

@@ -40,16 +40,16 @@ function chainValue(first, rest) {
 test.each([
   ["long chains of everyday numbers", smallNumber, 6],
   ["numbers beyond a double", anyNumber, 2],
-])("arithmetic equals exact fractions for %s", (_, number, maxLength) => {
-  check(1000, number, fc.array(fc.tuple(operator, number), { minLength: 1, maxLength }), (first, rest) => {
+])("arithmetic equals exact fractions for %s", async (_, number, maxLength) => {
+  await check(1000, number, fc.array(fc.tuple(operator, number), { minLength: 1, maxLength }), (first, rest) => {
     const expression = `\`${first}\` ${rest.map(([symbol, text]) => `${symbol} \`${text}\``).join(" ")}`;
     expectValue(expression, null, () => chainValue(first, rest));
     expectValue(`floor(${expression})`, null, () => floor(chainValue(first, rest)));
   });
 });
 
-test("totals, order and conversion keep every digit", () => {
-  check(300, fc.array(anyNumber, { minLength: 1 }), (texts) => {
+test("totals, order and conversion keep every digit", async () => {
+  await check(300, fc.array(anyNumber, { minLength: 1 }), (texts) => {
     const data = parseJson(`[${texts}]`);
     const sorted = texts.map(fraction).sort(compare);
     const total = sorted.reduce((sum, value) => calculate("+", sum, value));
@@ -104,16 +104,18 @@ const QUERIES = {
     rows.map((r) => (r.group === Math.max(...rows.map((other) => other.group)) ? r.code : rows[0].type)),
 };
 
-test.each(Object.entries(QUERIES))("%s equals plain JavaScript, with no warning", (expression, model) => {
-  const rowsWithOneFee = fc.array(row, { minLength: 1 }).filter((rows) => rows.some((r) => "fee" in r));
-  check(60, rowsWithOneFee, (items) => {
+test.each(Object.entries(QUERIES))("%s equals plain JavaScript, with no warning", async (expression, model) => {
+  // A sum of a field that all its rows lack rightly gets a warning.
+  const hasCostWithFee = (rows) => rows.some((r) => r.type === "cost" && typeof r.fee === "number");
+  const rowsWithOneFee = fc.array(row, { minLength: 1 }).filter(hasCostWithFee);
+  await check(60, rowsWithOneFee, (items) => {
     const { data, warnings } = applySelect(expression, { items });
     expect([JSON.stringify(data), warnings]).toEqual([JSON.stringify(model(items)), []]);
   });
 });
 
-test("amounts held as text get a warning exactly where the answer is wrong", () => {
-  check(200, fc.array(fc.nat(20000), { minLength: 1, maxLength: 4 }), (amounts) => {
+test("amounts held as text get a warning exactly where the answer is wrong", async () => {
+  await check(200, fc.array(fc.nat(20000), { minLength: 1, maxLength: 4 }), (amounts) => {
     const answers = {
       "sort(@)": amounts.toSorted((a, b) => a - b),
       "[max(@)]": [Math.max(...amounts)],

@@ -25,7 +25,7 @@ const paths = {
   },
   "/members": { get: operation({ reply: object({ ok: { type: "boolean" }, members: list(row) }) }) },
   "/xml": { get: operation({ parameters: [query("limit", integer)], replyType: "application/xml" }) },
-  "/capped": { get: operation() },
+  "/capped": { get: operation(), post: operation() },
   "/csv": { get: operation({ parameters: [query("limit", integer)], replyType: "text/csv" }) },
   "/guarded": {
     get: operation({ parameters: [query("deleted", string)] }),
@@ -44,9 +44,10 @@ const gateway = await serve({
       api: {
         spec: "api.json",
         retries: 0,
+        writes: "allow",
         operations: {
           "/members": { drop: ["members.salary"] },
-          "/capped": { paging: { defaultSize: 2 } },
+          "GET /capped": { paging: { defaultSize: 2 } },
           "GET /guarded": { parameters: { deleted: { hidden: true } } },
         },
       },
@@ -117,6 +118,7 @@ test.each([
   ["/undescribed", { body: { total_count: 9, byId: { a1: {}, a2: {} } } }],
   ["/undescribed", xml('<feed><link rel="next" href="/more"/><entry><id>1</id></entry></feed>')],
   ["/cursor", { body: dozen }],
+  ["/paged", { body: { code: 429, message: "Slow down" } }],
   ["/search", { headers: { "content-type": "text/plain" }, body: "Busy" }],
   ["/paged", { body: [{ page: 1, pages: 3, total: 6 }, rows] }],
   ["/search", { body: { took: 1, found: { best: 1, docs: dozen } } }],
@@ -148,6 +150,7 @@ test.each([
   ["/xml", xml("<r><header><id>7</id></header><total>0</total></r>"), []],
   ["/xml", xml('<r><items total="0" page="1"/></r>'), []],
   ["/undescribed", xml("<orders><order><id>1</id><name>a</name></order></orders>"), ["1"]],
+  ["/paged", { status: 204 }, []],
   ["/limited", { body: { columns: rows, users: [], total: 0 } }, []],
   ["/undescribed", { body: { code: 0, invoices: rows, has_more: false } }, [0, 1]],
 ])("the rows of %s answering %j are found", async (path, reply, ids) => {
@@ -262,6 +265,9 @@ test.each([
   ["api_get", { path: "/undescribed" }, "may not be ready", () => ({ status: 202, body: {} })],
   ["api_get", { path: "/xml", select: "length(ids.id)" }, "single id", () => xml("<ids><id>123</id></ids>")],
   ["run", { code: 'return Object.keys((await api.get("/xml")).orders.order).length' }, "single row", oneOrder],
+  ["api_post", { path: "/capped" }, "may not have taken effect", () => ({ body: { ok: false, error: "invalid" } })],
+  ["api_post", { path: "/capped" }, "may have failed", () => ({ status: 207, body: rows })],
+  ["api_post", { path: "/capped" }, undefined, () => ({ body: { id: 1, errors: [] } })],
   ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
   ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
 ])("%s with %j warns of %s", async (tool, args, warning, answer) => {

@@ -159,7 +159,7 @@ test("a large reply is read once for all its pieces, for its own user, until the
   expect((await get(pieces[0].next)).error?.type).toBe("conflict");
 });
 
-test("a tree is cut into well-filled pieces that name each level and hold every leaf once", () => {
+test("a tree is cut into well-filled pieces that name each level and hold every leaf once", async () => {
   const leavesOf = (node) => (node.children ? node.children.flatMap(leavesOf) : node.text ? [node.text] : []);
   const isNamed = (node) => node.tag !== undefined && (node.children ?? []).every(isNamed);
   const property = fc.property(fc.integer({ min: 1, max: 14 }), fc.integer({ min: 1, max: 3 }), (depth, branches) => {
@@ -179,5 +179,5 @@ test("a tree is cut into well-filled pieces that name each level and hold every 
     expect(pieces.every(({ value }) => sizeOf(value) <= 8000 && isNamed(value))).toBe(true);
     expect(Math.min(...pieces.slice(0, -1).map(({ value }) => sizeOf(value)))).toBeGreaterThan(3500);
   });
-  fc.assert(property, { seed: 1, numRuns: 25 });
+  await fc.assert(property, { seed: 1, numRuns: 25 });
 });

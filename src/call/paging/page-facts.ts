@@ -99,7 +99,8 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const paging = pagingSettings(call);
   const isAlwaysWhole = call.settings.paging === false;
   const paged = !isAlwaysWhole && Boolean(call.settings.paging || nextLink(answer.reply.headers));
-  const hasNoRows = answer.outcome === "empty" || (rowKeys && isBlank(data) && !answer.file);
+  const hasNoRows =
+    answer.outcome === "empty" || (paged && answer.reply.status === 204) || (rowKeys && isBlank(data) && !answer.file);
   const rows = hasNoRows ? { keys: rowKeys ?? [], items: [] } : findRows(call, answer, paged, rowKeys);
   const length = rows?.items.length ?? lengthWithoutRows(call, position, answer);
   const plain = { rows, length, isError: false, hintsAtMore: false, incomplete: false };

@@ -146,7 +146,8 @@ function hasDoubtfulTotal(call: Call, position: Position, page: PageFacts): bool
   const size = sizeAt(call, position);
   const isRound = page.length >= MIN_TRUSTED_PAGE_SIZE && page.length % 5 === 0;
   const mayBeFull = page.length === maxSize || (size === undefined ? isRound : page.length === size);
-  return mayBeFull && isNumbered(call) && verify !== false;
+  // Past the first row, the whole list is longer than this page.
+  return (mayBeFull || !isAtStart(call, position)) && isNumbered(call) && verify !== false;
 }
 
 /** The total that a page gives for the whole list. */

@@ -9,6 +9,7 @@ import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 type Field = [name: string, value: unknown];
 
 const ERROR_FIELD = /^(error|errors|errormessages?|errorcode|fault|exception)$/;
+const MESSAGE_FIELD = /^(message|msg|detail)$/;
 
 /** The reply's own fields, and those of a sole wrapper such as an XML root. */
 function topFields(data: unknown): Field[] {
@@ -25,7 +26,12 @@ const hasStatus = ([name, value]: Field, pattern: RegExp) =>
 
 /** Whether a list's reply reports an error. Beside rows, a failed status or a count of errors is likelier about them. */
 export function reportsError(data: unknown, hasRows: boolean): boolean {
-  return topFields(data).some((field) => {
+  const fields = topFields(data);
+  const isOnlyMessage =
+    fields.some(([name]) => MESSAGE_FIELD.test(name)) &&
+    fields.every(([name]) => MESSAGE_FIELD.test(name) || /^(code|status|statuscode)$/.test(name));
+  if (isOnlyMessage && !hasRows && !fields.some(([, value]) => typeof value === "object")) return true;
+  return fields.some((field) => {
     if (isFailedFlag(field) || hasStatus(field, hasRows ? /^error$/i : /^(error|fail)/i)) return true;
     return isErrorField(field) && !(hasRows && typeof field[1] === "number");
   });
@@ -43,4 +49,14 @@ export function isTextInPlaceOfJson({ operation }: Call, { data, outcome, reply 
   if (typeof data !== "string" || outcome !== "ok" || operation.mcp) return false;
   const describesJson = typeof operation.reply === "object" && operation.produces.every((type) => /json/.test(type));
   return describesJson && /^(text\/plain)?$/.test(mediaTypeOf(reply.headers));
+}
+
+/** Says where a write's reply speaks of failure although its status is a success. */
+export function writeErrorWarnings({ data, reply }: Answer): string[] {
+  if (reply.status === 207)
+    return ["The upstream answered 207, so parts of this write may have failed. Check each one in the reply."];
+  if (!isOnlyError(data)) return [];
+  return [
+    "The reply reports an error although its status is a success, so the write may not have taken effect. Check before going on.",
+  ];
 }
