@@ -1,7 +1,7 @@
-import type { Reading, Reply } from "./decode/classify.ts";
+import type { DecodedReply, Reply } from "./decode/classify.ts";
 
 /** An upstream's successful answer to one request. */
-export interface Answer extends Reading {
+export interface Answer extends DecodedReply {
   reply: Reply;
   /** The credential's secrets. Remove them from any header of `reply` before using it. */
   secrets: string[];

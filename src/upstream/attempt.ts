@@ -17,7 +17,7 @@ export interface Attempt {
 
 /** `reply` is absent where nothing came back. */
 export interface AttemptResult {
-  verdict: Classification;
+  classification: Classification;
   reply?: Reply;
 }
 
@@ -63,11 +63,11 @@ export async function pacedRequest<Result extends AttemptResult>(
   let throttled: number | true | undefined;
   try {
     const result = await request();
-    if (!("failure" in result.verdict)) return result;
-    const { failure, data } = result.verdict;
+    if (!("failure" in result.classification)) return result;
+    const { failure, data } = result.classification;
     if (failure.type === "rate_limited") throttled = failure.details.retryAfter ?? true;
     if (!quotesOtherTenant(step, call, data)) return result;
-    return { ...result, verdict: { ...result.verdict, failure: withoutQuote(failure) } };
+    return { ...result, classification: { ...result.classification, failure: withoutQuote(failure) } };
   } finally {
     await releaseSlot?.(throttled);
   }

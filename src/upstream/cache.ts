@@ -56,8 +56,8 @@ export async function throughCache(
       headers: [string, string][];
     };
     const reply = { ...head, headers: new Headers(headers), bytes: found.bytes as Uint8Array };
-    const verdict = interpret(call, reply, auth.secrets);
-    if (!("failure" in verdict)) return { ...verdict, reply, secrets: auth.secrets };
+    const classification = interpret(call, reply, auth.secrets);
+    if (!("failure" in classification)) return { ...classification, reply, secrets: auth.secrets };
   }
   if (!found || "head" in found) return fetchReply();
   const finishFetch = async (reply?: ExpiringReply) => repliesOf(step).finishFetch(key, found.ticket, reply);

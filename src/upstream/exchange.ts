@@ -59,9 +59,9 @@ async function sendWithRetries(
   const beforeSend = options.beforeSend && (async () => (preparing ??= options.beforeSend?.()));
   const attempt = call.operation.mcp ? attemptMcp : attemptHttp;
   for (;;) {
-    const { verdict, reply } = await attempt(step, call, { outgoing, auth, stream: options.stream, beforeSend });
-    if (!("failure" in verdict)) return { ...verdict, reply: reply as Reply, secrets: auth.secrets };
-    const { failure, refresh } = verdict;
+    const { classification, reply } = await attempt(step, call, { outgoing, auth, stream: options.stream, beforeSend });
+    if (!("failure" in classification)) return { ...classification, reply: reply as Reply, secrets: auth.secrets };
+    const { failure, refresh } = classification;
     // An upstream that rejects the token has not acted, so even a write is safe to send again with a new one.
     if (refresh && auth === firstAuth && firstAuth.renewable) {
       const tenantId = options.linkTenantId ?? call.tenant?.id.toString();

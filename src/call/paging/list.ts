@@ -38,7 +38,10 @@ export interface ListBatch {
   first?: Answer;
 }
 
-/** `keep` and `drop` name paths in the whole reply, so the rows are filtered in their place. */
+/**
+ * Applies `keep` and `drop` to rows. Their paths start at the top of the reply, so the rows are put back under their
+ * own path first.
+ */
 function visibleRows(call: AdmittedCall, { keys, items }: Rows): unknown[] {
   return (valueAt(visibleFields(call, withValueAt({}, keys, items)), keys) as unknown[] | undefined) ?? [];
 }

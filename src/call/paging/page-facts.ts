@@ -20,7 +20,7 @@ export interface PageFacts {
   length: number;
   /** The reply reports an error, in place of rows or beside them. */
   isError: boolean;
-  /** The upstream's word on whether more follows: a flag, or a link or cursor that is present or absent. */
+  /** What the upstream says about further pages: a flag, or a link or cursor that is present or absent. */
   more?: boolean;
   /** A weaker sign of more, which a total or an empty page overrules. */
   hintsAtMore: boolean;
@@ -143,7 +143,8 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
     const linked = linkedPosition(call, url, answer);
     return { ...facts, more: stated ?? true, next: linked && { ...position, ...linked } };
   }
-  // The document names a position but does not say where its next value stands. An echo of the one sent is not it.
+  // The document names a paging parameter, but not the reply field that holds its next value. Skip any field that only
+  // repeats the value that was sent.
   const sent = textOf(parameterValue(call, position, parameter));
   // A cursor is handed to the agent in `next`, so one from a header must not hold the credential.
   const isUsable = (text: string) => text !== sent && !redact(text, answer.secrets).includes(REDACTED);

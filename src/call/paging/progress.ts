@@ -57,7 +57,8 @@ export interface PageRequest {
 // A Worker has six connections.
 const MAX_CONCURRENCY = 6;
 const MAX_SEEN_ROWS = 50_000;
-// Where there is no next page to ask for, an upstream is trusted to give at least this many rows.
+// The smallest page size that any upstream is assumed to allow. Where there is no next page to ask for, a reply with
+// fewer rows than this was not cut short.
 export const MIN_TRUSTED_PAGE_SIZE = 10;
 
 export function startList(call: Call, start: Position): ListState {
@@ -162,7 +163,10 @@ function totalOf(before: ListState, page: PageFacts, doubtsTotal: boolean | unde
 export const isTestingTotal = ({ doubtsTotal, pages, more, startsAtFirstRow, secondReading }: ListState): boolean =>
   doubtsTotal === true && pages.length === 1 && more === "unknown" && startsAtFirstRow && !secondReading;
 
-/** Judges the latest page, which `state` already counts. */
+/**
+ * Returns the proof that the latest page ends the list, or else how likely more rows are. `state` already counts that
+ * page.
+ */
 function judge(call: Call, state: ListState, request: PageRequest, page: PageFacts): Proof | ListState["more"] {
   const { position } = request;
   const { style, size, defaultSize, parameter } = pagingSettings(call);
@@ -254,10 +258,10 @@ export function advance(
     rowKeys: before.rowKeys ?? page.rows?.keys,
     header: before.header ?? page.rows?.header,
   };
-  const verdict = judge(call, counted, request, page);
-  const goesOn = verdict === "yes" || verdict === "likely" || verdict === "unknown";
+  const proofOrMore = judge(call, counted, request, page);
+  const goesOn = proofOrMore === "yes" || proofOrMore === "likely" || proofOrMore === "unknown";
   // A list of one page is the common case, and needs no comparison of rows.
-  if (isFirst && !goesOn && !page.incomplete) return { state: conclude(call, counted, verdict), added };
+  if (isFirst && !goesOn && !page.incomplete) return { state: conclude(call, counted, proofOrMore), added };
 
   const identities = items.map(identityOf);
   const print = fingerprint(identities.join());
@@ -276,7 +280,8 @@ export function advance(
   if (wasCounted && page.length === 0) return stop("miscounted");
 
   const { parameter = "" } = pagingSettings(call);
-  // The second reading names the first page's number, which also exposes pages that count from another one.
+  // Store the page's number explicitly, even for the first page. The second reading then sends it, which reveals an API
+  // that counts its pages from another number.
   const exact = isNumbered(call) ? withParameter(call, position, parameter, numberAt(call, position)) : position;
   const couldHaveMoved = !isFirst && !overlaps && counted.total === undefined && countsRows(call, position);
   const overlapIsAmbiguous = overlaps && before.seen.at(-1) === before.seen.at(-2);
@@ -288,13 +293,13 @@ export function advance(
     needsSecondReading: before.needsSecondReading || couldHaveMoved || hasRepeats || overlapIsAmbiguous,
   };
   if (page.incomplete) return { state: { ...state, end: { doubt: "incomplete" } }, added };
-  if (!goesOn) return { state: conclude(call, state, verdict), added };
+  if (!goesOn) return { state: conclude(call, state, proofOrMore), added };
 
   const next = positionAfter(call, position, page);
-  if (!next) return { state: { ...state, end: { doubt: verdict === "yes" ? "unreachable" : "unknown" } }, added };
+  if (!next) return { state: { ...state, end: { doubt: proofOrMore === "yes" ? "unreachable" : "unknown" } }, added };
   const nextText = JSON.stringify(next);
   if (!state.pages.some((earlier) => earlier.position === nextText))
-    return { state: { ...state, next: nextText, more: verdict }, added };
+    return { state: { ...state, next: nextText, more: proofOrMore }, added };
   // A feed ends with an empty page that hands the same cursor back.
   return {
     state: items.length === 0 ? conclude(call, state, "empty_page") : { ...state, end: { doubt: "repeated" } },

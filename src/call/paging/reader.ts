@@ -21,7 +21,7 @@ export interface BatchLimits {
   bytes?: number;
 }
 
-export interface Batch {
+export interface PageBatch {
   /** In order. `rows` holds only the rows that the page adds, and is absent where the reply is no list. */
   pages: { answer: Answer; rows?: Rows }[];
   state: ListState;
@@ -54,13 +54,13 @@ export async function readPages(
   start: ListState,
   fetchPage: FetchPage,
   limits: BatchLimits = {},
-): Promise<Batch> {
+): Promise<PageBatch> {
   const {
     pages: maxPages = Number.POSITIVE_INFINITY,
     bytes: maxBytes = step.gateway.manifest.config.limits.replyBytes,
   } = limits;
   let call = start.countsFromZero ? countingFromZero(givenCall) : givenCall;
-  const batch: Batch = { pages: [], state: start };
+  const batch: PageBatch = { pages: [], state: start };
   const started = new Map<string, Promise<Answer | { error: unknown }>>();
   let allowance = limits.requests ?? Number.POSITIVE_INFINITY;
   let [bytes, largestReply, inFlight] = [0, 1, 0];

@@ -77,7 +77,7 @@ function rowsAt(call: Call, data: Record<string, unknown>, keys: string[]): Rows
 function guessRows(data: unknown, paged: boolean): Rows | undefined {
   const lists = listsIn(data);
   if (!paged) return lists.length === 1 ? lists.find(({ keys }) => isBareList(data, keys)) : undefined;
-  // Where there are no rows, a list beside them, such as that of the columns, must not stand in for them.
+  // If the reply says that it has no rows, do not take another list in it, such as its columns, for the rows.
   const saysNone = Object.entries(data as object).some(([name, value]) => TOTAL.test(foldName(name)) && value === 0);
   const filled = lists.filter(({ items }) => items.length > 0 && !saysNone);
   const topLevel = lists.filter(({ keys }) => keys.length === 1);

@@ -26,7 +26,7 @@ export interface Reply {
 }
 
 /** A successful reply, decoded and free of secrets. */
-export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
+export interface DecodedReply extends Pick<Decoded, "data" | "json" | "hadSecret"> {
   outcome: "ok" | "empty";
   /** Set in place of `data` where the body is a file. */
   file?: { mediaType: string };
@@ -43,7 +43,7 @@ export interface Reading extends Pick<Decoded, "data" | "json" | "hadSecret"> {
 /**
  * What a reply means. `refresh` says that a new access token may fix the failure, and `data` is the error's whole body.
  */
-export type Classification = Reading | { failure: Failure; refresh?: boolean; data?: unknown };
+export type Classification = DecodedReply | { failure: Failure; refresh?: boolean; data?: unknown };
 
 /** What is known of a reply before it is classified. */
 interface Inspection {
@@ -189,7 +189,7 @@ function classifySuccess(
   call: Call,
   reply: Reply,
   inspection: Inspection,
-  outcome: Reading["outcome"],
+  outcome: DecodedReply["outcome"],
 ): Classification {
   const { decoded, rule, requestId, secrets, isFile, isAttached } = inspection;
   const writes = call.route.effect === "write";

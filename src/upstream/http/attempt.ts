@@ -11,7 +11,7 @@ export function attemptHttp(step: Step, call: AdmittedCall, attempt: Attempt): P
     await beforeSend?.();
     const sending = send(step, call, { outgoing, auth, timeoutMs: timeoutMs(step, call), stream });
     const reply = await sending.catch((error) => noAnswer(call, error));
-    if (reply instanceof Failure) return { verdict: { failure: reply } };
-    return { verdict: interpret(call, reply, auth.secrets), reply };
+    if (reply instanceof Failure) return { classification: { failure: reply } };
+    return { classification: interpret(call, reply, auth.secrets), reply };
   });
 }

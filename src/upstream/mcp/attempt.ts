@@ -47,18 +47,18 @@ function callTool(channel: Channel, tool: McpTool, { beforeSend }: Attempt, sess
   return pacedRequest(step, call, async (): Promise<AttemptResult & { sessionEnded?: true }> => {
     await beforeSend?.();
     const posted = await postRequest(channel, request, headers).catch((error) => noAnswer(call, error));
-    if (posted instanceof Failure) return { verdict: { failure: posted } };
+    if (posted instanceof Failure) return { classification: { failure: posted } };
     if (!session || !sessionHasEnded(session, posted)) return readToolResult(channel, posted);
     forgetSession(channel, session);
     const message = "The MCP server had ended the session, so it did not take the call. Try again.";
     const failure = new Failure("upstream_failure", message, { retryable: true, status: posted.reply.status });
-    return { verdict: { failure }, sessionEnded: true };
+    return { classification: { failure }, sessionEnded: true };
   });
 }
 
 async function callInSession(channel: Channel, tool: McpTool, attempt: Attempt) {
   const session = await sessionFor(channel, tool.protocolVersion);
-  return "verdict" in session ? session : callTool(channel, tool, attempt, session);
+  return "classification" in session ? session : callTool(channel, tool, attempt, session);
 }
 
 export async function attemptMcp(step: Step, call: AdmittedCall, attempt: Attempt): Promise<AttemptResult> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { utf8 } from "../../base/bytes.ts";
 import type { Block } from "../block.ts";
-import type { Reading } from "../decode/classify.ts";
+import type { DecodedReply } from "../decode/classify.ts";
 import { redact } from "../decode/secrets.ts";
 import type { Message } from "./messages.ts";
 import type { Channel } from "./post.ts";
@@ -44,7 +44,7 @@ function sizeOf(block: Block): number {
 }
 
 /** The blocks of a tool's result that the agent may have. `omitted` says why a read lacks some. */
-export function passBlocks(channel: Channel, given: Message[]): Pick<Reading, "blocks" | "omitted" | "warnings"> {
+export function passBlocks(channel: Channel, given: Message[]): Pick<DecodedReply, "blocks" | "omitted" | "warnings"> {
   const { step, call, auth } = channel;
   const { inlineFileBytes } = step.gateway.manifest.config.limits;
   const blocks: Block[] = [];

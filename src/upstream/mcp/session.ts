@@ -5,8 +5,8 @@ import { isRecord, textOf } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
 import type { Call } from "../../policy/call.ts";
 import { type AttemptResult, noAnswer, pacedRequest } from "../attempt.ts";
+import { classifyMissingResult } from "./classify.ts";
 import { type Channel, type Posted, postMessage, postRequest } from "./post.ts";
-import { judgeExchange } from "./verdict.ts";
 
 export interface Session {
   /** The headers that each of its requests carries. */
@@ -42,10 +42,10 @@ function setUp(channel: Channel, request: () => Promise<Posted>, expectsResponse
   const asRead: Call = { ...call, route: { ...call.route, effect: "read" } };
   return pacedRequest(step, call, async (): Promise<AttemptResult & Partial<Posted>> => {
     const posted = await request().catch((error) => noAnswer(asRead, error));
-    if (posted instanceof Failure) return { verdict: { failure: posted } };
+    if (posted instanceof Failure) return { classification: { failure: posted } };
     const isAccepted = posted.reply.status < 300 && !expectsResponse;
-    const failed = isAccepted ? undefined : judgeExchange(asRead, posted, auth.secrets);
-    return { ...posted, verdict: failed ?? { outcome: "ok", warnings: [], hadSecret: false } };
+    const failed = isAccepted ? undefined : classifyMissingResult(asRead, posted, auth.secrets);
+    return { ...posted, classification: failed ?? { outcome: "ok", warnings: [], hadSecret: false } };
   });
 }
 
@@ -53,17 +53,23 @@ function setUp(channel: Channel, request: () => Promise<Posted>, expectsResponse
  * A refused handshake says nothing about the call's arguments, so it is reported as an outage, which leaves an approved
  * draft open.
  */
-function setUpFailure({ verdict, reply }: AttemptResult): AttemptResult {
-  if (!("failure" in verdict) || !["upstream_rejected", "conflict"].includes(verdict.failure.type))
-    return { verdict, reply };
+function setUpFailure({ classification, reply }: AttemptResult): AttemptResult {
+  if (!("failure" in classification) || !["upstream_rejected", "conflict"].includes(classification.failure.type))
+    return { classification, reply };
   const message = `The MCP server refused to open a session, so the call was not sent. The gateway's owner should check its address, and run "monban update".`;
-  return { verdict: { ...verdict, failure: new Failure("upstream_failure", message, verdict.failure.details) }, reply };
+  return {
+    classification: {
+      ...classification,
+      failure: new Failure("upstream_failure", message, classification.failure.details),
+    },
+    reply,
+  };
 }
 
 async function openSession(channel: Channel, protocolVersion: string): Promise<Session | AttemptResult> {
   const params = { protocolVersion, capabilities: {}, clientInfo: CLIENT_INFO };
   const opened = await setUp(channel, () => postRequest(channel, { method: "initialize", params }, {}), true);
-  if ("failure" in opened.verdict) return setUpFailure(opened);
+  if ("failure" in opened.classification) return setUpFailure(opened);
 
   const result = opened.response?.result;
   const agreed = textOf(isRecord(result) ? result.protocolVersion : undefined);
@@ -74,7 +80,7 @@ async function openSession(channel: Channel, protocolVersion: string): Promise<S
   };
   const notification = { method: "notifications/initialized" };
   const confirmed = await setUp(channel, () => postMessage(channel, notification, headers), false);
-  if ("failure" in confirmed.verdict) return setUpFailure(confirmed);
+  if ("failure" in confirmed.classification) return setUpFailure(confirmed);
 
   const session = { headers, seenAliveBy: channel.step.invocation.correlationId };
   sessions.set(keyOf(channel), session);
@@ -91,8 +97,8 @@ export async function sessionFor(channel: Channel, protocolVersion: string): Pro
   if (!needsPing) return session;
 
   const pinged = await setUp(channel, () => postRequest(channel, { method: "ping" }, session.headers), false);
-  if (!("failure" in pinged.verdict)) return Object.assign(session, { seenAliveBy: correlationId });
-  if (pinged.verdict.failure.type === "rate_limited" || pinged.verdict.refresh) return pinged;
+  if (!("failure" in pinged.classification)) return Object.assign(session, { seenAliveBy: correlationId });
+  if (pinged.classification.failure.type === "rate_limited" || pinged.classification.refresh) return pinged;
   forgetSession(channel, session);
   return openSession(channel, protocolVersion);
 }

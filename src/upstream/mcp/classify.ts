@@ -31,7 +31,7 @@ export function withData({ settings }: Call, reply: Reply, data: unknown): Reply
 }
 
 /** Classifies an error. `fallback` decides unless one of the configured `outcomes` applies. */
-export function judgeError(call: Call, reply: Reply, fallback: OutcomeRule, secrets: string[]): Classification {
+export function classifyError(call: Call, reply: Reply, fallback: OutcomeRule, secrets: string[]): Classification {
   const outcomes = [...(call.settings.outcomes ?? []), fallback];
   return interpret({ ...call, settings: { ...call.settings, outcomes } }, reply, secrets);
 }
@@ -69,12 +69,12 @@ function lostAnswer({ route }: Call, { reply, refusedInput }: Posted): Failure {
 }
 
 /** Classifies a request that got no JSON-RPC result. Returns undefined if it got one. */
-export function judgeExchange(call: Call, posted: Posted, secrets: string[]): Classification | undefined {
+export function classifyMissingResult(call: Call, posted: Posted, secrets: string[]): Classification | undefined {
   const { reply, response } = posted;
   const error = response?.error;
   // Other statuses, such as 401 and 429, say more than the error beside them does.
   if (isRecord(error) && (reply.status < 300 || reply.status === 400))
-    return judgeError(call, withData(call, reply, error), ruleForProtocolError(call, error, posted), secrets);
+    return classifyError(call, withData(call, reply, error), ruleForProtocolError(call, error, posted), secrets);
   if (reply.status >= 300) return interpret(call, reply, secrets);
   return isRecord(response?.result) ? undefined : { failure: lostAnswer(call, posted) };
 }
