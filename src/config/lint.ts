@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const LINT_RULES = [
+const LINT_RULES = [
   "skipped",
   "unknown-paging",
   "untyped-body",

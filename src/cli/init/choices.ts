@@ -45,7 +45,7 @@ export const serviceOptions = (): Option[] => [
 ];
 
 /** The origins among `urls` that need an entry in `allowHttp`. */
-export function plainHttpOrigins(...urls: string[]): string[] {
+function plainHttpOrigins(...urls: string[]): string[] {
   const parsed = urls.flatMap((text) => URL.parse(text) ?? []);
   return [...new Set(parsed.filter((url) => url.protocol === "http:" && !isSecure(url)).map(({ origin }) => origin))];
 }
