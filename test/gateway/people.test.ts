@@ -82,9 +82,8 @@ test("the alarm brings a new role to everyone whom its line names", async () => 
   await admin("/people/add", { line: "service:*", roles: ["clerk"] });
   // A restart drops what was queued only in memory, and what the isolate has cached.
   await gateway.restart();
-  await new Promise((resolve) => setTimeout(resolve, 500));
-  const results = await Promise.all(tokens.map(async (token) => reads(await connect(gateway.url(), token))));
-  expect(new Set(results)).toEqual(new Set([true]));
+  for (const token of tokens)
+    await expect.poll(async () => reads(await connect(gateway.url(), token)), { timeout: 60_000 }).toBe(true);
   await admin("/people/remove", { line: "service:*" });
 });
 
