@@ -29,6 +29,7 @@ export default defineConfig({
           isolate: false,
           // Node loads the source itself, as it does for the command line.
           server: { deps: { external: [/\/src\/(?!(.*\/)?test\/)/] } },
+          expect: { poll: { timeout: 60_000, interval: 100 } },
           testTimeout: 120_000,
           hookTimeout: 180_000,
         },

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeEach, describe, expect, test } from "vitest";
 import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { decide, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { ADMIN_KEY, openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -156,7 +157,7 @@ async function shown(result, browser = owner) {
   const { html } = await browser.open(urlOf(result));
   return textOf({ html: html.replace(/<details>.*?<\/details>/gs, "") });
 }
-const shownSoon = (result, text) => vi.waitFor(async () => expect(await shown(result)).toMatch(text), 15_000);
+const shownSoon = (result, text) => eventually(async () => expect(await shown(result)).toMatch(text));
 
 describe("names", () => {
   test("come from a few pages of the list, in each row's own tenant", async () => {

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
+import { afterAll, afterEach, describe, expect, test } from "vitest";
 import { signIn } from "../../examples/inventory/sign-in.ts";
+import { eventually } from "../support/eventually.ts";
 import { auditRecords, newBrowser, signedIn } from "../support/people.ts";
 import { ADMIN_KEY } from "../support/project.ts";
 import { serveTeam } from "../support/team.ts";
@@ -69,7 +70,7 @@ describe.skipIf(!browser)("at 375 pixels", () => {
     expect(await textOf(ann)).toContain("You are admitted");
     expect(await textOf(await tabOf("ann", ann.context()))).toMatch(/Roles\s+clerk/);
     expect(await auditRecords(gateway, { event: "access_requested" })).toHaveLength(1);
-    await vi.waitFor(() => expect(notices).toEqual([expect.stringContaining(`${gateway.origin}/people`)]), 15_000);
+    await eventually(() => expect(notices).toEqual([expect.stringContaining(`${gateway.origin}/people`)]));
   });
 
   test("the owner pauses and resumes writes, and finds, suspends and restores a person", async () => {

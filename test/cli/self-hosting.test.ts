@@ -1,8 +1,9 @@
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { buildForCloudflare } from "../../src/cli/build-project.ts";
 import { compile } from "../../src/compile/compile.ts";
 import { connect } from "../support/client.ts";
 import { operation } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { startProcess } from "../support/gateway.ts";
 import { ADMIN_KEY, environment, MONBAN, openApi } from "../support/project.ts";
 import { project, upstreamServer } from "../support/suite.ts";
@@ -38,7 +39,6 @@ const { token } = await fetch(`${origin}/admin/tokens`, {
 }).then((response) => response.json());
 const client = await connect(`${origin}/mcp`, token);
 
-const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 50 });
 const untilRefusing = () => eventually(async () => expect((await fetch(`${origin}/healthz`)).status).toBe(503));
 
 /** Starts a write that the upstream answers only when `finish` is called. */

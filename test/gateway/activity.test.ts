@@ -1,6 +1,7 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { dayRange, formatTime } from "../../src/base/time-zone.ts";
 import { integer, object, operation, parameter, string } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { auditRecords, decide, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -55,7 +56,6 @@ const person = (user) => signedIn(Object.assign(login, { user }) && gateway.url(
 const [alice, carol, owner] = [await person("alice"), await person("carol"), await ownerBrowser(gateway)];
 await alice.call("set_current_tenant", { tenant_id: 1 });
 const today = () => formatTime(Date.now(), config.timeZone).slice(0, 10);
-const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 250 });
 
 async function search(query, browser = owner) {
   const page = await browser.open(`${gateway.origin}/activity?${new URLSearchParams(query)}`);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, expect, test } from "vitest";
 import { connect } from "../support/client.ts";
 import { integer, list, object, operation, string } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { auditRecords, decide, newBrowser, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -114,7 +115,13 @@ test("an accepted elicitation is no approval", async () => {
 });
 
 test("a rejection reaches the agent with its reason, and an old draft expires", async () => {
-  const [rejected, old] = [await draft(), await approved("brief")];
+  const rejected = await draft();
+  // On a slow machine, a draft can expire before it is approved.
+  const old = await eventually(async () => {
+    const brief = await draft("brief");
+    expect(textOf(await decide(owner, brief))).toContain("Approved");
+    return brief;
+  });
   await decide(owner, rejected, "reject", { reason: "Wrong month" });
   expect((await commit(rejected)).error).toMatchObject({
     type: "approval_rejected",
@@ -122,7 +129,8 @@ test("a rejection reaches the agent with its reason, and an old draft expires", 
   });
   await sleep(1000);
   expect([typeOf(await commit(old)), writes()]).toEqual(["approval_expired", []]);
-  expect((await client.call("drafts")).data.slice(0, 2).map(({ state }) => state)).toEqual(["expired", "rejected"]);
+  const listed = (await client.call("drafts")).data.map(({ state }) => state);
+  expect([listed[0], listed.find((state) => state !== "expired")]).toEqual(["expired", "rejected"]);
 });
 
 test("nobody else can see, approve or commit a draft", async () => {

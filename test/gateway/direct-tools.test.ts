@@ -1,6 +1,7 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { answerToolUses } from "../../src/client/direct-tools.ts";
 import { operation } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { auditRecords } from "../support/people.ts";
 import { openApi } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
@@ -25,7 +26,7 @@ test("every tool_use is answered in order and recorded, and the assistant's cont
     { tool_use_id: "toolu_2", is_error: true },
   ]);
   const recorded = async () => (await auditRecords(gateway, { event: "tool_call" })).map(({ toolUseId }) => toolUseId);
-  await vi.waitFor(async () => expect((await recorded()).sort()).toEqual(["toolu_1", "toolu_2"]), 10_000);
+  await eventually(async () => expect((await recorded()).sort()).toEqual(["toolu_1", "toolu_2"]));
 });
 
 test("a message without a tool_use says so", async () => {

@@ -48,7 +48,7 @@ const outcomes = async (client) =>
 test("20 calls on an expired token cause one refresh and no failure", async () => {
   books.lifetime = 1;
   const client = await newPerson();
-  books.lifetime = 3600;
+  Object.assign(books, { lifetime: 3600, refreshes: 0 });
   await sleep(1100);
   expect(await outcomes(client)).toEqual(Array(20).fill("ok"));
   expect(books.refreshes).toBe(1);

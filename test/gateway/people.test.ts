@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { connect } from "../support/client.ts";
+import { eventually } from "../support/eventually.ts";
 import { auditRecords, decide, newBrowser, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { serveTeam } from "../support/team.ts";
 
@@ -83,7 +84,7 @@ test("the alarm brings a new role to everyone whom its line names", async () => 
   // A restart drops what was queued only in memory, and what the isolate has cached.
   await gateway.restart();
   for (const token of tokens)
-    await expect.poll(async () => reads(await connect(gateway.url(), token)), { timeout: 60_000 }).toBe(true);
+    await eventually(async () => expect(await reads(await connect(gateway.url(), token))).toBe(true));
   await admin("/people/remove", { line: "service:*" });
 });
 
@@ -95,13 +96,10 @@ test("a pause holds back drafts and direct writes of its service, and resuming l
   expect([await reads(cy), (await post(pager, "pager", "/pings")).outcome]).toEqual([true, "ok"]);
   await admin("/pause", {});
   expect((await post(pager, "pager")).error.type).toBe("forbidden");
-  await vi.waitFor(
-    async () => {
-      const page = textOf(await (await ownerBrowser(gateway)).open(`${gateway.origin}/activity?only=errors`));
-      expect(page).toMatch(/Refused Writes were paused.*Approved, not sent Writes were paused/s);
-    },
-    { timeout: 5000, interval: 400 },
-  );
+  await eventually(async () => {
+    const page = textOf(await (await ownerBrowser(gateway)).open(`${gateway.origin}/activity?only=errors`));
+    expect(page).toMatch(/Refused Writes were paused.*Approved, not sent Writes were paused/s);
+  }, 400);
   await expect(admin("/resume", { service: "notes" })).rejects.toThrow(/Every service is paused/);
   expect([await admin("/resume", {}), writes]).toEqual([{ paused: [] }, ["/pings"]]);
   expect([(await commit()).outcome, writes]).toEqual(["ok", ["/pings", "/notes"]]);
@@ -205,9 +203,8 @@ test("deleting one's data removes the address, and the owner's also ends service
 
   const [robot, bob] = [{ token: await gateway.token() }, await join("bob")];
   await erase(await ownerBrowser(gateway));
-  await vi.waitFor(
-    async () => expect((await admin("/users")).users.filter(({ name }) => /^(worker|agent)/.test(name))).toEqual([]),
-    5000,
+  await eventually(async () =>
+    expect((await admin("/users")).users.filter(({ name }) => /^(worker|agent)/.test(name))).toEqual([]),
   );
   expect([await isAccepted(robot), await isAccepted(bob)]).toEqual([false, true]);
 });

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { beforeEach, describe, expect, test, vi } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { PLAN_EXAMPLE } from "../../src/discovery/skill/scripts.ts";
 import { connect } from "../support/client.ts";
 import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { adminJson, auditRecords, decide, ownerBrowser, textOf } from "../support/people.ts";
 import { openApi } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
@@ -302,7 +303,7 @@ describe("a plan", () => {
   test("is announced with its link and none of its values", async () => {
     const plan = await run(bookMany(2), {}, "a private note");
     const notices = () => chat.requests.map(({ text }) => text).filter((text) => text.includes(plan.error.approval.id));
-    await vi.waitFor(() => expect(notices()).toHaveLength(1), 10_000);
+    await eventually(() => expect(notices()).toHaveLength(1));
     expect(JSON.parse(notices()[0]).text).toBe(
       `A plan of 2 writes by agent waits for approval: ${plan.error.approval.url}`,
     );
@@ -498,11 +499,14 @@ describe("a draft", () => {
 
   test("that is rejected during a wait with no id is reported, and so are a plan's warnings", async () => {
     const client = await gateway.client({ user: "waiter", tenant: "1" });
-    const refused = await draft("refused", { client });
-    const waiting = client.call("commit", { wait: true });
-    await sleep(200);
-    await decide(owner, refused, "reject");
-    expect((await waiting).data.failed).toEqual([{ id: refused.error.approval.id, type: "approval_rejected" }]);
+    // Nothing shows that the wait has begun, so this starts over if the rejection came first.
+    await eventually(async () => {
+      const refused = await draft(crypto.randomUUID(), { client });
+      const waiting = client.call("commit", { wait: true });
+      await sleep(200);
+      await decide(owner, refused, "reject");
+      expect((await waiting).data.failed).toEqual([{ id: refused.error.approval.id, type: "approval_rejected" }]);
+    });
 
     const book = (amount, service) =>
       `await api.post("/orders", { service: "${service}", body: { store: 1, amount: ${amount} } })`;
@@ -520,7 +524,7 @@ describe("a draft", () => {
     await draft("burst 2", { client });
     // Notices are posted in order, so the plan's shows that no other is still to come.
     const { id } = (await run("await book(1);")).error.approval;
-    await vi.waitFor(() => expect(chat.requests.at(-1).text).toContain(id), 10_000);
+    await eventually(() => expect(chat.requests.at(-1).text).toContain(id));
     const texts = chat.requests.map(({ text }) => JSON.parse(text).text).filter((text) => text.includes("channel"));
     expect(texts).toEqual([expect.stringContaining(`＜!channel＞ waits for approval: ${first.error.approval.url}`)]);
   });

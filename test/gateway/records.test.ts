@@ -1,5 +1,6 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { integer, object, operation, string } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { auditRecords, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -25,7 +26,6 @@ const config = {
 };
 const gateway = await serve({ config, files: { "api.json": openApi(upstream.origin, paths) } });
 const client = await gateway.client({ user: "=SUM(1)", tenant: "a" });
-const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 200 });
 
 async function exported(...args) {
   const { code, stdout, stderr } = await gateway.project.monban(["audit", "--url", gateway.origin, ...args]);
@@ -117,7 +117,13 @@ test("an export of more than one page has every record once", async () => {
 });
 
 test("records past their retention are deleted", async () => {
+  const amounts = async () =>
+    (await auditRecords(gateway, { event: "write_sending" })).map(({ fields }) => fields?.["body.amount"]);
+  expect(await amounts()).toContain("5");
   await gateway.restart({ config: { ...config, audit: { retention: "1s" } } });
-  await client.call("api_put", { path: "/deals/1", body: { amount: 6 } });
-  expect(await auditRecords(gateway, { event: "write_sending" })).toMatchObject([{ fields: { "body.amount": "6" } }]);
+  // On a slow machine, the new record can be past its retention too before it is read.
+  await eventually(async () => {
+    await client.call("api_put", { path: "/deals/1", body: { amount: 6 } });
+    expect([...new Set(await amounts())]).toEqual(["6"]);
+  });
 });

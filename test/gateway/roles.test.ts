@@ -1,5 +1,6 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { integer, list, object, operation, query, string } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { auditRecords, decide, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
@@ -84,9 +85,8 @@ test("a stored result is not for the same author's token of another role", async
 test("a refusal of a per-operation tool is recorded with its operation", async () => {
   await (await gateway.client({ server: "each", roles: ["elsewhere"] })).call("stock");
   const recorded = () => auditRecords(gateway, { tool: "stock" });
-  await vi.waitFor(
-    async () => expect(await recorded()).toMatchObject([{ operation: "GET /stock", decision: "refused" }]),
-    10_000,
+  await eventually(async () =>
+    expect(await recorded()).toMatchObject([{ operation: "GET /stock", decision: "refused" }]),
   );
 });
 

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { scriptBindingWarnings } from "../../src/cli/script-binding.ts";
 import { compile } from "../../src/compile/compile.ts";
 import { SCRIPT_EXAMPLES } from "../../src/discovery/skill/scripts.ts";
 import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { ADMIN_KEY, openApi, ROOT } from "../support/project.ts";
 import { project, serve, upstreamServer } from "../support/suite.ts";
 
@@ -164,7 +165,7 @@ test("a list that no tenant confines is not labelled with one", async () => {
 });
 
 test("a script waits for its service's pacing", async () => {
-  const times = [];
+  const [start, times] = [Date.now(), []];
   upstream.answer = (request) => {
     if (request.url.pathname === "/slow") times.push(Date.now());
     return shop(request);
@@ -173,7 +174,7 @@ test("a script waits for its service's pacing", async () => {
     `await Promise.all([1, 2, 3].map((n) => api.get("/slow", { query: { n } }))); return 1;`,
   );
   expect([outcome, warnings, times.length]).toEqual(["ok", undefined, 3]);
-  expect(times[2] - times[0]).toBeGreaterThan(700);
+  expect(times[2] - start).toBeGreaterThan(950);
 });
 
 test("a connection that may only read can download its CSV file", async () => {
@@ -293,7 +294,7 @@ test("a script may make 1,000 requests, and no invocation makes more than 50", a
   expect((await run(code)).error).toMatchObject({ type: "too_large", message: expect.stringContaining("1000") });
   expect(asked().length).toBeGreaterThan(995);
   expect(asked().length).toBeLessThanOrEqual(1000);
-  await vi.waitFor(() => {
+  await eventually(() => {
     const lines = gateway.output().slice(logStart).split("\n");
     const batches = lines.filter((line) => line.includes("script_batch")).map((line) => JSON.parse(line).upstream);
     expect(batches.flat().filter(({ route }) => route === "GET /orders/{id}")).toHaveLength(asked().length);

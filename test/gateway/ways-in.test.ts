@@ -267,7 +267,7 @@ describe.each(callers)("a $effect under the restriction $name", (caller) => {
 test("each download, look-up and decision has its own audit record", async () => {
   const recordsOf = (filter) => auditRecords(gateway, { server: "write0", ...filter });
   await expect
-    .poll(() => recordsOf({ tool: "download" }), { timeout: 10_000 })
+    .poll(() => recordsOf({ tool: "download" }))
     .toMatchObject([{ operation: "PUT /reports/{id}", outcome: "ok" }]);
   expect(await recordsOf({ event: "look_up" })).toContainEqual(
     expect.objectContaining({ operation: "GET /reports/{id}", purpose: "comparison" }),

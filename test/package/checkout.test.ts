@@ -21,13 +21,11 @@ test("npm start shows a whole answer and a waiting plan, keeps serving, and leav
   child.kill("SIGINT");
   await once(child, "exit");
   await expect
-    .poll(
-      () =>
-        fetch(url).then(
-          () => "open",
-          () => "closed",
-        ),
-      { timeout: 10_000 },
+    .poll(() =>
+      fetch(url).then(
+        () => "open",
+        () => "closed",
+      ),
     )
     .toBe("closed");
 });

@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { connect, toolCaller } from "../support/client.ts";
 import { operation } from "../support/document.ts";
+import { eventually } from "../support/eventually.ts";
 import { startProcess } from "../support/gateway.ts";
 import { answerAsModel } from "../support/messages-api.ts";
 import { OWN_SECRETS, openApi, ROOT } from "../support/project.ts";
@@ -83,16 +84,13 @@ test("stdio serves a local client", async () => {
 test("wrangler dev serves it, and rebuilds when a document or the configuration changes", async () => {
   const dev = ["node_modules/.bin/wrangler", "dev", "--port", "0", "--inspector-port", "0"];
   const { url, token } = await start(dev, /Ready on http:\/\/localhost:(\d+)/);
-  const eventually = (tool, path) =>
-    vi.waitFor(async () => expect((await (await connect(url, token)).call(tool, { path })).outcome).toBe("ok"), {
-      timeout: 40_000,
-      interval: 500,
-    });
-  await eventually("api_get", "/items");
+  const untilServed = (tool, path) =>
+    eventually(async () => expect((await (await connect(url, token)).call(tool, { path })).outcome).toBe("ok"), 500);
+  await untilServed("api_get", "/items");
   const script = await (await connect(url, token)).call("run", { code: "return api.all('/items');" });
   expect(script.data).toEqual(["bolt"]);
   user.write({ "api.json": documentOf("/items", "/more") });
-  await eventually("api_get", "/more");
+  await untilServed("api_get", "/more");
   user.write({ "monban.yaml": `${readFileSync(user.configFile, "utf8")}    prefix: shop\n` });
-  await eventually("shop_api_get", "/more");
+  await untilServed("shop_api_get", "/more");
 });
