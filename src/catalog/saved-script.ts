@@ -28,6 +28,3 @@ export function onlyService({ routes }: SavedScript): string | undefined {
   const [first, ...others] = Object.keys(routes);
   return others.length === 0 ? first : undefined;
 }
-
-/** Part of every warning about a failed call that a script caught. `monban run` sets its exit code by it. */
-export const CAUGHT_FAILURE = "and the script went on";

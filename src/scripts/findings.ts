@@ -1,6 +1,5 @@
 import type { Failure } from "../base/failure.ts";
 import type { Source } from "../call/shape/source.ts";
-import { CAUGHT_FAILURE } from "../catalog/saved-script.ts";
 import type { Tenant } from "../policy/call.ts";
 import { FieldReads } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
@@ -77,7 +76,8 @@ export class Findings {
   /** `scriptEnded` is false if the script failed. Unfinished lists are then expected, and get no warning. */
   warnings(scriptEnded: boolean): string[] {
     const caught = [...this.failedCalls.values()].map(
-      ({ failure, description }) => `${description} failed (${failure.type}), ${CAUGHT_FAILURE}: ${failure.message}`,
+      ({ failure, description }) =>
+        `${description} failed (${failure.type}), and the script went on: ${failure.message}`,
     );
     return [
       ...(scriptEnded ? summarize(this.unfinished.values(), "unfinished reads") : []),

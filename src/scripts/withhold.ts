@@ -1,7 +1,6 @@
 // The caller of a saved script may have no right to what the script reads, so they get only its return value. Logs, and
 // the text of most errors and warnings, can quote a reply: a path with an id in it, a field's name, a refused value.
 import { Failure, type FailureType } from "../base/failure.ts";
-import { CAUGHT_FAILURE } from "../catalog/saved-script.ts";
 import type { Findings } from "./findings.ts";
 
 const TELL_THE_OWNER = "The details are withheld. If the inputs are right, tell the gateway's owner.";
@@ -41,7 +40,8 @@ export function withheldWarnings(findings: Findings): string[] {
   const types = [...new Set(findings.failedCalls.values().map(({ failure }) => failure.type))];
   return [
     findings.unfinished.size > 0 && "The script did not read all of its data, so the result may lack rows.",
-    types.length > 0 && `Some calls failed (${types.join(", ")}), ${CAUGHT_FAILURE}. The result may lack their data.`,
+    types.length > 0 &&
+      `Some calls failed (${types.join(", ")}), and the script went on. The result may lack their data.`,
     findings.fields.hints().length > 0 &&
       "The script read a field that the replies do not have, so the result may be wrong. Tell the gateway's owner.",
     findings.hasNotices && "The script's calls gave warnings, which are withheld. The gateway's owner can see them.",

@@ -211,6 +211,17 @@ describe("monban run", () => {
     expect([code, JSON.parse(stdout).data]).toEqual([3, 1]);
   });
 
+  test("fails on a misspelt field, and still prints the result", async () => {
+    const MONBAN_TOKEN = await gateway.token({ user: "monthly", tenant: "1" });
+    const code = `return (await api.all("/orders", { service: "shop", query: { status: "open" } })).filter((row) => row.amout > 0).length;`;
+    const result = await project({ "a.js": code }).monban(["run", "a.js", "--url", gateway.origin], { MONBAN_TOKEN });
+    expect([result.code, JSON.parse(result.stdout).data, result.stderr], result.stdout).toEqual([
+      3,
+      0,
+      expect.stringContaining("amout"),
+    ]);
+  });
+
   test("follows next, with progress, and fails on a partial result", async () => {
     const answers = [
       {

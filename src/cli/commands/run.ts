@@ -4,7 +4,6 @@ import { parseJson } from "../../base/json.ts";
 import { closest } from "../../base/nearest.ts";
 import { UserError } from "../../base/user-error.ts";
 import type { Schema } from "../../catalog/operation.ts";
-import { CAUGHT_FAILURE } from "../../catalog/saved-script.ts";
 import type { Connection } from "../../client/connection.ts";
 import { parseScript } from "../../compile/scripts/parse.ts";
 import { compileProject } from "../build-project.ts";
@@ -16,7 +15,7 @@ import { argumentsForFile, type InputTexts, scriptToolIn, typedInputs } from "..
 import { type ServerOptions, TOKEN_HELP, withServer } from "../server-connection.ts";
 
 const EXIT_FAILED = 1;
-const EXIT_NOT_WHOLE = 3;
+const EXIT_IN_DOUBT = 3;
 // Tells a file's path from a tool's name, which has no dot or slash.
 const LOOKS_LIKE_FILE = /[./\\]/;
 
@@ -84,9 +83,10 @@ async function finish({ url }: Connection, { outcome, data, warnings = [], error
     process.exitCode = EXIT_FAILED;
     return;
   }
-  if (outcome === "partial" || warnings.some((warning) => warning.includes(CAUGHT_FAILURE))) {
-    console.error("The result is not whole.");
-    process.exitCode = EXIT_NOT_WHOLE;
+  // Nobody reads the output of a scheduled job that succeeds, so any warning must show in the exit code.
+  if (outcome === "partial" || warnings.length > 0) {
+    console.error(outcome === "partial" ? "The result is not whole." : "Check the warnings before you use the result.");
+    process.exitCode = EXIT_IN_DOUBT;
   }
   if (options.save === undefined) return;
   const paths = await saveFiles(data, new URL(url).origin, options.save);
@@ -106,7 +106,7 @@ export const command = new Command("run")
   .option("--write", "allow the script to make a plan (default: it may only read)")
   .addHelpText(
     "after",
-    `${TOKEN_HELP}\nExit codes: 0 whole, 1 error, 2 wrong usage, 3 partial or a call failed.\n${example("monban run sales.js --input month=2026-04 --save reports")}`,
+    `${TOKEN_HELP}\nExit codes: 0 no warning, 1 error, 2 wrong usage, 3 partial or a warning.\n${example("monban run sales.js --input month=2026-04 --save reports")}`,
   )
   .action(async (given: string, options: RunOptions) => {
     const { input = {}, url, config } = options;
