@@ -15,16 +15,17 @@ export interface Download {
   mediaType: string;
 }
 
-/** A script's CSV file, or a file that a write returned. The caller must still be allowed to make that write. */
-async function openStoredFile(step: Step, { stored, write, fromScript }: StoredFileTarget): Promise<Download> {
+/** A script's CSV file, or a file that a call returned. The caller must still be allowed to make that call. */
+async function openStoredFile(step: Step, { stored, read, write, fromScript }: StoredFileTarget): Promise<Download> {
   const { gateway, caller } = step;
+  const made = read ?? write;
   Object.assign(step.record, {
-    service: write?.service,
-    operation: write?.operation,
-    tenant: write?.tenant?.id.toString(),
+    service: made?.service,
+    operation: made?.operation,
+    tenant: made?.tenant?.id.toString(),
   });
-  const decision = write
-    ? await decideStoredWrite(step, { ...write, connectionId: caller.connectionId, loadRequest: () => write.request })
+  const decision = made
+    ? await decideStoredWrite(step, { ...made, connectionId: caller.connectionId, loadRequest: () => made.request })
     : decide(step, { effect: fromScript ? "read" : "write" });
   if (!decision.allowed) throw new Failure(refusalType(decision), `The file is withheld: ${decision.reason}.`);
   const info = await userState(gateway.env, caller.userId).files.info(stored);

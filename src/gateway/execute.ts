@@ -17,7 +17,7 @@ import { checkedTenant } from "../call/tenant/checked.ts";
 import type { AdmittedCall, Call, CallRequest } from "../policy/call.ts";
 import { needsApproval, operationAction } from "../policy/decide.ts";
 import { type Failed, failed, type NeedsApproval, type WriteDone } from "./outcome.ts";
-import { type ReadDone, type ReadRange, read } from "./read.ts";
+import { type ReadDone, type ReadRange, readWithLinks } from "./read.ts";
 import { write } from "./write.ts";
 
 export type Outcome = ReadDone | WriteDone | NeedsApproval | Failed;
@@ -62,7 +62,7 @@ export async function execute(step: Step, request: CallRequest, options: Execute
     describeWrite(step, call);
 
     // 5. A read is sent at once.
-    if (call.route.effect === "read") return await read(step, call, await options.range?.(call));
+    if (call.route.effect === "read") return await readWithLinks(step, call, await options.range?.(call));
 
     // 6. A write waits for a person, and comes back through the gate when it is committed (commit/).
     if (needsApproval(step, call)) return { status: "needs_approval", ...(await draftWrite(step, call)) };

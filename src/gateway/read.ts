@@ -1,6 +1,6 @@
 import type { Step } from "../audit/invocation.ts";
 import { isBlank } from "../base/expression.ts";
-import { deliverFile } from "../call/files/deliver.ts";
+import { deliverFile, linkToLargeFiles } from "../call/files/deliver.ts";
 import { fetchPages, type Pages } from "../call/paging/fetch-pages.ts";
 import type { Position } from "../call/paging/position.ts";
 import { replyDetails } from "../call/shape/reply-details.ts";
@@ -48,4 +48,11 @@ export async function read(step: Step, call: AdmittedCall, range?: ReadRange): P
     source: { ...sourceOf(call, first.reply, pages.data), ...(await replyDetails(step, call, first, pages.pageCount)) },
     blocks: narrow ? (isBlank(data) ? undefined : file?.blocks) : (file?.blocks ?? pages.blocks),
   };
+}
+
+/** A read for a tool's result. A script has no use for an MCP tool's files, so `read` alone stores none. */
+export async function readWithLinks(step: Step, call: AdmittedCall, range?: ReadRange): Promise<ReadDone> {
+  const done = await read(step, call, range);
+  const files = await linkToLargeFiles(step, call, done.pages.largeFiles);
+  return files && done.source ? { ...done, source: { ...done.source, files } } : done;
 }

@@ -3,7 +3,7 @@ import { recordSending } from "../audit/record.ts";
 import { checkWrite, WritesPaused } from "../auth/team/check-write.ts";
 import { Failure } from "../base/failure.ts";
 import { logError } from "../base/log.ts";
-import { deliverFile } from "../call/files/deliver.ts";
+import { deliverFile, linkToLargeFiles } from "../call/files/deliver.ts";
 import { writeErrorWarnings } from "../call/paging/reported-error.ts";
 import { replyDetails } from "../call/shape/reply-details.ts";
 import { sourceOf } from "../call/shape/source.ts";
@@ -45,6 +45,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
     step.record.recordId = writtenRecordId(call, answer, outcome.data);
     outcome.blocks = call.request.narrow ? undefined : (file?.blocks ?? answer.blocks);
     Object.assign(outcome.source, await replyDetails(step, call, answer));
+    outcome.source.files = await linkToLargeFiles(step, call, answer.largeFiles);
   } catch (error) {
     if (!(error instanceof Failure)) logError(error, { correlationId: step.invocation.correlationId });
     const cause = error instanceof Failure ? ` ${error.message}` : "";

@@ -13,6 +13,7 @@ import { routeKey } from "../catalog/format.ts";
 import type { Shape } from "../catalog/operation.ts";
 import { read } from "../gateway/read.ts";
 import type { AdmittedCall } from "../policy/call.ts";
+import type { Answer } from "../upstream/answer.ts";
 import { admitScriptCall, scriptServices } from "./admit.ts";
 import { scriptError } from "./arguments.ts";
 import { collectFields } from "./fields.ts";
@@ -40,14 +41,25 @@ function operationName({ server }: Step, { service, route }: AdmittedCall): stri
   return server.services.length > 1 ? `${routeKey(route)} of ${service.name}` : routeKey(route);
 }
 
+/** A script gets only a reply's data. A note beside it may say that rows are missing, so it is passed on to the agent. */
+function unseenWarnings({ route }: AdmittedCall, answers: Pick<Answer, "blocks" | "largeFiles">[]): string[] {
+  const blocks = answers.flatMap(({ blocks }) => blocks ?? []);
+  const notes = blocks.flatMap((block) => (block.type === "text" ? [block.text] : []));
+  const hasFiles = blocks.length > notes.length || answers.some(({ largeFiles }) => largeFiles);
+  return [
+    ...notes.map((note) => `Beside its data, ${routeKey(route)} said: ${JSON.stringify(note)}`),
+    ...(hasFiles ? [`A script does not get a reply's files. Call ${routeKey(route)} directly for them.`] : []),
+  ];
+}
+
 async function readOne(step: Step, call: AdmittedCall, task: RequestTask, script: ScriptContext): Promise<TaskReply> {
   const { data, blocks, warnings, tenant, source, pages } = await read(step, call);
   step.record.outcome = pages.shortfall ? "partial" : "ok";
-  const fileWarning = `A script gets only the description of a file. Call ${routeKey(call.route)} directly for its content.`;
+  const unseen = unseenWarnings(call, [{ blocks, largeFiles: pages.largeFiles }]);
   return {
     ...forGuest(data, call.operation.reply, script),
     label: `the reply of ${operationName(step, call)}`,
-    warnings: [...warnings, ...(blocks ? [fileWarning] : loneRowWarnings(pages))],
+    warnings: [...warnings, ...unseen, ...loneRowWarnings(pages)],
     incomplete: pages.shortfall && `${pages.shortfall}${pages.next ? " api.all reads every page." : ""}`,
     followed: followList(call, pages, task.open ?? []),
     tenant,
@@ -58,7 +70,7 @@ async function readOne(step: Step, call: AdmittedCall, task: RequestTask, script
 async function readPages(step: Step, call: AdmittedCall, task: PageTask, script: ScriptContext): Promise<TaskReply> {
   if (call.route.effect !== "read") throw scriptError(`${routeKey(call.route)} is a write, and not a list to read.`);
   const limits = { requests: task.maxRequests, bytes: MAX_LIST_BYTES };
-  const { rows, state, failure, warnings, first } = await readList(step, call, task.state, limits);
+  const { rows, state, failure, warnings, first, answers = [] } = await readList(step, call, task.state, limits);
   step.record.upstreamRequestId = first?.requestId;
   // The rows before a throttled page are kept, and the list goes on from there after the wait.
   if (failure && (failure.type !== "rate_limited" || rows.length === 0)) throw failure;
@@ -68,7 +80,7 @@ async function readPages(step: Step, call: AdmittedCall, task: PageTask, script:
   return {
     ...forGuest(rows, rowShape, script),
     label: `the rows of ${operationName(step, call)}`,
-    warnings: [...call.warnings, ...warnings],
+    warnings: [...call.warnings, ...warnings, ...unseenWarnings(call, answers)],
     tenant: checkedTenant(step, call),
     source: first && sourceOf(call, first.reply, first.data),
     listState: state.end?.proof ? undefined : state,

@@ -6,3 +6,10 @@ export type Block =
   | { type: "image" | "audio"; data: string; mimeType: string }
   | ({ type: "resource_link"; name: string; description?: string } & Resource)
   | { type: "resource"; resource: (Resource & { blob: string }) | (Resource & { text: string }) };
+
+/** A file in an MCP tool's result that is too large to be a block, and is offered by a link. */
+export interface LargeFile {
+  name: string;
+  mediaType: string;
+  bytes: Uint8Array;
+}

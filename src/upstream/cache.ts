@@ -77,7 +77,7 @@ export async function throughCache(
     expiresAt: Date.now() + cacheSeconds(call) * 1000,
   };
   // An MCP tool's content blocks, and what the gateway says about its call, are not part of `bytes`.
-  const hasMore = call.operation.mcp && (answer.blocks || answer.omitted || answer.warnings.length > 0);
+  const hasMore = call.operation.mcp && (answer.blocks || answer.largeFiles || answer.omitted || answer.warnings[0]);
   await finishFetch(incomplete || status === 202 || answer.hadSecret || hasMore ? undefined : stored).catch(logError);
   return answer;
 }

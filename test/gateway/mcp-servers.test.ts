@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { McpServer as LegacyServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { EmptyResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { inputRequired, McpServer } from "@modelcontextprotocol/server";
@@ -22,6 +22,10 @@ const IMAGE = { type: "image", data: "iVBORw0KGgo=", mimeType: "image/png" };
 const text = (value) => ({
   content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value) }],
 });
+
+const textBlocks = (value) => text(value).content;
+/** What the Python SDK makes of a tool that returns JSON as a string. */
+const wrapped = (value) => ({ ...text(value), structuredContent: { result: JSON.stringify(value) } });
 
 /** Both generations of the SDK take these. */
 function withSharedTools(server, label) {
@@ -113,7 +117,7 @@ const linked = {
 };
 
 const atPlain = { mcp: `${plain.origin}/mcp/?set=all`, retries: 0, writes: "allow" };
-const gateway = await serve({
+const project = {
   secrets: { KEY, CLIENT_SECRET: "a-client-secret" },
   files: {
     "monban.lock": { version: 2, documents: {}, mcpServers: { linked, manual: linked } },
@@ -156,7 +160,8 @@ const gateway = await serve({
     },
     servers: { default: {}, desk: { services: ["old", "new", "plain", "billing"], tools: "operations" } },
   },
-});
+};
+const gateway = await serve(project);
 const [agent, desk, owner] = await Promise.all([
   gateway.client(),
   gateway.client({ server: "desk" }),
@@ -302,6 +307,9 @@ describe("sessions", () => {
   });
 });
 
+/** The links to the large files of a read and of a write. */
+const links = [];
+
 describe("results", () => {
   const error = (code, message = "No") => ({ error: { code, message } });
   test.each([
@@ -327,6 +335,8 @@ describe("results", () => {
     [text("[INFO] done"), "[INFO] done"],
     [text("<html>a page</html>"), "<html>a page</html>"],
     [{ content: [...text({ id: 1 }).content, ...text({ id: 2 }).content] }, [{ id: 1 }, { id: 2 }]],
+    [wrapped({ items: [{ id: 1 }], nextCursor: null }), { items: [{ id: 1 }], nextCursor: null }],
+    [wrapped(12), { result: "12" }],
     [text(`The key is ${KEY}`), "The key is [redacted]"],
   ])("give their text as data: %j", async (result, data) => {
     answerCalls({ result });
@@ -340,18 +350,27 @@ describe("results", () => {
       "a sign of more beside an empty text",
       { content: [...text("").content, ...text({ items: [{ id: 1 }], nextCursor: "b" }).content] },
     ],
-    ["a file over the limit", { content: [{ ...IMAGE, data: "A".repeat(2000) }] }],
+    ["a sign of more in wrapped JSON", wrapped({ items: [{ id: 1 }], nextCursor: "b" })],
+    ["a sign of more in _meta", { ...text([{ id: 1 }]), _meta: { "crm/nextCursor": "b" } }],
+    ["a sign of more in a block of its own", { content: [[{ id: 1 }], { has_more: true }].flatMap(textBlocks) }],
+    ["a sign of more beside structured content", { ...text({ nextCursor: "b" }), structuredContent: { items: [] } }],
+    ["a large file that holds the credential", { content: [{ ...IMAGE, data: btoa(`${"a".repeat(2000)}${KEY}`) }] }],
+    [
+      "the credential in base64 with line breaks",
+      { content: [{ ...IMAGE, data: btoa(KEY).replace(/.{8}/g, "$&\n") }] },
+    ],
     ["a file that holds the credential", { content: [{ ...IMAGE, data: btoa(`a ${KEY}`) }] }],
     ["a malformed block", { content: [{ type: "image" }] }],
   ])("with %s are partial", async (_, result) => {
     answerCalls({ result });
-    expect(await post("plain", "read")).toMatchObject({ outcome: "partial", blocks: [] });
+    const { outcome, blocks, source } = await post("plain", "read");
+    expect([outcome, blocks.filter(({ type }) => type !== "text"), source.files]).toEqual(["partial", [], undefined]);
   });
 
   const rows = [{ id: 1 }, { id: 2 }];
   test.each([
     ["copies of the data", { result: rows }, [{ result: rows }, rows, ...rows], { result: rows }, [], 0],
-    ["every note", { rows }, ["Found:", { truncated: true }], { rows }, ["Found:", '{"truncated":true}'], 0],
+    ["every note", { rows }, ["Found:", { cached: true }], { rows }, ["Found:", '{"cached":true}'], 0],
     ["a long text", { rows }, ["a".repeat(1001)], { rows }, [], 1],
     ["a sentence beside JSON", undefined, ["Found:", { rows }], { rows }, ["Found:"], 0],
   ])("lose no text unsaid: %s", async (_, structuredContent, texts, data, notes, warnings) => {
@@ -364,11 +383,38 @@ describe("results", () => {
     ]);
   });
 
-  test("that say they are partial are no whole list to a script", async () => {
-    answerCalls({ result: text({ outcome: "partial", data: [{ id: 1 }] }) });
-    const code = `return api.all("/tools/read", { service: "plain", method: "POST" })`;
-    expect((await agent.call("run", { code })).error?.type).toBe("upstream_failure");
+  test.each(["read", "write"])("of a %s offer large files by link", async (tool) => {
+    const [picture, table] = [randomBytes(1500), "名,額\n".repeat(200)];
+    const file = { type: "resource", resource: { uri: "crm:///out/%E5%A3%B2%E4%B8%8A.csv?v=1", text: table } };
+    answerCalls({ result: { content: [{ ...IMAGE, data: picture.toString("base64") }, IMAGE, file] } });
+    const { outcome, warnings, blocks, source } = await post("plain", tool);
+    expect([outcome, warnings, blocks]).toEqual(["ok", undefined, [IMAGE]]);
+    expect(source.files).toMatchObject([
+      { name: "image.png", mediaType: "image/png", size: 1500 },
+      { name: "売上.csv", mediaType: "text/plain", size: 1600 },
+    ]);
+    const saved = await Promise.all(source.files.map(async ({ url }) => (await fetch(url)).arrayBuffer()));
+    expect(saved.map((bytes) => Buffer.from(bytes))).toEqual([picture, Buffer.from(table)]);
+    expect(toolCallsOf(plain)).toHaveLength(1);
+    links.push(source.files[0].url);
   });
+
+  test("pass their notes on to the result of a script", async () => {
+    answerCalls({ result: { content: ["Only the first 2 are shown.", { rows }].flatMap(textBlocks) } });
+    for (const call of [`post("/tools/read", {`, `all("/tools/read", { method: "POST",`]) {
+      const { warnings } = await agent.call("run", { code: `return api.${call} service: "plain" })` });
+      expect(warnings).toEqual([expect.stringContaining("Only the first 2")]);
+    }
+  });
+
+  test.each([text({ outcome: "partial", data: [{ id: 1 }] }), { ...text([{ id: 1 }]), nextCursor: "b" }])(
+    "that say they are partial are no whole list to a script: %j",
+    async (result) => {
+      answerCalls({ result });
+      const code = `return api.all("/tools/read", { service: "plain", method: "POST" })`;
+      expect((await agent.call("run", { code })).error?.type).toBe("upstream_failure");
+    },
+  );
 
   test("of an approved write keep their images", async () => {
     answerCalls({ result: { content: [IMAGE] } });
@@ -459,4 +505,10 @@ test("a client that was registered by hand links an account without registering"
   await owner.submit(await owner.open((await post("manual", "read")).error.url));
   expect((await post("manual", "read")).outcome).toBe("ok");
   expect(accounts.requests.map(({ url }) => url.pathname)).toEqual(["/authorize", "/token"]);
+});
+
+test("a tool's large file is withheld once its caller may no longer call the tool", async () => {
+  const servers = { default: { services: ["billing"] } };
+  await gateway.restart({ config: { ...project.config, servers } });
+  expect(await Promise.all(links.map(async (url) => (await fetch(url)).status))).toEqual([403, 403]);
 });

@@ -6,9 +6,10 @@ import type { Call } from "../../policy/call.ts";
 import { tenancyOfCall } from "../../policy/tenants.ts";
 import { userState } from "../../state/env.ts";
 import type { Answer } from "../../upstream/answer.ts";
-import type { Block } from "../../upstream/block.ts";
+import type { Block, LargeFile } from "../../upstream/block.ts";
 import { dispositionOf } from "../../upstream/decode/headers.ts";
 import { redact } from "../../upstream/decode/secrets.ts";
+import { isMediaType } from "../../upstream/files/reference.ts";
 import { sizeOf } from "../shape/cut.ts";
 import { createLink, newHandle } from "./links.ts";
 
@@ -24,42 +25,52 @@ export interface FileDescription {
   expiresAt?: string;
 }
 
-function nameOf({ reply, secrets }: Answer): string {
+function safeName(given: string, secrets: string[]): string {
   // Many servers percent-encode a plain `filename`, and browsers decode it.
-  const given = decodeEscapes(dispositionOf(reply.headers).parameters.filename ?? "");
-  const withoutFolders = redact(given, secrets).replace(/.*[/\\]|[\p{C}]/gu, "");
-  return withoutFolders.slice(0, 200).toWellFormed() || "download";
+  const withoutFolders = redact(decodeEscapes(given), secrets).split(/[/\\]/).at(-1) ?? "";
+  return withoutFolders.replace(/\p{C}/gu, "").slice(0, 200).toWellFormed() || "download";
 }
 
 function describeFile(answer: Answer): FileDescription {
   const { bytes, incomplete, headers } = answer.reply;
   return {
-    name: nameOf(answer),
+    name: safeName(dispositionOf(headers).parameters.filename ?? "", answer.secrets),
     mediaType: redact((answer.file ?? answer.attachment)?.mediaType ?? "", answer.secrets),
     size: incomplete ? Number(headers.get("content-length")) || undefined : bytes.length,
   };
 }
 
-/** Stores the file that a write returned, because a write cannot be made again to fetch it. */
-async function storeFile(step: Step, call: Call, { reply }: Answer, label: { name: string; mediaType: string }) {
+/** Stores a file that cannot be fetched again at each download, because a write or an MCP tool returned it. */
+async function storeFile(step: Step, call: Call, { bytes, ...label }: LargeFile): Promise<FileDescription> {
   const handle = newHandle();
-  const size = reply.bytes.length;
+  const size = bytes.length;
   const { files } = userState(step.gateway.env, step.caller.userId);
-  const receipt = await files.receive(handle, new Blob([reply.bytes]).stream(), label, { maxBytes: size, exact: size });
+  const receipt = await files.receive(handle, new Blob([bytes]).stream(), label, { maxBytes: size, exact: size });
   if (typeof receipt === "string")
-    throw new Failure("too_large", "There is no room to keep the file that it returned.");
+    throw new Failure("too_large", "There is no room to keep the reply's file until older files have expired.");
   const { service, route, tenant, request } = call;
   // The link keeps the request so that a role's `arguments` can be checked at each download.
   const isSmall = sizeOf(request) <= MAX_LINKED_REQUEST_BYTES;
-  const write = { service: service.name, operation: routeKey(route), tenant, request: isSmall ? request : undefined };
-  return createLink(step, { stored: handle, write });
+  const made = { service: service.name, operation: routeKey(route), tenant, request: isSmall ? request : undefined };
+  return { ...label, size, ...(await createLink(step, { stored: handle, [route.effect]: made })) };
+}
+
+/** Links to the files that were too large to follow an MCP tool's result. A narrow tool shows none of its files. */
+export async function linkToLargeFiles(step: Step, call: Call, files: LargeFile[] | undefined) {
+  if (!files || call.request.narrow) return undefined;
+  const links: FileDescription[] = [];
+  for (const file of files) {
+    const mediaType = isMediaType(file.mediaType) ? file.mediaType.slice(0, 200) : "application/octet-stream";
+    links.push(await storeFile(step, call, { name: safeName(file.name, []), mediaType, bytes: file.bytes }));
+  }
+  return links;
 }
 
 /** Describes a reply as a file, with a short-lived link to its exact bytes. */
 export async function linkToFile(step: Step, call: Call, answer: Answer): Promise<FileDescription> {
   const file = describeFile(answer);
   const { name, mediaType } = file;
-  if (call.route.effect === "write") return { ...file, ...(await storeFile(step, call, answer, { name, mediaType })) };
+  if (call.route.effect === "write") return storeFile(step, call, { name, mediaType, bytes: answer.reply.bytes });
   const request = { ...call.request, service: call.service.name, select: undefined, cursor: undefined };
   return { ...file, ...(await createLink(step, { request, tenantId: call.tenant?.id, name })) };
 }

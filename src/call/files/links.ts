@@ -6,12 +6,15 @@ import type { CallRequest, Tenant } from "../../policy/call.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 
-/** A file in the user's store. `write` is the write that returned it, which links of format 1 do not name. */
+type FileOrigin = { service: string; operation: string; tenant?: Tenant; request?: CallRequest };
+
+/** A file in the user's store. `read` or `write` is the call that returned it, which links of format 1 do not name. */
 export interface StoredFileTarget {
   stored: string;
   /** Set on a CSV file that a script made. Downloading it needs no right to write. */
   fromScript?: true;
-  write?: { service: string; operation: string; tenant?: Tenant; request?: CallRequest };
+  read?: FileOrigin;
+  write?: FileOrigin;
 }
 
 /** A stored file, or a read that is made again for each download. */

@@ -30,6 +30,7 @@ export interface Pages {
   failure?: Failure;
   warnings: string[];
   blocks?: Answer["blocks"];
+  largeFiles?: Answer["largeFiles"];
 }
 
 const ONLY_ERROR = "The reply reports an error in place of data, although its status is a success.";
@@ -78,6 +79,7 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
   }
   const shortfalls = [...new Set([shortfallOf(state), ...pages.map(({ answer }) => answer.omitted)])].filter(Boolean);
   const blocks = pages.flatMap(({ answer }) => answer.blocks ?? []);
+  const largeFiles = pages.flatMap(({ answer }) => answer.largeFiles ?? []);
   return {
     first,
     data: lists.length > 1 ? mergePages(lists) : first.data,
@@ -91,5 +93,6 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
     failure,
     warnings,
     blocks: blocks.length > 0 ? blocks : undefined,
+    largeFiles: largeFiles.length > 0 ? largeFiles : undefined,
   };
 }

@@ -36,6 +36,8 @@ export interface ListBatch {
   warnings: string[];
   /** The answer for the first of these pages. */
   first?: Answer;
+  /** The answers for all of them. */
+  answers?: Answer[];
 }
 
 /**
@@ -62,6 +64,11 @@ export async function readList(
     const failure = new Failure("upstream_failure", message);
     return { rows: [], state: { ...batch.state, end: { doubt: "unknown" } }, failure, warnings };
   }
+  const omitted = batch.pages.find(({ answer }) => answer.omitted)?.answer.omitted;
+  if (omitted) {
+    const failure = new Failure("upstream_failure", `The list may not be whole. ${omitted}`);
+    return { rows: [], state: { ...batch.state, end: { doubt: "unknown" } }, failure, warnings };
+  }
   // A header that comes again on a second page is a header.
   const lines = batch.pages[0]?.rows;
   if (lines?.headerMayBeRow && batch.state.end && batch.state.pages.length === 1)
@@ -75,5 +82,6 @@ export async function readList(
     failure: doubt ? doubtFailure(batch.state, doubt) : batch.failure,
     warnings,
     first: batch.pages[0]?.answer,
+    answers: batch.pages.map(({ answer }) => answer),
   };
 }

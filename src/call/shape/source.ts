@@ -4,6 +4,7 @@ import { escapeAll } from "../../catalog/parameter-styles.ts";
 import { TEMPLATE_VALUE } from "../../config/common.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Reply } from "../../upstream/decode/classify.ts";
+import type { FileDescription } from "../files/deliver.ts";
 import type { ReplyDetails } from "./reply-details.ts";
 
 /** Where an answer came from, and when. */
@@ -14,6 +15,8 @@ export interface Source extends ReplyDetails {
   attribution?: string;
   /** A page for people. */
   link?: string;
+  /** The files of an MCP tool's result that were too large to follow it as blocks. */
+  files?: FileDescription[];
 }
 
 const MAX_TIME_LENGTH = 300;

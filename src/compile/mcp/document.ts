@@ -56,6 +56,12 @@ function closedIfEmpty(schema: Json): Json {
   return takesNothing ? { ...schema, additionalProperties: false } : schema;
 }
 
+/** A schema of only `{ result: string }` is an SDK's wrapper. It says nothing of the JSON that the text may hold. */
+function describesData(outputSchema: unknown): boolean {
+  const { result, ...others } = recordOf(recordOf(outputSchema).properties);
+  return Boolean(outputSchema) && (recordOf(result).type !== "string" || Object.keys(others).length > 0);
+}
+
 /** Adds the tool's schemas to `schemas`, where their own references can reach them. */
 function operationFor(definition: Json, schemas: Json): Json {
   const { name, title, description, annotations, inputSchema, outputSchema } = definition;
@@ -73,7 +79,9 @@ function operationFor(definition: Json, schemas: Json): Json {
       required: (recordOf(inputSchema).required as unknown[] | undefined)?.length ? true : undefined,
       content: content("input", closedIfEmpty(recordOf(inputSchema))),
     },
-    responses: { 200: { content: outputSchema ? content("output", outputSchema) : { "application/json": {} } } },
+    responses: {
+      200: { content: describesData(outputSchema) ? content("output", outputSchema) : { "application/json": {} } },
+    },
   };
 }
 

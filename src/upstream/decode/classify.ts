@@ -5,7 +5,7 @@ import { dropPaths, keepPaths } from "../../base/paths.ts";
 import { plainText } from "../../catalog/prose.ts";
 import type { OutcomeRule } from "../../config/results.ts";
 import type { Call } from "../../policy/call.ts";
-import type { Block } from "../block.ts";
+import type { Block, LargeFile } from "../block.ts";
 import { retryAfterOf } from "../http/retry-after.ts";
 import { type Decoded, decode, HTML_PAGE, isFileType, mediaTypeOf, NOT_DECODED } from "./decode.ts";
 import { isAttachment } from "./headers.ts";
@@ -34,7 +34,8 @@ export interface DecodedReply extends Pick<Decoded, "data" | "json" | "hadSecret
   attachment?: { mediaType: string };
   /** The images, files and notes that an MCP tool gave beside its data. */
   blocks?: Block[];
-  /** Says which of those were left out, which makes a read partial. */
+  largeFiles?: LargeFile[];
+  /** Says what the tool's result lacks, such as a file that was left out. That makes a read partial. */
   omitted?: string;
   requestId?: string;
   warnings: string[];

@@ -1,23 +1,25 @@
 import { z } from "zod";
 import { utf8 } from "../../base/bytes.ts";
-import type { Block } from "../block.ts";
+import type { Block, LargeFile } from "../block.ts";
 import type { DecodedReply } from "../decode/classify.ts";
-import { redact } from "../decode/secrets.ts";
+import { holdsSecret, redact } from "../decode/secrets.ts";
 import type { Message } from "./messages.ts";
 import type { Channel } from "./post.ts";
 import { checksFields, MAX_NOTES_LENGTH } from "./texts.ts";
 
+// Each link takes room in the result, and calls to the user's own object.
+const MAX_LARGE_FILES = 20;
+
 function createBlockFormat() {
   const optionalText = z.string().optional();
-  const base64 = z.string().refine((text) => !/[^\w+/=\s-]/.test(text));
   const file = { uri: z.string(), mimeType: optionalText };
   return z.discriminatedUnion("type", [
     z.object({ type: z.literal("text"), text: z.string() }),
-    z.object({ type: z.enum(["image", "audio"]), data: base64, mimeType: z.string() }),
+    z.object({ type: z.enum(["image", "audio"]), data: z.string(), mimeType: z.string() }),
     z.object({ type: z.literal("resource_link"), ...file, name: z.string(), description: optionalText }),
     z.object({
       type: z.literal("resource"),
-      resource: z.union([z.object({ ...file, text: z.string() }), z.object({ ...file, blob: base64 })]),
+      resource: z.union([z.object({ ...file, text: z.string() }), z.object({ ...file, blob: z.string() })]),
     }),
   ]);
 }
@@ -35,41 +37,68 @@ const mayHoldFields = (block: Block) =>
   block.type === "text" ||
   (block.type === "resource" && ("text" in block.resource || /json|xml|^text\//.test(block.resource.mimeType ?? "")));
 
-/** The size of a block's content, without what base64 adds. */
-function sizeOf(block: Block): number {
+/** A block's content, or undefined where its base64 is malformed. */
+function bytesOf(block: Block): Uint8Array | undefined {
   const content = block.type === "resource" ? block.resource : block;
-  if ("text" in content) return utf8(content.text).length;
+  if ("text" in content) return utf8(content.text);
   const encoded = "data" in content ? content.data : "blob" in content ? content.blob : undefined;
-  return encoded === undefined ? JSON.stringify(content).length : Math.floor(encoded.length * 0.75);
+  if (encoded === undefined) return utf8(JSON.stringify(content));
+  try {
+    return Uint8Array.fromBase64(encoded, { alphabet: /[-_]/.test(encoded) ? "base64url" : "base64" });
+  } catch {
+    return undefined;
+  }
 }
 
+/** Undefined for a block that is no file. The name and the media type are still as the server wrote them. */
+function labelOf(block: Block): Omit<LargeFile, "bytes"> | undefined {
+  if (block.type === "text" || block.type === "resource_link") return undefined;
+  if (block.type !== "resource")
+    return { name: `${block.type}.${/\/(?:x-)?(\w+)/.exec(block.mimeType)?.[1] ?? "bin"}`, mediaType: block.mimeType };
+  const { uri, mimeType = "text" in block.resource ? "text/plain" : "" } = block.resource;
+  return { name: uri.replace(/[?#].*/s, ""), mediaType: mimeType };
+}
+
+type PassedBlocks = Pick<DecodedReply, "blocks" | "largeFiles" | "omitted" | "warnings">;
+
 /** The blocks of a tool's result that the agent may have. `omitted` says why a read lacks some. */
-export function passBlocks(channel: Channel, given: Message[]): Pick<DecodedReply, "blocks" | "omitted" | "warnings"> {
+export function passBlocks(channel: Channel, given: Message[]): PassedBlocks {
   const { step, call, auth } = channel;
   const { inlineFileBytes } = step.gateway.manifest.config.limits;
   const blocks: Block[] = [];
+  const largeFiles: LargeFile[] = [];
   const reasons = new Set<string>();
   const noteReasons = new Set<string>();
-  let [bytes, notesLength] = [0, 0];
+  let [inlineBytes, notesLength] = [0, 0];
 
-  function reasonToOmit(block: Block): string | undefined {
+  /** Keeps the block, or returns the reason to leave it out. */
+  function pass(block: Block | undefined): string | undefined {
+    const bytes = block && bytesOf(block);
+    if (!block || !bytes) return "it is malformed, or of an unknown type";
     if (checksFields(channel) && mayHoldFields(block)) return "the gateway cannot check its fields";
-    if (block.type === "text" && notesLength + block.text.length > MAX_NOTES_LENGTH)
-      return `it is longer than ${MAX_NOTES_LENGTH} characters`;
-    if (bytes + sizeOf(block) > inlineFileBytes) return `a result's files may hold only ${inlineFileBytes} bytes`;
     const text = JSON.stringify(block);
-    return redact(text, auth.secrets) === text ? undefined : "it holds the gateway's credential";
+    if (redact(text, auth.secrets) !== text || holdsSecret(bytes, auth.secrets))
+      return "it holds the gateway's credential";
+    if (block.type === "text") {
+      if (notesLength + block.text.length > MAX_NOTES_LENGTH) return `it is longer than ${MAX_NOTES_LENGTH} characters`;
+      notesLength += block.text.length;
+      blocks.push(block);
+    } else if (inlineBytes + bytes.length <= inlineFileBytes) {
+      inlineBytes += bytes.length;
+      blocks.push(block);
+    } else {
+      const label = labelOf(block);
+      if (!label || largeFiles.length >= MAX_LARGE_FILES)
+        return `a result may have ${inlineFileBytes} bytes of blocks, and links to ${MAX_LARGE_FILES} more files`;
+      largeFiles.push({ ...label, bytes });
+    }
+    return undefined;
   }
 
   for (const each of given) {
-    const block = parseBlock(each);
-    const reason = block ? reasonToOmit(block) : "it is malformed, or of an unknown type";
+    const reason = pass(parseBlock(each));
     // Text stands here only beside the data, which it usually restates. Its loss is a warning, and no partial read.
     if (reason) (each.type === "text" ? noteReasons : reasons).add(reason);
-    if (reason || !block) continue;
-    bytes += sizeOf(block);
-    if (block.type === "text") notesLength += block.text.length;
-    blocks.push(block);
   }
   const omitted = [...reasons].map((reason) => `A file in the tool's result was left out: ${reason}.`);
   const omittedNotes = [...noteReasons].map(
@@ -78,6 +107,7 @@ export function passBlocks(channel: Channel, given: Message[]): Pick<DecodedRepl
   const isRead = call.route.effect === "read";
   return {
     blocks: blocks.length > 0 ? blocks : undefined,
+    largeFiles: largeFiles.length > 0 ? largeFiles : undefined,
     omitted: (isRead && omitted.join(" ")) || undefined,
     warnings: isRead ? omittedNotes : [...omitted, ...omittedNotes],
   };

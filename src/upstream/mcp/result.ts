@@ -6,7 +6,9 @@ import { passBlocks } from "./blocks.ts";
 import { classifyError, classifyMissingResult, INPUT_REFUSED, stoppedTool, withData } from "./classify.ts";
 import type { Message } from "./messages.ts";
 import type { Channel, Posted } from "./post.ts";
-import { dataFromTexts, isText, splitResult } from "./texts.ts";
+import { dataFromTexts, isText, saysMoreBesideData, splitResult } from "./texts.ts";
+
+const MORE_BESIDE_DATA = "Beside its data, the tool's result says that more follows.";
 
 function errorData(structured: unknown, fromText: unknown): unknown {
   if (structured === undefined || typeof fromText !== "string") return structured ?? fromText;
@@ -18,7 +20,8 @@ export function readToolResult(channel: Channel, posted: Posted): AttemptResult 
   const failed = classifyMissingResult(call, posted, auth.secrets);
   if (failed) return { classification: failed, reply: posted.reply };
 
-  const { resultType = "complete", content, structuredContent, isError } = (posted.response?.result ?? {}) as Message;
+  const result = (posted.response?.result ?? {}) as Message;
+  const { resultType = "complete", content, structuredContent, isError } = result;
   const structured = structuredContent ?? undefined;
   const blocks = Array.isArray(content) ? content.filter(isRecord) : [];
   const texts = blocks.filter(isText).map(({ text }) => text);
@@ -36,6 +39,8 @@ export function readToolResult(channel: Channel, posted: Posted): AttemptResult 
   if ("failure" in classification) return { classification, reply };
   const files = blocks.filter((block) => !isText(block));
   const { warnings, ...passed } = passBlocks(channel, [...files, ...notes.map((text) => ({ type: "text", text }))]);
+  if (call.route.effect === "read" && saysMoreBesideData(result, data, texts, notes))
+    passed.omitted = `${MORE_BESIDE_DATA} ${passed.omitted ?? ""}`.trim();
   if (posted.refusedInput) warnings.push(`${INPUT_REFUSED} It went on without an answer.`);
   return {
     classification: { ...classification, ...passed, warnings: [...classification.warnings, ...warnings] },

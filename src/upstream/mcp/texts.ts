@@ -1,5 +1,6 @@
 // Decides which of a result's text blocks are its data, which repeat it, and which are notes about it.
 import { canonicalJson, isRecord, parseJson } from "../../base/json.ts";
+import { foldName, MORE, NEXT_TOKEN, WRAPPER } from "../../catalog/paging-names.ts";
 import { tenancyOfCall } from "../../policy/tenants.ts";
 import type { Message } from "./messages.ts";
 import type { Channel } from "./post.ts";
@@ -17,6 +18,8 @@ function jsonOrUndefined(text: string): unknown {
     return undefined;
   }
 }
+
+const holdsJson = (text: string) => /^\s*[[{]/.test(text) && jsonOrUndefined(text) !== undefined;
 
 /** Some servers send a list as one block of JSON for each item. */
 export function dataFromTexts(texts: string[]): unknown {
@@ -50,15 +53,31 @@ export const checksFields = ({ step, call }: Channel): boolean =>
 export function splitResult(channel: Channel, structured: unknown, texts: string[]) {
   const filled = texts.filter((text) => text.trim() !== "");
   if (structured !== undefined) {
-    // No check reaches into a string, so wrapped text is then read as if the tool had given it bare.
-    const text = checksFields(channel) ? wrappedText(structured) : undefined;
-    return { data: text === undefined ? structured : dataFromTexts([text]), notes: withoutCopies(filled, structured) };
+    // No check of fields or of pages reaches into a string, so wrapped text is read as if the tool had given it bare.
+    const text = wrappedText(structured);
+    const isUnwrapped = text !== undefined && (checksFields(channel) || holdsJson(text));
+    return { data: isUnwrapped ? dataFromTexts([text]) : structured, notes: withoutCopies(filled, structured) };
   }
   // Joined to a sentence such as "Found 2 contacts:", JSON would escape those checks, and the one for more pages.
   const { json = [], notes = [] } = Object.groupBy(filled, (text) =>
-    texts.length > 1 && /^\s*[[{]/.test(text) && jsonOrUndefined(text) !== undefined ? "json" : "notes",
+    texts.length > 1 && holdsJson(text) ? "json" : "notes",
   );
   return json.length > 0 && (checksFields(channel) || notes.join("").length <= MAX_NOTES_LENGTH)
     ? { data: dataFromTexts(json), notes }
     : { data: dataFromTexts(texts), notes: [] };
 }
+
+function namesNextPage(value: unknown, depth = 0): boolean {
+  // An object with an id is a row, whose `truncated` or `has_more` speaks of something else.
+  return Object.entries(isRecord(value) && !("id" in value) ? value : {}).some(([key, field]) => {
+    const name = foldName(key.replace(/.*\//, ""));
+    if (WRAPPER.test(name)) return depth < 2 && namesNextPage(field, depth + 1);
+    return MORE.test(name) || name === "truncated" ? field === true : NEXT_TOKEN.test(name) && Boolean(field);
+  });
+}
+
+/** Whether a result says that more follows in a place where paging does not look: its own fields, or one of several texts. */
+export const saysMoreBesideData = (result: Message, data: unknown, texts: string[], notes: string[]): boolean =>
+  [result, ...(Array.isArray(data) && texts.length > 1 ? texts : notes).map(jsonOrUndefined)].some((each) =>
+    namesNextPage(each),
+  );
