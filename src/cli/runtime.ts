@@ -9,6 +9,7 @@ import type { Built } from "./build-project.ts";
 import { COMPATIBILITY, DURABLE_OBJECTS, KV_NAMESPACES, SHIPPED_CATALOG } from "./platform.ts";
 import { ensureLocalSecrets, OWN_SECRETS } from "./secrets.ts";
 import { COMMAND_HEADER, CONTROL_HEADER, type Control, drainingEntry, type WorkInFlight } from "./serve/drain.ts";
+import { DIRECT_FETCH_MODULE, NETWORK_BINDING, networkService } from "./serve/network.ts";
 
 export interface RuntimeOptions {
   /** 0 takes any free port. */
@@ -62,7 +63,12 @@ export async function startRuntime(
     convertV4MiniflareOptions({
       name: "monban",
       modules: [
-        { type: "ESModule", path: "entry.js", contents: drainingEntry("worker.js", controlKey) },
+        {
+          type: "ESModule",
+          path: "entry.js",
+          contents: `import "./network.js";\n${drainingEntry("worker.js", controlKey)}`,
+        },
+        { type: "ESModule", path: "network.js", contents: DIRECT_FETCH_MODULE },
         { type: "ESModule", path: "worker.js", contents: readFileSync(built.output.worker, "utf8") },
         { type: "CompiledWasm", path: "quickjs.wasm", contents: readFileSync(built.output.wasm) },
       ],
@@ -73,13 +79,14 @@ export async function startRuntime(
       durableObjects: Object.fromEntries(
         Object.entries(DURABLE_OBJECTS).map(([name, className]) => [name, { className, useSQLite: true }]),
       ),
-      serviceBindings: { [SHIPPED_CATALOG]: { disk: { path: built.output.catalog } } },
+      serviceBindings: {
+        [SHIPPED_CATALOG]: { disk: { path: built.output.catalog } },
+        [NETWORK_BINDING]: networkService(),
+      },
       resourcePersistencePath: stateFolder,
       host: "127.0.0.1",
       port: 0,
       unsafeDirectSockets: [{ host, port }],
-      // Otherwise every upstream request takes a detour through a second Worker.
-      stripCfConnectingIp: false,
       inspectorPort,
       cf: false,
       telemetry: { enabled: false },
