@@ -4,6 +4,13 @@ export function utf8(text: string): Uint8Array<ArrayBuffer> {
   return encoder.encode(text) as Uint8Array<ArrayBuffer>;
 }
 
+/** Throws for an unknown charset. UTF-8 goes through Buffer, because workerd's TextDecoder takes five times as long. */
+export function decodeText(bytes: Uint8Array, charset: string): string {
+  if (charset.toLowerCase() !== "utf-8") return new TextDecoder(charset).decode(bytes);
+  const text: string = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+  return text.startsWith("\ufeff") ? text.slice(1) : text;
+}
+
 export function toHex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -5,10 +5,10 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/server";
 import type { RequestContext } from "../audit/invocation.ts";
-import { utf8 } from "../base/bytes.ts";
 import { isRecord } from "../base/json.ts";
 import type { RunTool, ToolCall } from "./call-tool.ts";
 import { withElicitation } from "./elicitation.ts";
+import { replyBytes } from "./reply-bytes.ts";
 import { serverInfo } from "./server.ts";
 import { acceptsJson } from "./transport.ts";
 
@@ -66,6 +66,5 @@ export async function answerPlainCall(
   const result = modern
     ? { resultType: "complete", ...answer, _meta: { [SERVER_INFO_META_KEY]: serverInfo(context) } }
     : answer;
-  // The runtime's own encoding of a string body is three times slower.
-  return new Response(utf8(JSON.stringify({ jsonrpc: "2.0", id, result })), JSON_REPLY);
+  return new Response(replyBytes(id, result), JSON_REPLY);
 }

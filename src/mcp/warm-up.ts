@@ -2,6 +2,7 @@
 // request 10 ms. The build has V8 compile plain functions early, but a class's methods are compiled only by running them.
 import { LRUCache } from "lru-cache";
 import { warmUpAuthorizationServer } from "../auth/oauth/server.ts";
+import { decodeText, utf8 } from "../base/bytes.ts";
 import { parseJson } from "../base/json.ts";
 import { Checker } from "../call/schema/checker.ts";
 import { preload } from "../catalog/catalog.ts";
@@ -22,7 +23,7 @@ export function warmUp({ routeTables }: Manifest): void {
   }
   warmUpAuthorizationServer();
 
-  const sample = parseJson('{"id":1,"tags":["a"]}') as Record<string, unknown>;
+  const sample = parseJson(decodeText(utf8('{"id":1,"tags":["a"]}'), "utf-8")) as Record<string, unknown>;
   new Checker({}).check(SAMPLE_SCHEMA, sample, "body", "json");
   occurrences({ path: {}, query: sample, headers: {}, cookies: {} }, "query.id");
   for (const cache of [new LRUCache<string, object>({ max: 1 }), new LRUCache<string, object>({ maxSize: 1 })])

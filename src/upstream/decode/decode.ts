@@ -1,3 +1,4 @@
+import { decodeText } from "../../base/bytes.ts";
 import { parseJson } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
 import { redact } from "./secrets.ts";
@@ -74,7 +75,7 @@ export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets:
   const charset = charsetOf(call, headers, bytes);
   let raw: string;
   try {
-    raw = new TextDecoder(charset).decode(bytes);
+    raw = decodeText(bytes, charset);
   } catch {
     return { ...NOT_DECODED, problem: `it is in the unknown encoding ${redact(charset, secrets)}` };
   }

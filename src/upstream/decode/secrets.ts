@@ -55,27 +55,20 @@ function base64Forms(secret: string): string[] {
 const longestRun = (text: string) =>
   text.split(/[^a-z\d]+/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
 
-interface Search {
-  /** The longest comes first, so that a secret inside another leaves no part of that one behind. */
-  needles: Needle[];
-  /** Finds any needle's anchor, so that a clean reply is scanned only once. */
-  anyAnchor: RegExp;
-}
-
 // Preparing the search for a long token costs more than scanning a small reply.
-const searches = new LRUCache<string, Search>({ max: 200 });
+const needlesBySecrets = new LRUCache<string, Needle[]>({ max: 200 });
 
-function searchFor(secrets: string[]): Search {
+/** The longest comes first, so that a secret inside another leaves no part of that one behind. */
+function needlesFor(secrets: string[]): Needle[] {
   const key = secrets.join("\0");
-  const cached = searches.get(key);
+  const cached = needlesBySecrets.get(key);
   if (cached) return cached;
   const usable = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
   const needles = [...new Set([...usable, ...usable.flatMap(base64Forms)])]
     .sort((a, b) => b.length - a.length)
     .map((text) => ({ text, anchor: longestRun(text).slice(0, MAX_ANCHOR_LENGTH) }));
-  const search = { needles, anyAnchor: new RegExp(needles.map(({ anchor }) => anchor).join("|")) };
-  searches.set(key, search);
-  return search;
+  needlesBySecrets.set(key, needles);
+  return needles;
 }
 
 function removeNeedle(text: string, needle: Needle): string {
@@ -86,9 +79,7 @@ function removeNeedle(text: string, needle: Needle): string {
 
 /** Replaces each secret, whether it is plain, in base64, or escaped for a URL, JSON, HTML or XML. */
 export function redact(text: string, secrets: string[]): string {
-  if (secrets.length === 0) return text;
-  const { needles, anyAnchor } = searchFor(secrets);
-  return anyAnchor.test(text) ? needles.reduce(removeNeedle, text) : text;
+  return secrets.length === 0 ? text : needlesFor(secrets).reduce(removeNeedle, text);
 }
 
 /** A file cannot be edited, so one that holds a secret is withheld. */
@@ -100,4 +91,4 @@ export function holdsSecret(bytes: Uint8Array, secrets: string[]): boolean {
 
 /** How many bytes of a stream to hold back, so that a secret that spans two chunks is still found. */
 export const maxEncodedLength = (secrets: string[]): number =>
-  (searchFor(secrets).needles[0]?.text.length ?? 0) * MAX_EXPANSION;
+  (needlesFor(secrets)[0]?.text.length ?? 0) * MAX_EXPANSION;
