@@ -46,7 +46,7 @@ async function answer(gateway: Gateway, request: Request, server: ServerEntry, f
   const response = await (plainCall
     ? answerPlainCall(context, plainCall, runTool)
     : answerThroughSdk(() => createServer(context, fields.method, runTool), request, message, mayStepUp));
-  return mayStepUp && missingScope ? stepUpChallenge(request, missingScope) : response;
+  return mayStepUp && missingScope ? stepUpChallenge(gateway, request, caller, missingScope) : response;
 }
 
 const refuseOrigin = () =>

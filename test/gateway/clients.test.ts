@@ -1,7 +1,10 @@
 // The habits of real MCP clients. Their origins and metadata URLs are only named, never contacted.
+import * as current from "@modelcontextprotocol/client";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { expect, test } from "vitest";
-import { signIn } from "../../examples/inventory/sign-in.ts";
-import { connect } from "../support/client.ts";
+import { oauthClient, signIn } from "../../examples/inventory/sign-in.ts";
+import { connect, toolCaller } from "../support/client.ts";
 import { operation } from "../support/document.ts";
 import { acceptsToken, plainOAuthClient } from "../support/oauth-client.ts";
 import { newBrowser } from "../support/people.ts";
@@ -165,6 +168,32 @@ test("with stepUp, a read-only OAuth connection that tries a write is challenged
   }
   expect(upstream.requests).toEqual([]);
   expect((await post(call("api_get"), { authorization })).status).toBe(200);
+});
+
+test.each([
+  ["1.x", { Client, StreamableHTTPClientTransport }, (answer) => answer.get("code")],
+  ["2.x", current, (answer) => answer],
+])("the %s client steps up through consent, and its read-only connection lives on", async (_, sdk, codeOf) => {
+  const fields = { admin_key: ADMIN_KEY, scope: "mcp:read" };
+  const { provider, state } = oauthClient(fields);
+  const newTransport = () => new sdk.StreamableHTTPClientTransport(new URL(gateway.url()), { authProvider: provider });
+  const [first, transport] = [newTransport(), newTransport()];
+  await expect(new sdk.Client({ name: "a", version: "1" }).connect(first)).rejects.toThrow("Unauthorized");
+  await first.finishAuth(codeOf(state.answer));
+  const mcp = new sdk.Client({ name: "a", version: "1" });
+  await mcp.connect(transport);
+  const readOnly = { ...state.client, ...state.tokens };
+  const write = () => toolCaller(mcp).call("api_post", { path: "/items" });
+
+  delete fields.scope;
+  await expect(write()).rejects.toThrow("Unauthorized");
+  expect((await toolCaller(mcp).call("api_get", { path: "/items" })).outcome).toBe("ok");
+  await transport.finishAuth(codeOf(state.answer));
+  expect((await write()).outcome).toBe("ok");
+  expect(upstream.requests.map(({ method }) => method)).toEqual(["GET", "POST"]);
+  // Only one refresh is refused, and the 2.x client has made none.
+  if (sdk === current) expect(await oauth.refresh(readOnly)).toMatchObject({ error: "consent_required" });
+  expect(await oauth.refresh(readOnly)).toMatchObject({ status: 200, scope: "mcp:read" });
 });
 
 test("an agent token cannot step up, so its result says how to get the scope", async () => {

@@ -1,5 +1,6 @@
 import { sha256 } from "../../base/bytes.ts";
 import type { ServerEntry } from "../../catalog/format.ts";
+import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 import { type Caller, SCOPES } from "../identity/caller.ts";
 import { loadAdmittedCaller } from "../identity/people.ts";
@@ -68,5 +69,13 @@ export const offersStepUp = ({ manifest }: Gateway, { headers }: Request): boole
   manifest.config.clients.stepUp && !AGENT_TOKEN.test(bearerToken(headers.get("authorization") ?? "") ?? "");
 
 /** Asks the client to send its user through consent again. It names both scopes, so the new grant loses neither. */
-export const stepUpChallenge = (request: Request, missingScope: string): Response =>
-  challenge(request, 403, "insufficient_scope", `Nothing was sent: this connection lacks the scope ${missingScope}.`);
+export async function stepUpChallenge(
+  { env }: Gateway,
+  request: Request,
+  { userId, connectionId }: Caller,
+  missingScope: string,
+): Promise<Response> {
+  await userState(env, userId).connections.change(connectionId, { challengedAt: Date.now() });
+  const description = `Nothing was sent: this connection lacks the scope ${missingScope}.`;
+  return challenge(request, 403, "insufficient_scope", description);
+}

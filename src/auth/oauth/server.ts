@@ -34,6 +34,20 @@ const ACCESS_TOKEN_SECONDS = 8 * 3600;
 // The origin is known only from a request, and building a server for it takes time.
 const serversByOrigin = new LRUCache<string, OAuthAuthorizationServer<LibraryEnv>>({ max: 8 });
 
+const STEP_UP_MS = 30_000;
+
+/**
+ * Some clients answer a step-up challenge with a refresh, which cannot add a scope, and ask their user only if that
+ * fails. So the one refresh that follows a challenge is refused, with an error that leaves the connection as it is.
+ */
+async function refuseRefreshAfterChallenge({ env }: Gateway, userId: string, connectionId: string): Promise<void> {
+  const { connections } = userState(env, userId);
+  const challengedAt = (await connections.get(connectionId))?.challengedAt ?? 0;
+  if (Date.now() - challengedAt > STEP_UP_MS) return;
+  await connections.change(connectionId, { challengedAt: undefined });
+  throw new OAuthError("consent_required", { description: "A refresh cannot add a scope. Ask the user to authorize." });
+}
+
 /** Runs before the library issues tokens: it refuses a connection that has ended, and extends one that has not. */
 async function renewConnection({ env, userId, grantId, props }: TokenExchangeCallbackOptions<LibraryEnv>) {
   const { gateway } = env;
@@ -41,6 +55,7 @@ async function renewConnection({ env, userId, grantId, props }: TokenExchangeCal
   // A refusal here revokes the connection and cancels its drafts, so a sign-in that has ended is refused at each call.
   if (!(await loadAdmittedCaller(gateway, userId, connectionId)))
     throw new OAuthError("invalid_grant", { description: "This connection was revoked. Sign in again." });
+  if (gateway.manifest.config.clients.stepUp) await refuseRefreshAfterChallenge(gateway, userId, connectionId);
   await userState(gateway.env, userId).connections.change(connectionId, {
     grantId,
     expiresAt: Date.now() + MAX_IDLE_SECONDS * 1000,

@@ -28,6 +28,8 @@ export interface Connection {
   apiScopes?: string[];
   /** The OAuth provider's own id for the grant. */
   grantId?: string;
+  /** When it was last challenged for a scope that it lacks. */
+  challengedAt?: number;
   /**
    * The links that the connection may use: by credential, the `tenantId` of each. It may use every link of a credential
    * that is not listed. The field is stored under this name; other code says `allowedLinks`.
