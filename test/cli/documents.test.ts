@@ -47,6 +47,22 @@ test("a vendor's edit reaches the catalog only through update, which marks what 
   expect(lock()).not.toBe(pinned);
 });
 
+test("a fresh clone names the document that changed, and leaves the other services unmarked", async () => {
+  const specs = { shop: { spec: `${host.origin}/api.json` }, crm: { spec: `${other.origin}/api.json` } };
+  const shop = project({ "monban.yaml": { services: specs } });
+  publish(FIRST);
+  other.answer = () => ({ body: openApi("https://crm.example.com", FIRST) });
+  await shop.monban(["build"]);
+  rmSync(join(shop.folder, ".monban"), { recursive: true });
+  publish(SECOND);
+  const { code, stdout, stderr } = await shop.monban(["update", "--check"]);
+  expect([code, stdout.split("\n").slice(0, 2)]).toEqual([
+    3,
+    [`${specs.shop.spec} differs from its pin.`, "~ shop: *  [breaking]"],
+  ]);
+  expect([stdout.includes("crm"), stderr.includes("monban update")]).toEqual([false, false]);
+});
+
 test("an HTML page at the URL leaves the last good catalog and its pin", async () => {
   const shop = downloading();
   publish(FIRST);
