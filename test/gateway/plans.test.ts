@@ -238,6 +238,15 @@ describe("a plan", () => {
     expect(amounts()).toEqual(range(4));
   });
 
+  test("warns of an unknown outcome where its error is about another step", async () => {
+    const plan = await approved(run(bookMany(3)));
+    before = ({ amount }) => amount < 3 && { status: amount === 1 ? 422 : 503, body: {} };
+    for (const skipFailed of [false, true, true]) await commit(plan, { skipFailed });
+    const { error, warnings } = await commit(plan);
+    expect([error.type, amounts()]).toEqual(["upstream_rejected", range(3)]);
+    expect(warnings).toEqual([expect.stringMatching(/^Step 2 may have taken effect/)]);
+  });
+
   test("stops while writes are paused, and then goes on where it was", async () => {
     const plan = await approved(run(bookMany(3)));
     before = async ({ amount }) => {

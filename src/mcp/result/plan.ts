@@ -73,7 +73,16 @@ function leftOutWarnings({ plan, steps }: PlanOutcome): string[] {
   if (leftOut.length === 0 || plan.state === "rejected") return [];
   const reason = plan.decision?.reason ? ` Their reason: ${plan.decision.reason}` : "";
   return [
-    `${stepsText(leftOut)} will not be sent: ${plan.decision?.name} left them, or steps that they use, out.${reason}`,
+    `${stepsText(leftOut)} will not be sent: left out by ${plan.decision?.name}, or dependent on a step that was.${reason}`,
+  ];
+}
+
+/** The error names one step. An agent that took another unknown step for failed would make its write twice. */
+function unknownWarnings({ steps, stop }: PlanOutcome): string[] {
+  const unknown = numbersIn(steps, "outcome_unknown").filter((number) => number !== stop?.number);
+  if (unknown.length === 0) return [];
+  return [
+    `${stepsText(unknown)} may have taken effect: no clear answer came back. Do not make such a write again. Check upstream, and have a person record the result on the plan's page.`,
   ];
 }
 
@@ -103,7 +112,12 @@ export async function planResult(
   const selected =
     select && !plan.savedScript ? await selectedReplies(step, sentSteps, select, ({ number }) => number) : undefined;
   const data = { ...summaryOf(steps), ...(plan.savedScript && { made: undefined }), replies: selected?.replies };
-  const warnings = [...outcome.warnings, ...leftOutWarnings(outcome), ...(selected?.warnings ?? [])];
+  const warnings = [
+    ...outcome.warnings,
+    ...leftOutWarnings(outcome),
+    ...unknownWarnings(outcome),
+    ...(selected?.warnings ?? []),
+  ];
   if (select && plan.savedScript) warnings.push("A saved script's replies are withheld, so `select` shows nothing.");
   if (stop)
     throw new Failure(stop.failure.type, stopFailure(outcome, stop), { ...stop.failure.details, warnings, data });
