@@ -115,6 +115,18 @@ test("a leaver's tokens are refused outright two weeks after the sign-in ended",
   expect(cases.map(([signIn, status]) => isPastGrace({ signIn }, status))).toEqual([false, false, true, false, true]);
 });
 
+test("an address is refused where no provider vouches for one, since it would admit or suspend nobody", async () => {
+  const person = await newPerson();
+  const address = `${person.user}@example.com`;
+  for (const [path, change] of [
+    ["/people/suspend", { who: address }],
+    ["/people/add", { line: address }],
+    ["/people/add", { line: "*@example.com" }],
+  ])
+    expect((await adminJson(gateway, path, "POST", change)).message).toMatch(/would match nobody.*books, staff/);
+  expect(await adminJson(gateway, "/people/lines")).toEqual({ lines: [], suspended: [] });
+});
+
 test("a draft waits while its approver's sign-in has ended", async () => {
   const [author, approver] = [await newPerson(), await newPerson()];
   const draft = await write(author, "checked");

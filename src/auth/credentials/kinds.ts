@@ -16,6 +16,14 @@ export function signsIn(credential: Credential | undefined): credential is OAuth
   return credential.signIn && (credential.issuer !== undefined || credential.identity.length > 0);
 }
 
+/** Whether a sign-in through it can come with a verified address, which is all that an address line matches. */
+export function vouchesForAddresses(credential: Credential | undefined): boolean {
+  if (!signsIn(credential)) return false;
+  const { identity, trustEmail } = credential;
+  if (identity.length === 0) return true;
+  return identity.some(({ url, email, emailVerified }) => !url || (email && (trustEmail || emailVerified)));
+}
+
 export function providerOf(
   { manifest: { config } }: Pick<Gateway, "manifest">,
   name: string,

@@ -8,7 +8,7 @@ export type ChangeRefusal =
   | { reason: "bad_line" | "not_one_person" | "unknown_person" | "not_added" | "in_configuration"; name: string }
   | { reason: "owner" | "not_suspended" | "all_paused"; name: string }
   | {
-      reason: "unknown_role" | "unknown_provider" | "unknown_service" | "role_not_given";
+      reason: "unknown_role" | "unknown_provider" | "no_addresses" | "unknown_service" | "role_not_given";
       name: string;
       known: string[];
     };

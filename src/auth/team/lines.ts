@@ -3,7 +3,7 @@ import { member } from "../../config/credentials.ts";
 import { normalizeLine } from "../../config/members.ts";
 import { directory } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
-import { signsIn } from "../credentials/kinds.ts";
+import { signsIn, vouchesForAddresses } from "../credentials/kinds.ts";
 import { OWNER } from "../identity/people.ts";
 import { RefusedChange, recordChange } from "./change.ts";
 
@@ -23,6 +23,14 @@ export function parseLine(config: RuntimeConfig, given: string): string {
   return line;
 }
 
+/** Refuses an address where every provider's addresses are ignored, since it would admit or suspend nobody. */
+export function checkAddress({ credentials }: RuntimeConfig, line: string): void {
+  if (line === "anyone" || line.includes(":")) return;
+  const known = Object.keys(credentials).filter((name) => signsIn(credentials[name]));
+  if (known.length > 0 && !known.some((name) => vouchesForAddresses(credentials[name])))
+    throw new RefusedChange({ reason: "no_addresses", name: line, known });
+}
+
 function isConfigured({ signIn, roles }: RuntimeConfig, line: string): boolean {
   const lines = [...signIn.allow, ...Object.values(roles).flatMap(({ members }) => members)];
   return lines.some((each) => normalizeLine(each) === line);
@@ -34,6 +42,7 @@ const roleFields = (roles: string[]) => (roles.length > 0 ? { roles: roles.join(
 export async function addLine(gateway: Gateway, given: string, roles: string[]) {
   const { config } = gateway.manifest;
   const line = parseLine(config, given);
+  checkAddress(config, line);
   const known = Object.keys(config.roles);
   const unknown = roles.find((role) => !known.includes(role));
   if (unknown !== undefined) throw new RefusedChange({ reason: "unknown_role", name: unknown, known });

@@ -5,7 +5,7 @@ import type { ListedPerson } from "../../state/objects/directory.ts";
 import { removeAllTokens } from "../credentials/links.ts";
 import { OWNER_ID, USER_ID, userIdOf } from "../identity/people.ts";
 import { RefusedChange, recordChange } from "./change.ts";
-import { parseLine } from "./lines.ts";
+import { checkAddress, parseLine } from "./lines.ts";
 
 /**
  * Finds whom an id or a line names, and the lines under which to suspend them. An address can name one person at several
@@ -44,6 +44,7 @@ async function endAccess(gateway: Gateway, person: ListedPerson): Promise<void> 
 export async function suspend(gateway: Gateway, who: string): Promise<{ name: string; known: boolean }> {
   const found = await resolve(gateway, who);
   const name = found.people[0]?.name ?? found.lines[0] ?? who;
+  if (found.people.length === 0) checkAddress(gateway.manifest.config, name);
   const affected = await directory(gateway.env).suspend(found.lines);
   await recordChange(
     gateway,

@@ -91,7 +91,9 @@ const suspend = subcommand("suspend", "shut one person out, whatever line admits
     });
     if (known) say(`Suspended ${name}. Their clients, tokens, sessions, linked accounts and open drafts have ended.`);
     else
-      say(`Nobody has signed in as ${name}, and now nobody can. If you meant someone else, see "monban people list".`);
+      say(
+        `No access has ended, because nobody has signed in as ${name}. Such a sign-in is now refused. An address counts only where the provider vouches for it, so if this person has signed in, suspend the id that "monban people list" shows.`,
+      );
   });
 
 const restore = subcommand("restore", "let a suspended person sign in again", "ann@example.com")

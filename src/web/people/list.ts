@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { OWNER_ID } from "../../auth/identity/people.ts";
 import { findPeople, type PersonOverview } from "../../auth/team/overview.ts";
-import { namesOnePerson } from "../../config/members.ts";
+import { memberLine, namesOnePerson } from "../../config/members.ts";
 import { directory } from "../../state/env.ts";
 import { PEOPLE_PER_BATCH } from "../../state/objects/directory.ts";
 import type { AccessRequest } from "../../state/stores/access-requests.ts";
@@ -58,13 +58,23 @@ function searchForm(c: PageContext): Html {
 <label>${t.show}<select name="show">${options}</select></label><button>${t.find}</button></form>`;
 }
 
+/** A name that is not a verified address is the person's own choice, and two people can share it. */
+const identityOf = ({ userId, name, profile }: PersonOverview) =>
+  userId !== OWNER_ID && !profile.email && name !== memberLine(profile) && escapeUntrusted(memberLine(profile));
+
+function rolesText(c: PageContext, { userId, roles, connections }: PersonOverview): string {
+  const t = words(c);
+  if (userId === OWNER_ID) return t.everyRole;
+  return roles.join(", ") || (connections.some(({ roleless }) => roleless) ? t.unrestricted : t.none);
+}
+
 function peopleTable(c: PageContext, people: PersonOverview[]): Html {
   const t = words(c);
   const rows = people.map((person) => {
     const count = (kind: string) => person.connections.filter((connection) => connection.kind === kind).length;
     return [
-      html`<span><a href="/people/${person.userId}">${escapeUntrusted(person.name)}</a> ${person.service && html`<small>${t.service}</small>`}</span>`,
-      person.userId === OWNER_ID ? t.everyRole : person.roles.join(", ") || t.none,
+      html`<span><a href="/people/${person.userId}">${escapeUntrusted(person.name)}</a> <small>${person.service ? t.service : identityOf(person)}</small></span>`,
+      rolesText(c, person),
       stateBadge(c, person),
       String(count("oauth")),
       String(count("token")),
@@ -96,7 +106,7 @@ function linesCard(c: PageContext, lines: AddedLine[]): Html {
 <label class="wide">${t.who}<input name="line" required autocomplete="off" autocapitalize="none"></label>${roleChoice(c)}
 <button class="primary" name="action" value="add">${t.admit}</button></form>
 <p><small>${t.whoHint}</small></p>
-<h3>${t.added}</h3>${table([t.who, t.roles, ""], rows, t.nothingAdded)}${pager(c, "lines", lines.length)}
+<h3>${t.added}</h3>${table([t.who, t.roles, ""], rows, c.req.query("q") ? t.noLineMatches : t.nothingAdded)}${pager(c, "lines", lines.length)}
 <p><small>${t.configured} ${allow.slice(0, PEOPLE_PER_BATCH).join(", ") || t.none} ${more}</small></p></section>`;
 }
 

@@ -19,6 +19,8 @@ const SENTENCES: Record<Language, Sentences> = {
       `Every service is paused, so ${name} cannot be resumed alone. Resume all, then pause the others.`,
     unknown_role: (name, known) => `There is no role "${name}". The deployed roles are: ${known}.`,
     unknown_provider: (name, known) => `Nobody signs in through "${name}". People sign in through: ${known}.`,
+    no_addresses: (name, known) =>
+      `Nothing was changed: "${name}" would match nobody, because no provider here (${known}) vouches for addresses. Use "CREDENTIAL:SUBJECT", which "monban people list" shows, and so does the page that refuses a person.`,
     unknown_service: (name, known) => `There is no service "${name}". The deployed services are: ${known}.`,
     role_not_given: (name, known) => `That line does not give the role "${name}". It gives: ${known}.`,
   },
@@ -37,6 +39,8 @@ const SENTENCES: Record<Language, Sentences> = {
       `全サービスが停止中のため、${name} だけは再開できません。すべて再開してから、他を停止してください。`,
     unknown_role: (name, known) => `ロール「${name}」はありません。定義済みのロール: ${known}`,
     unknown_provider: (name, known) => `「${name}」ではサインインできません。サインイン方法: ${known}`,
+    no_addresses: (name, known) =>
+      `何も変更していません。サインイン方法（${known}）がメールアドレスを保証しないため、「${name}」は誰にも該当しません。本人にサインイン画面から利用を申請してもらうか、「認証情報名:ID」の形式で入力してください。`,
     unknown_service: (name, known) => `サービス「${name}」はありません。定義済みのサービス: ${known}`,
     role_not_given: (name, known) => `この許可はロール「${name}」を付与していません。付与しているロール: ${known}`,
   },
