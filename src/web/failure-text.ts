@@ -36,7 +36,7 @@ const SENTENCE_FOR: Partial<Record<FailureType, keyof ReturnType<typeof words>>>
 };
 
 /** A failure's own message is English and written for an agent, so a page says what a person can do about it first. */
-export function explainFailure(c: PageContext, { type, message }: Failure): Html {
+export function explainFailure(c: PageContext, { type, message }: Failure, ownSentence?: string): Html {
   const t = words(c);
-  return html`${t[SENTENCE_FOR[type] ?? "other"]}<br><small>${t.detail} <span lang="en">${escapeUntrusted(message)}</span></small>`;
+  return html`${ownSentence ?? t[SENTENCE_FOR[type] ?? "other"]}<br><small>${t.detail} <span lang="en">${escapeUntrusted(message)}</span></small>`;
 }

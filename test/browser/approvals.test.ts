@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
 import { eventually } from "../support/eventually.ts";
-import { decide, ownerBrowser, signedIn, textOf } from "../support/people.ts";
+import { adminJson, decide, ownerBrowser, signedIn, textOf } from "../support/people.ts";
 import { ADMIN_KEY, openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
 import { serve, untilEnd, upstreamServer } from "../support/suite.ts";
@@ -68,6 +68,7 @@ const paths = {
   "/orders": { post: operation({ summary: "Make an order", body: fields, reply: object({ id: integer }) }) },
   "/orders/{id}": { get: operation({ parameters: [id, store] }), put: operation({ parameters: [id], body: fields }) },
   "/reservations": { post: operation({ body: fields }) },
+  "/offers": { post: operation({ body: fields }) },
   "/holds": { post: operation({ body: fields }) },
   "/salaries/{id}": { put: operation({ parameters: [id], body: fields }) },
   "/bonuses": { post: operation({ body: fields }) },
@@ -119,6 +120,7 @@ const gateway = await serve({
             },
           },
           "/salaries/{id}": { approval: { by: "other", role: "auditor" } },
+          "/offers": { approval: { expires: "2s" } },
           "/bonuses": { writes: "allow" },
           "/reservations": {
             approval: { precondition: { operation: "/stock", value: "available", label: "In stock" } },
@@ -203,7 +205,7 @@ describe("a table", () => {
       await plan([1200, 34_500].map((amount, at) => ({ amount, year: 2025 + at, note: "the same" }))),
     );
     expect(text).toContain(
-      "In every row note the same No. Gross year 1 1,200 2025 2 34,500 2026 Total of all 2 rows 35,700 ",
+      "In every row note the same No. Gross year 1 1,200 2025 2 34,500 2026 Total of all 2 rows, ticked or not 35,700 ",
     );
   });
 
@@ -217,7 +219,7 @@ describe("a table", () => {
         ].map(([currency, amount]) => ({ currency, amount })),
       ),
     );
-    expect(text).toMatch(/Euro 301 JPY 20 /);
+    expect(text).toMatch(/Total of all 3 rows, ticked or not Euro 301 JPY 20 /);
     expect(text).not.toContain("321");
   });
 
@@ -283,13 +285,36 @@ describe("afterwards", () => {
     await decide(owner, result, "send-rest");
     await shownSoon(result, /Partly sent/);
     expect(sent().map(({ amount }) => amount)).toEqual([1, 3, 4]);
+    expect(await shown(result)).toContain("Total of the 3 rows not left out 8 Total of the 2 rows marked “Sent” 5 ");
+  });
+
+  test("a pause is announced before approval, and is not called a lack of rights", async () => {
+    const result = await draft({ note: "paused" });
+    await adminJson(gateway, "/pause", "POST", { service: "shop" });
+    onTestFinished(() => adminJson(gateway, "/resume", "POST", {}));
+    for (const url of [urlOf(result), `${gateway.origin}/approvals`])
+      expect(textOf(await owner.open(url))).toContain("has paused writes to");
+    await decide(owner, result, "send");
+    await shownSoon(result, /Sending stopped because writes were paused/);
+    await adminJson(gateway, "/resume", "POST", {});
+    expect(await shown(result)).not.toMatch(/has paused|no longer have access/);
+    await decide(owner, result, "send");
+    await shownSoon(result, /Sent Asked by/);
+  });
+
+  test("an approved draft that expires unsent is among the inbox's failures", async () => {
+    const result = await draft({ note: "forgotten" }, "/offers");
+    expect(textOf(await decide(owner, result))).toContain("Approved, not sent yet");
+    await shownSoon(result, /approved, but expired before it was sent/);
+    const { html } = await owner.open(`${gateway.origin}/approvals`);
+    expect(/id="failed">.*?<\/section>/s.exec(html)[0]).toContain(result.error.approval.id);
   });
 
   test("a conflict shows what changed, apart from withheld fields", async () => {
     const update = await agent.call("api_put", { path: "/orders/7", merge: true, body: { store_id: 1, note: "ours" } });
     Object.assign(order, { amount: 7001, secret: "withheld too" });
     await decide(owner, update, "send");
-    await shownSoon(update, /Gross \(amount\) : 7000 → 7001/);
+    await shownSoon(update, /Gross \(amount\) : 7,000 → 7,001/);
     expect((await owner.open(urlOf(update))).html).not.toContain("withheld");
   });
 
@@ -308,6 +333,7 @@ test("a stand-in is named, and an old tab's other ticks are reported as not reco
   const result = await agent.call("run", { code });
   const [one, two, three] = await Promise.all(range(3).map(() => owner.open(urlOf(result))));
   expect([textOf(one).includes("id of step 1"), one.html.includes("~step")]).toEqual([true, false]);
+  expect(textOf(one)).toContain("also leaves out the rows that use its result");
   expect(textOf(await owner.submit(one, { step: [] }))).toContain("no row was ticked");
   await owner.submit(one);
   expect(textOf(await owner.submit(two))).not.toMatch(/not recorded/);

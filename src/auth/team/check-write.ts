@@ -7,6 +7,11 @@ import { forgetUser } from "../recent.ts";
 
 export class WritesPaused extends Failure {}
 
+const PAUSED = "Nothing was sent: the gateway's owner has paused writes to";
+
+/** A stored failure keeps its message and not its class. */
+export const isPauseMessage = (message: string): boolean => message.startsWith(PAUSED);
+
 /**
  * Refuses a write while its service is paused, or if the caller has lost their admission or a role since they were
  * loaded. It asks the directory every time, so the owner's changes apply at once. Call it just before a write is sent.
@@ -30,7 +35,7 @@ export async function checkWrite(
     throw new Failure("forbidden", message, { retryable: true });
   }
   if (paused) {
-    const message = `Nothing was sent: the gateway's owner has paused writes to ${service}. Reads still work, and drafts keep their approval. Tell the user, and try again once the owner has resumed writes.`;
+    const message = `${PAUSED} ${service}. Reads still work, and drafts keep their approval. Tell the user, and try again once the owner has resumed writes.`;
     throw new WritesPaused("forbidden", message);
   }
 }

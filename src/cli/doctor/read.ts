@@ -80,7 +80,7 @@ export async function checkRead({ compilation }: Compiled, server: ServerEntry, 
       if (concernsOneOperation(error)) refusals.push(failure(name, route, error));
       else if (error.type === "auth_required" || error.type === "tenant_mismatch")
         skipReason =
-          "it needs a person's account and tenant. Run this with --url, and a token from the account page in MONBAN_TOKEN";
+          "it needs a person's account and tenant. Put a token from the account page in MONBAN_TOKEN, and give the gateway as --url";
       else if (error.type !== "schema_validation") throw failure(name, route, error);
     }
     if (refusals[0]) throw refusals[0];

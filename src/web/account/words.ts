@@ -30,7 +30,8 @@ export const words = wording(
     never: "Never",
     revoke: "Revoke",
     none: "None.",
-    delay: "A revocation takes up to 30 seconds to apply everywhere.",
+    delay:
+      "Revoking a client or a token also cancels its unsent drafts. It takes up to 30 seconds to apply everywhere.",
     newToken: "New agent token",
     tokenLead: "It acts as you. Give it to a program that cannot sign in, such as the Messages API connector.",
     server: "Server",
@@ -85,7 +86,8 @@ export const words = wording(
     never: "未使用",
     revoke: "取り消す",
     none: "ありません。",
-    delay: "取り消しがすべての拠点に反映されるまで、最大30秒かかります。",
+    delay:
+      "クライアントやトークンを取り消すと、その未送信の下書きも取り消されます。取り消しがすべての拠点に反映されるまで、最大30秒かかります。",
     newToken: "エージェントトークンを作成",
     tokenLead: "あなたの権限で動作します。Messages API コネクタなど、サインインできないプログラムに渡します。",
     server: "サーバー",

@@ -11,6 +11,7 @@ const OUTCOMES = ["ok", "empty", "partial", ...FAILURE_TYPES];
 
 export const FORM_STYLE = `
 .fields { display: grid; grid-template-columns: repeat(auto-fill, minmax(8.5rem, 1fr)); gap: 0 .75rem; align-items: end; }
+@media (min-width: 36rem) { .fields { grid-template-columns: repeat(auto-fill, minmax(10rem, 1fr)); } }
 .fields label { font-size: .875rem; min-width: 0; margin: .25rem 0; }
 .fields :is(input, select) { font-size: 1rem; height: 2.75rem; min-width: 0; padding-inline: .375rem; }
 .fields button { margin: .25rem 0; }

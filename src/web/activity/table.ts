@@ -89,6 +89,7 @@ function whatCell(c: PageContext, entry: Entry): Html {
 ${path && html`<code class="soft">${escapeUntrusted(path)}</code>`}
 ${isNewId && note(t.replyId(escapeUntrusted(recordId)))}
 ${kind === "event" && facts.fields?.roles && note(t.roles(escapeUntrusted(facts.fields.roles)))}
+${facts.event === "look_up" && note(eventName(c, facts))}
 ${tenantNote(c, facts)}
 ${note(hasPage ? link : planStep && t.step(planStep))}`;
 }

@@ -18,9 +18,9 @@ export const tickBox = (name: string, value: string | number, isTicked: boolean)
   html`<input type="checkbox" name="${name}" value="${value}"${isTicked && raw(" checked")}>`;
 
 /** A page without scripts cannot change its boxes, so these links load it again with other defaults. */
-export function tickLinks(c: PageContext, allQuery: string): Html {
+export function tickLinks(c: PageContext, allQuery: string, hasDependents = false): Html {
   const t = words(c);
-  return html`<p class="ticks">${t.tickHint} <a href="?ticked=${allQuery}">${t.tickAll}</a> <a href="?ticked=none">${t.tickNone}</a></p>`;
+  return html`<p class="ticks">${t.tickHint} ${hasDependents && t.dependents} <a href="?ticked=${allQuery}">${t.tickAll}</a> <a href="?ticked=none">${t.tickNone}</a></p>`;
 }
 
 /** The stylesheet counts the ticked boxes. The reason is a textarea, because Enter in a one-line field would approve. */

@@ -11,7 +11,8 @@ import { viewerOf } from "../session.ts";
 import { escapeUntrusted, type Html, table, timeElement } from "../text.ts";
 import { button, decisionBar, postForm, tickBox, tickLinks } from "./controls.ts";
 import { pathOf, REFRESH_SECONDS } from "./page.ts";
-import { hasFailedSteps, stateBadge, statusOf, stepCounts, TONES, tenantName } from "./status.ts";
+import { pauseNotice } from "./pauses.ts";
+import { expiredAfterApproval, hasFailedSteps, stateBadge, statusOf, stepCounts, TONES, tenantName } from "./status.ts";
 import { APPROVAL_STYLE } from "./style.ts";
 import type { Write } from "./table/cells.ts";
 import { writeTables } from "./table/table.ts";
@@ -119,7 +120,7 @@ export async function renderInbox(c: PageContext): Promise<Response> {
   function sectionOf(entry: Entry) {
     const { draft, mayApprove } = entry;
     if (draft.state === "waiting" && mayApprove) return draft.plan ? "plans" : "drafts";
-    if (TONES[statusFor(entry)] === "bad" || hasFailedSteps(draft)) return "failed";
+    if (TONES[statusFor(entry)] === "bad" || hasFailedSteps(draft) || expiredAfterApproval(draft)) return "failed";
     return ["waiting", "approved", "sending"].includes(draft.state) ? "unfinished" : "ended";
   }
   const { plans = [], drafts = [], failed = [], unfinished = [], ended = [] } = Object.groupBy(all, sectionOf);
@@ -128,6 +129,10 @@ export async function renderInbox(c: PageContext): Promise<Response> {
 
   const body = html`${Array.from(troubles, ([service, cause]) => html`<p class="notice warn">${t.unchecked(service)} ${cause}</p>`)}
 ${hasMoreAuthors && html`<p class="notice warn">${t.moreAuthors(MAX_INBOX_AUTHORS)}</p>`}
+${await pauseNotice(
+  c,
+  all.map(({ draft }) => draft),
+)}
 ${form && failed.length > 0 && html`<p class="notice bad"><a href="#failed">${t.someFailed(failed.length)}</a></p>`}
 ${linkList(c, "plans", t.waitingPlans, plans, backgrounds)}
 ${form || (plans.length === 0 && html`<div class="card"><p class="soft">${t.nothing}</p></div>`)}

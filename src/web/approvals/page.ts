@@ -3,7 +3,9 @@ import { html } from "hono/html";
 import { contentOf, planContentOf } from "../../approvals/content.ts";
 import { namesOf } from "../../approvals/names/look-up.ts";
 import { loadDrafts, openWritesOf, type Reviewable } from "../../approvals/review.ts";
+import { isPauseMessage } from "../../auth/team/check-write.ts";
 import { Failure } from "../../base/failure.ts";
+import { own } from "../../base/json.ts";
 import { withheldFailure } from "../../scripts/withhold.ts";
 import { outbox, userState } from "../../state/env.ts";
 import { type Draft, isOpen } from "../../state/stores/drafts/types.ts";
@@ -12,9 +14,10 @@ import type { PageContext } from "../context.ts";
 import { explainFailure } from "../failure-text.ts";
 import { hidden } from "../forms.ts";
 import { renderPage } from "../layout.ts";
-import { escapeUntrusted, type Html, timeElement } from "../text.ts";
+import { escapeUntrusted, type Html, timeElement, untrustedAsPlainText } from "../text.ts";
 import { button, decisionBar, postForm, settleForm, tickBox, tickLinks } from "./controls.ts";
-import { hasFailedSteps, recordOf, type Status, statusOf, stepCounts, TONES } from "./status.ts";
+import { pauseNotice } from "./pauses.ts";
+import { expiredAfterApproval, hasFailedSteps, recordOf, type Status, statusOf, stepCounts, TONES } from "./status.ts";
 import { APPROVAL_STYLE } from "./style.ts";
 import type { Write } from "./table/cells.ts";
 import { writeTables } from "./table/table.ts";
@@ -61,7 +64,9 @@ function leadText(c: PageContext, { draft, mayApprove, mayDecide }: Opened, stat
   if (!mayDecide && isOpen(draft)) return t.readOnly;
   if (status === "waiting" && !mayApprove) return t.needsOther(draft.role ?? "");
   if (status === "approved" && !draft.decision) return t.needsNoApproval;
-  if (status === "stopped" && draft.stepCounts?.outcome_unknown) return t.leads.outcome_unknown;
+  if (status !== "sending" && draft.stepCounts?.outcome_unknown) return t.unknownRows;
+  if (expiredAfterApproval(draft)) return status === "partly_sent" ? t.restExpired : t.approvedButExpired;
+  if (status === "partly_sent" && isOpen(draft)) return t.restUnsent;
   if (status === "stopped" && hasFailedSteps(draft)) return t.stoppedAtStep;
   return t.leads[status];
 }
@@ -76,14 +81,19 @@ function progress(c: PageContext, draft: Draft, status: Status): Html | false {
 
 function stopReason(
   c: PageContext,
-  { withholdsValues }: Opened,
+  { draft, withholdsValues }: Opened,
   status: Status,
   background: BackgroundStatus | undefined,
 ): Html | false {
   if (status !== "stopped" || !background || background.sending) return false;
   const { type, message } = JSON.parse(background.stoppedBy).failure;
+  const { stoppedBy } = words(c);
+  if (isPauseMessage(message)) return html`<p class="notice bad">${stoppedBy.pause()}</p>`;
   const failure = new Failure(type, message);
-  return html`<p class="notice bad">${explainFailure(c, withholdsValues ? withheldFailure(failure) : failure)}</p>`;
+  // A write is sent with its author's rights and account, who need not be the reader of this page.
+  const ofAuthor = { forbidden: stoppedBy.rights, tenant_mismatch: stoppedBy.rights, auth_required: stoppedBy.account };
+  const sentence = own(ofAuthor, type)?.(untrustedAsPlainText(draft.author));
+  return html`<p class="notice bad">${explainFailure(c, withholdsValues ? withheldFailure(failure) : failure, sentence)}</p>`;
 }
 
 function facts(c: PageContext, { authorId, draft, withholdsValues }: Opened): Html {
@@ -150,13 +160,23 @@ export async function renderDraft(c: PageContext, found: Opened): Promise<Respon
   const buttons = buttonsFor(c, found, status);
   const bar = buttons.length > 0 && decisionBar(c, buttons, hasTicks ? writes.length : 0);
   const action = pathOf(authorId, draft.id);
+  const hasDependents = writes.some(({ draft }) => draft.dependsOn?.length);
+  const form = !hasTicks && bar && postForm(c, action, bar);
+  // An approved plan's buttons would be lost under its long table. But a row of unknown outcome should be settled first.
+  const isFormFirst = draft.plan && status !== "waiting" && !draft.stepCounts?.outcome_unknown;
   const content = hasTicks
-    ? postForm(c, action, html`${hidden("ticks", "shown")}${tickLinks(c, "all")}${tables}${bar}`)
-    : html`${tables}${bar && postForm(c, action, bar)}${!draft.plan && settle(draft)}`;
+    ? postForm(c, action, html`${hidden("ticks", "shown")}${tickLinks(c, "all", hasDependents)}${tables}${bar}`)
+    : isFormFirst
+      ? html`${form}${tables}`
+      : html`${tables}${form}${!draft.plan && settle(draft)}`;
+  const paused = await pauseNotice(
+    c,
+    writes.map((write) => write.draft),
+  );
 
   const lead = leadText(c, found, status);
   const body = html`${facts(c, found)}${lead && html`<p class="notice ${TONES[status] ?? ""}" role="status">${lead}</p>`}
-${stopReason(c, found, status, background)}${progress(c, draft, status)}${planWarnings(c, draft, writes)}${content}
+${stopReason(c, found, status, background)}${paused}${progress(c, draft, status)}${planWarnings(c, draft, writes)}${content}
 <p><small>${draft.plan ? t.planId : t.draftId} ${draft.id}</small></p>`;
   if (status === "sending") c.header("refresh", REFRESH_SECONDS);
   const title = status === "waiting" ? t.title(writes.length) : t.states[status];

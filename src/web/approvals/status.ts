@@ -9,7 +9,7 @@ import { escapeUntrusted, type Html } from "../text.ts";
 import { words } from "./words.ts";
 
 /** A stored state, or one that sums up a plan's steps or the sending in the background. */
-export type Status = DraftState | "stopped" | "partly_sent" | "left_out";
+export type Status = DraftState | "stopped" | "partly_sent" | "left_out" | "expired_unsent";
 
 export const TONES: Partial<Record<Status, "good" | "warn" | "bad">> = {
   waiting: "warn",
@@ -20,11 +20,16 @@ export const TONES: Partial<Record<Status, "good" | "warn" | "bad">> = {
   failed: "bad",
   conflict: "bad",
   cancelled: "bad",
+  expired_unsent: "bad",
   outcome_unknown: "bad",
 };
 
 export const hasFailedSteps = ({ stepCounts = {} }: DraftSummary): boolean =>
   Boolean(stepCounts.failed || stepCounts.conflict || stepCounts.outcome_unknown);
+
+/** A person approved it, and may believe that all of it was sent. */
+export const expiredAfterApproval = ({ state, decision }: DraftSummary): boolean =>
+  state === "expired" && decision !== undefined;
 
 export function statusOf(draft: DraftSummary, background?: BackgroundStatus): Status {
   const { state, stepCounts = {} } = draft;
@@ -33,7 +38,8 @@ export function statusOf(draft: DraftSummary, background?: BackgroundStatus): St
   if (state === "approved" && (background || hasFailedSteps(draft))) return "stopped";
   if (stepCounts.outcome_unknown) return "outcome_unknown";
   // A plan that failed, expired or was rejected halfway has still changed something.
-  return state !== "sent" && stepCounts.sent ? "partly_sent" : state;
+  if (state !== "sent" && stepCounts.sent) return "partly_sent";
+  return !draft.step && expiredAfterApproval(draft) ? "expired_unsent" : state;
 }
 
 const badge = (c: PageContext, status: Status, count?: number) =>

@@ -27,8 +27,10 @@ export const words = wording(
     planOf: (count: number) => `A plan of ${writes(count)}`,
     inEveryRow: "In every row",
     total: (rows: number) => (rows === 1 ? "Total" : `Total of ${rows} rows`),
-    totalOfAll: (rows: number) => `Total of all ${rows} rows`,
-    totalShown: "Total of the values shown",
+    totalOfAll: (rows: number) => `Total of all ${rows} rows, ticked or not`,
+    totalOfKept: (rows: number) => `Total of the ${rows === 1 ? "row" : `${rows} rows`} not left out`,
+    totalOfSent: (rows: number) => `Total of the ${rows === 1 ? "row" : `${rows} rows`} marked “Sent”`,
+    onlyShown: " (only the values shown)",
     lookAt: (count: number) => (count === 1 ? "Look closely at this row:" : `Look closely at these ${count} rows:`),
     andMore: (count: number) => `and ${count} more`,
     wholeRequest: (count: number): string => (count === 1 ? "The whole request" : "The whole requests"),
@@ -67,6 +69,7 @@ export const words = wording(
 
     tickHint:
       "Only ticked rows are approved. “Approve and send” sends them now; after “Approve”, the agent sends them.",
+    dependents: "Unticking a row also leaves out the rows that use its result.",
     tickAll: "Tick all",
     tickNone: "Tick none",
     tickedOf: (count: number) => ` of ${count} ticked`,
@@ -83,10 +86,25 @@ export const words = wording(
 
     needsOther: (role: string) =>
       `Someone else with the role ${role} must approve this. Send them this page's address.`,
-    readOnly: "It is not sent yet. You may read it, and only its author or an approver may decide it.",
+    readOnly: "You may read this page. Only the author or an approver may decide or send what is not sent yet.",
     needsNoApproval: "It needs no approval, and is not sent yet.",
     stoppedAtStep:
       "Sending stopped at a row that did not succeed. You can send the rest, except for rows that need that one.",
+    restUnsent: "Some rows are not sent yet. Send them here, or tell the agent to commit again.",
+    unknownRows:
+      "For a row marked “Outcome unknown”, no clear answer came back. Look in the upstream service, and record in that row what you find.",
+    approvedButExpired:
+      "It was approved, but expired before it was sent. Ask the agent to make it again if it is still wanted.",
+    restExpired: "The rows marked “Expired” were not sent in time. Ask the agent for a new plan of those rows only.",
+    paused: (services: string) =>
+      `The gateway's owner has paused writes to ${services}. An approval is kept until it expires, but nothing is sent. Once the pause has ended, send it from its page or tell the agent to commit it.`,
+    stoppedBy: {
+      pause: () => "Sending stopped because writes were paused. The approval still holds.",
+      rights: (author: string) =>
+        `Sending stopped because the rights of ${author}, or of the approver, did not allow it.`,
+      account: (author: string) =>
+        `Sending stopped because ${author} must link their account again, on their account page. It can then be sent from here.`,
+    },
     missing: "Draft not found",
     notYours: "It does not exist, or it is not yours to review. Check on the account page who you are signed in as.",
     notDone: "That was not done",
@@ -112,7 +130,7 @@ export const words = wording(
     waitingPlans: "Plans to review",
     failures: "Did not go through, or may not have",
     unfinished: "Not finished yet",
-    results: "Results of the last 7 days",
+    results: "Recent results",
 
     states: {
       waiting: "Waiting for approval",
@@ -120,6 +138,7 @@ export const words = wording(
       rejected: "Rejected",
       left_out: "Left out",
       expired: "Expired",
+      expired_unsent: "Approved, but expired unsent",
       cancelled: "Not sent: its connection was revoked",
       skipped: "Not sent: it needs a step that failed",
       conflict: "Not sent: something changed",
@@ -131,7 +150,7 @@ export const words = wording(
       outcome_unknown: "Outcome unknown",
     },
     leads: {
-      approved: "Approved. It is not sent yet: send it below, or tell the agent to commit it.",
+      approved: "Approved. It is not sent yet: send it here, or tell the agent to commit it.",
       sending: "It is being sent. You may close this page, and sending will go on.",
       outcome_unknown:
         "A write was sent, but no clear answer came back. Look in the upstream service, and record what you find.",
@@ -161,8 +180,10 @@ export const words = wording(
     planOf: (count) => `${count}件の一括変更`,
     inEveryRow: "全件共通",
     total: (rows) => (rows === 1 ? "合計" : `${rows}件の合計`),
-    totalOfAll: (rows) => `全${rows}件の合計`,
-    totalShown: "表示中の値の合計",
+    totalOfAll: (rows) => `全${rows}件の合計（未選択の行も含む）`,
+    totalOfKept: (rows) => `除外していない${rows}件の合計`,
+    totalOfSent: (rows) => `「送信済み」${rows}件の合計`,
+    onlyShown: "（表示中の値のみ）",
     lookAt: (count) => `注意が必要な行が${count}件あります:`,
     andMore: (count) => `ほか${count}件`,
     wholeRequest: () => "リクエストの全文",
@@ -201,6 +222,7 @@ export const words = wording(
 
     tickHint:
       "チェックした行だけが承認されます。「承認して送信する」はすぐに送信し、「承認する」は後でエージェントが送信します。",
+    dependents: "チェックを外すと、その行の結果を使う行も除外されます。",
     tickAll: "すべて選択",
     tickNone: "すべて解除",
     tickedOf: (count) => ` / ${count}件を選択中`,
@@ -216,9 +238,23 @@ export const words = wording(
     notApplied: "確認しました: 反映されていなかった",
 
     needsOther: (role) => `ロール ${role} を持つ別の人の承認が必要です。このページのアドレスを伝えてください。`,
-    readOnly: "まだ送信されていません。このページは閲覧のみで、判断できるのは依頼者または承認者です。",
+    readOnly: "このページは閲覧のみです。未送信の変更を判断・送信できるのは、依頼者または承認者です。",
     needsNoApproval: "承認は不要です。まだ送信されていません。",
     stoppedAtStep: "成功しなかった行で送信が止まりました。その行の結果を使う行を除いて、残りを送信できます。",
+    restUnsent: "未送信の行があります。ここで送信するか、エージェントにもう一度確定（commit）を依頼してください。",
+    unknownRows:
+      "「結果不明」の行は、送信しましたが結果を確認できませんでした。連携先のサービスで確認し、その行のボタンで結果を記録してください。",
+    approvedButExpired:
+      "承認されましたが、送信されないまま期限が切れました。必要であれば、エージェントに作り直しを依頼してください。",
+    restExpired: "「期限切れ」の行は送信されていません。その行だけの一括変更を、エージェントに依頼してください。",
+    paused: (services) =>
+      `管理者が ${services} への書き込みを一時停止しています。承認は有効期限まで残りますが、送信はされません。再開後に、その変更のページで送信するか、エージェントに確定（commit）を依頼してください。`,
+    stoppedBy: {
+      pause: () => "書き込みが一時停止されていたため、送信が止まりました。承認は有効です。",
+      rights: (author) => `${author} または承認者の権限では送信できなかったため、送信が止まりました。`,
+      account: (author) =>
+        `${author} のアカウントの連携が切れていたため、送信が止まりました。本人がアカウントページで連携し直すと、ここから送信できます。`,
+    },
     missing: "下書きが見つかりません",
     notYours:
       "存在しないか、あなたには確認する権限がありません。アカウントページでサインイン中のユーザーを確認してください。",
@@ -246,7 +282,7 @@ export const words = wording(
     waitingPlans: "承認待ちの一括変更",
     failures: "失敗または結果不明のもの",
     unfinished: "処理中のもの",
-    results: "過去7日間の結果",
+    results: "最近の結果",
 
     states: {
       waiting: "承認待ち",
@@ -254,6 +290,7 @@ export const words = wording(
       rejected: "却下",
       left_out: "除外",
       expired: "期限切れ",
+      expired_unsent: "承認済み・未送信のまま期限切れ",
       cancelled: "未送信（接続が取り消されました）",
       skipped: "未送信（必要な手順が失敗しました）",
       conflict: "未送信（前提が変わりました）",
@@ -266,7 +303,7 @@ export const words = wording(
     },
     leads: {
       approved:
-        "承認しました。まだ送信されていません。下のボタンで送信するか、エージェントに確定（commit）を依頼してください。",
+        "承認しました。まだ送信されていません。ここで送信するか、エージェントに確定（commit）を依頼してください。",
       sending: "送信しています。このページを閉じても送信は続きます。",
       outcome_unknown: "送信しましたが、結果を確認できませんでした。連携先のサービスで確認し、結果を記録してください。",
     },

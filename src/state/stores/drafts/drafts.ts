@@ -90,10 +90,11 @@ export class DraftStore extends Store {
     return this.#summaries(`id IN (${unsettledIds}) ORDER BY created_at`, Date.now());
   }
 
-  /** Drafts and plans made after `time` that a decision or a send has ended: failures first, then the latest. */
+  /** Drafts and plans made after `time` that have ended or expired: failures first, then the latest. */
   endedSince(time: number, limit: number): DraftSummary[] {
-    const ended = "created_at > ? AND state IN ('sent', 'failed', 'conflict', 'rejected', 'cancelled')";
-    return this.#summaries(`${ended} ORDER BY state IN ('sent', 'rejected'), changed_at DESC LIMIT ?`, time, limit);
+    const ended = `created_at > ? AND state NOT IN ('sending', 'outcome_unknown') AND NOT ${OPEN}`;
+    const order = "state IN ('sent', 'rejected', 'waiting'), changed_at DESC";
+    return this.#summaries(`${ended} ORDER BY ${order} LIMIT ?`, time, Date.now(), limit);
   }
 
   /** How many identical writes were sent after `time`, or may have been. */

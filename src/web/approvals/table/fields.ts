@@ -81,6 +81,12 @@ export function labelAt(target: Target | undefined, place: string): string {
   return label ? `${label} (${place})` : place;
 }
 
+/** Whether the numbers at a place in a record get separators. */
+export function isQuantityAt(target: Target | undefined, place: string): boolean {
+  const keys = fieldKeys(segmentsOf(place));
+  return columnOf(target, { path: place, part: "body", keys }, undefined).quantity !== undefined;
+}
+
 export function columnOf(target: Target | undefined, field: Field, storedLabel: string | undefined): Column {
   const { part, keys, list } = field;
   const name = keys.at(-1) ?? part;

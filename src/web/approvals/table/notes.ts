@@ -13,7 +13,8 @@ import type { PageContext } from "../../context.ts";
 import { escapeUntrusted, type Html, timeElement } from "../../text.ts";
 import { words } from "../words.ts";
 import { isUpdate, type Write } from "./cells.ts";
-import { labelAt } from "./fields.ts";
+import { isQuantityAt, labelAt } from "./fields.ts";
+import { withSeparators } from "./totals.ts";
 import { literal } from "./values.ts";
 
 export interface Note {
@@ -65,12 +66,13 @@ function duplicateNote(c: PageContext, { authorId, draft: { duplicate } }: Write
 }
 
 /** Stored warnings are English and meant for an agent. The one that most merges have gets the page's own words. */
-function warningText(c: PageContext, warning: string): Html {
+function warningText(c: PageContext, warning: string, target?: Target): Html {
   const fields = /`merge` leaves them out and the upstream may clear them: (.*)\. Give those/.exec(warning)?.[1];
-  return fields ? html`${words(c).unreadFields} <small>${escapeUntrusted(fields)}</small>` : english(warning);
+  const labels = fields?.replace(/[^ ,]+(?=, | and \d+ more$|$)/g, (place) => labelAt(target, place));
+  return labels ? html`${words(c).unreadFields} <small>${escapeUntrusted(labels)}</small>` : english(warning);
 }
 
-function warnings(c: PageContext, write: Write, content: DraftContent): (Note | false | undefined)[] {
+function warnings(c: PageContext, write: Write, content: DraftContent, target?: Target): (Note | false | undefined)[] {
   const t = words(c);
   const { irreversible, changes, recordHash } = content;
   const isComparable = isUpdate(content);
@@ -82,7 +84,7 @@ function warnings(c: PageContext, write: Write, content: DraftContent): (Note | 
     changes?.some(({ kind }) => kind === "present") && note("plain", t.notComparable),
     isComparable && changes?.every(({ kind }) => kind === "same") && note("plain", t.noChanges),
     removedLines && note("warn", t.removesLines),
-    ...(content.warnings ?? []).map((warning) => note("warn", warningText(c, warning))),
+    ...(content.warnings ?? []).map((warning) => note("warn", warningText(c, warning, target))),
   ];
 }
 
@@ -119,12 +121,10 @@ function conflictNote(c: PageContext, before: Snapshot, now: Snapshot, target?: 
   if (was && is && !was.hidden && !is.hidden && canonicalJson(was.value) !== canonicalJson(is.value))
     differences.unshift({ place: was.label, before: was.value, after: is.value, kind: "changed" });
   if (differences.length === 0) return undefined;
-  const items = differences
-    .slice(0, MAX_DIFFERENCES)
-    .map(
-      ({ place, before, after }) =>
-        html`<span class="inner">${escapeUntrusted(labelAt(target, place))}: ${short(before)} → <strong>${short(after)}</strong></span>`,
-    );
+  const items = differences.slice(0, MAX_DIFFERENCES).map(({ place, before, after }) => {
+    const show = (value: unknown) => (isQuantityAt(target, place) && withSeparators(value)) || short(value);
+    return html`<span class="inner">${escapeUntrusted(labelAt(target, place))}: ${show(before)} → <strong>${show(after)}</strong></span>`;
+  });
   const rest = differences.length - items.length;
   return note("bad", html`${t.changedMeanwhile} ${items}${rest > 0 && t.andMore(rest)}`);
 }
@@ -145,6 +145,6 @@ function outcomeNotes(c: PageContext, { draft, content }: Write, target?: Target
 export function notesOf(c: PageContext, write: Write, target: Target | undefined): Note[] {
   const { draft, content } = write;
   if (!content) return [note("plain", write.withholdsValues ? words(c).withheld : words(c).gone)];
-  const notes = isOpen(draft) ? warnings(c, write, content) : outcomeNotes(c, write, target);
+  const notes = isOpen(draft) ? warnings(c, write, content, target) : outcomeNotes(c, write, target);
   return notes.filter((each) => each !== undefined && each !== false);
 }

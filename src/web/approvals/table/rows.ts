@@ -111,18 +111,15 @@ export function rowBody(c: PageContext, row: Row, notes: Note[], layout: Layout)
   return html`<tbody id="row-${write.number}"${isLeftOut && raw(' class="left-out"')}>${Array.from({ length: height }, (_, index) => tableRow(index))}${notesRow}</tbody>\n`;
 }
 
-/** Totals leave out the rows that a person left out. A page cannot follow its tick boxes, so it says what it counts. */
-export function totalRows(c: PageContext, rows: Row[], layout: Layout): Html | false {
-  const t = words(c);
-  const { isAlone, columns, below, trailing } = layout;
-  const counted = rows.filter(({ write }) => isAlone || write.draft.state !== "rejected");
-  const totals = totalsOf(columns, below, counted);
+/** The totals of some rows. `scope` says which rows those are. */
+function totalLines(c: PageContext, rows: Row[], scope: string, layout: Layout): Html[] {
+  const { columns, below, trailing } = layout;
+  const totals = totalsOf(columns, below, rows);
   const start = columns.findIndex(({ path }) => totals.some(({ sums }) => sums.has(path)));
   const labelWidth = widthBefore(layout) + start;
   // An update hides the lines that it leaves alone, so its total is not the records' own.
-  const hidesLines = counted.some(({ write }) => write.content?.changes && write.content.method !== "DELETE");
-  const rowsLabel = layout.tick && counted.length > 1 ? t.totalOfAll : t.total;
-  const totalLabel = hidesLines ? t.totalShown : rowsLabel(counted.length);
+  const hidesLines = rows.some(({ write }) => write.content?.changes && write.content.method !== "DELETE");
+  const totalLabel = `${scope}${hidesLines ? words(c).onlyShown : ""}`;
   const lines = totals.map(({ part, sums }) => {
     const label = part
       ? showValue(c, (rows[0] as Row).write, part.column, part.cell.value, part.cell.nameKey)
@@ -137,5 +134,24 @@ export function totalRows(c: PageContext, rows: Row[], layout: Layout): Html | f
     const heading = labelWidth > 0 && html`<th scope="row" colspan="${labelWidth}">${label}</th>`;
     return html`<tr${part && raw(' class="part"')}>${heading}${cells}${trailing.map(() => html`<td></td>`)}</tr>`;
   });
+  if (totals.length === 0 || totals.some(({ part }) => !part)) return lines;
+  // Currencies have no grand total, whose label would say what is counted.
+  const width = labelWidth + columns.length - start;
+  return [html`<tr><th colspan="${width}">${totalLabel}</th></tr>`, ...lines];
+}
+
+/**
+ * A page cannot follow its tick boxes, so each total says what it counts. After the decision it omits the rows that were
+ * left out, and where only some of the others were sent, those get a total of their own.
+ */
+export function totalRows(c: PageContext, rows: Row[], layout: Layout): Html | false {
+  const t = words(c);
+  const kept = rows.filter(({ write }) => layout.isAlone || write.draft.state !== "rejected");
+  const sent = kept.filter(({ write }) => write.draft.state === "sent");
+  const scopeOf = layout.tick && kept.length > 1 ? t.totalOfAll : kept.length < rows.length ? t.totalOfKept : t.total;
+  const lines = [
+    ...totalLines(c, kept, scopeOf(kept.length), layout),
+    ...(sent.length < kept.length ? totalLines(c, sent, t.totalOfSent(sent.length), layout) : []),
+  ];
   return lines.length > 0 && html`<tfoot>${lines}</tfoot>`;
 }

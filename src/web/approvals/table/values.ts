@@ -77,7 +77,7 @@ function cellContent(c: PageContext, write: Write, column: Column, cell: Cell): 
     case "context":
       return isBlank(cell.value) ? html`` : html`<span class="context">${value()}</span>`;
     case "added":
-      return html`<ins>${value()}</ins>`;
+      return isBlank(cell.value) ? value() : html`<ins>${value()}</ins>`;
     case "removed":
       return html`<del class="removed">${old()}</del>`;
     case "unsent":
