@@ -6,7 +6,7 @@ import { startUpstream } from "./upstream.ts";
  * An upstream with plain OAuth and single-use refresh tokens. Whoever is `user` signs in without a page. `api` answers
  * the calls of valid tokens, and `fault`, where it returns a reply or true, the token endpoint.
  */
-export async function startProvider(api = () => ({ body: { ok: true } }), port = 0) {
+export async function startProvider(api = () => ({ body: { ok: true } })) {
   const provider = {
     user: "1",
     grant: {},
@@ -57,7 +57,7 @@ export async function startProvider(api = () => ({ body: { ok: true } }), port =
     if (pathname === "/me")
       return { body: { id: user, email: `${user}@example.com`, groups: provider.groups ?? [`group-${user}`] } };
     return provider.api(Object.assign(request, { user }), response);
-  }, port);
+  });
 
   const { origin, requests, stop } = server;
   const credential = {

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
  * A loopback server. `answer(request, response)` returns `{ status, headers, body }`, or nothing once it has taken
  * the response over. Assign `upstream.answer` to change it; `upstream.requests` records what arrived.
  */
-export async function startUpstream(answer = () => ({ body: { ok: true } }), port = 0) {
+export async function startUpstream(answer = () => ({ body: { ok: true } })) {
   const server = createServer(async (incoming, response) => {
     const bytes = Buffer.concat(await incoming.toArray().catch(() => []));
     const { method, headers, url: rawUrl } = incoming;
@@ -19,7 +19,7 @@ export async function startUpstream(answer = () => ({ body: { ok: true } }), por
     );
   });
   server.keepAliveTimeout = 120_000;
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(server.listen(0, "127.0.0.1"), "listening");
   const upstream = {
     origin: `http://127.0.0.1:${server.address().port}`,
     requests: [],
