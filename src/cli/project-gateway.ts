@@ -7,7 +7,6 @@ import type { Manifest } from "../catalog/manifest.ts";
 import { localVariables } from "../compile/variables.ts";
 import type { RunningGateway } from "./admin.ts";
 import type { Built } from "./build-project.ts";
-import { startRuntime } from "./runtime.ts";
 
 /** The server that `--server` names. Without that flag, it is the one at `/mcp`, or else the only one. */
 export function chooseServer({ servers }: Manifest, name: string | undefined): ServerEntry {
@@ -21,6 +20,8 @@ export function chooseServer({ servers }: Manifest, name: string | undefined): S
 
 /** Runs a built project until `use` ends, with temporary state. */
 export async function withTemporaryGateway<T>(built: Built, use: (gateway: RunningGateway) => Promise<T>): Promise<T> {
+  // Importing miniflare takes a third of a second, which a command with `--url` should not pay.
+  const { startRuntime } = await import("./runtime.ts");
   const stateFolder = mkdtempSync(join(tmpdir(), "monban-"));
   try {
     const runtime = await startRuntime(built, { port: 0, stateFolder, publicUrl: false, log: () => {} });

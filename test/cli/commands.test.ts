@@ -29,9 +29,10 @@ const gateway = await serve({
 });
 const { folder } = gateway.project;
 const monban = (args, variables = secrets) => gateway.project.monban(args, variables);
+const spawnMonban = (args) => gateway.project.spawnMonban(args, secrets);
 const url = ["--url", gateway.origin];
 const PUBLIC = ["--url", "https://monban.example.com"];
-const overview = await monban(["--help"]);
+const overview = await spawnMonban(["--help"]);
 
 test.each(readdirSync(join(ROOT, "src/cli/commands")).map((file) => file.replace(".ts", "")))(
   "%s has help with an example",
@@ -46,7 +47,7 @@ test.each(readdirSync(join(ROOT, "src/cli/commands")).map((file) => file.replace
 
 test("--help prints to stdout and exits with 0", async () => {
   expect(overview.code).toBe(0);
-  expect(await monban(["token", "--help"])).toMatchObject({
+  expect(await spawnMonban(["token", "--help"])).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("Example:\n  monban token"),
   });
@@ -70,7 +71,7 @@ test("call exits by its outcome, and writes only when told to", async () => {
   expect(await call("api_post")).toMatchObject({ code: 1, stdout: expect.stringContaining('"forbidden"') });
   expect((await call("api_post", "--write")).stdout).toContain('"approval_required"');
   upstream.answer = () => ({ body: { items: [{ id: 1 }], total: 2 } });
-  expect((await call("api_get")).code).toBe(3);
+  expect((await spawnMonban(["call", "api_get", '{"path":"/items"}', ...url])).code).toBe(3);
   expect(JSON.parse((await monban(["token", "list", "--json", ...url])).stdout)).toEqual([]);
 });
 
@@ -85,7 +86,7 @@ test("doctor passes each stage, here and at a running gateway", async () => {
 });
 
 test("doctor names the stage that fails, and how to mend it", async () => {
-  expect(await monban(["doctor"], {})).toMatchObject({
+  expect(await gateway.project.spawnMonban(["doctor"])).toMatchObject({
     code: 1,
     stdout: expect.stringContaining("FAILED  secrets: SHOP_TOKEN not set"),
   });
@@ -116,7 +117,7 @@ test("the connector's snippet enables only real tools, and with --read-only none
 });
 
 test("tools prints definitions for the Messages API", async () => {
-  const definitions = JSON.parse((await monban(["tools", "--read-only"])).stdout);
+  const definitions = JSON.parse((await spawnMonban(["tools", "--read-only"])).stdout);
   expect(definitions.find(({ name }) => name === "api_get")).toEqual({
     name: "api_get",
     description: expect.any(String),

@@ -32,7 +32,7 @@ const tools = () => [
 test("add pins a server's tools, a fresh clone builds from the pins, and update and doctor tell of a change", async () => {
   const crm = untilEnd(await startPlainServer(tools()));
   const ours = project({ ...API, "monban.yaml": CONFIG });
-  const added = await ours.monban(["add", `${crm.origin}/rpc`, "--name", "crm"]);
+  const added = await ours.spawnMonban(["add", `${crm.origin}/rpc`, "--name", "crm"]);
   expect(added.stdout).toContain("It has 2 operations. Writes, which wait for approval: 1.");
   expect(read(ours, "monban.yaml")).toBe(
     CONFIG.replace("aligned\n", `aligned\n  crm:\n    mcp: ${crm.origin}/rpc\n    writes: approve\n`),

@@ -25,7 +25,7 @@ function build(config) {
 
 test("a mistake gets its file, line and key, the nearest key, and no stack trace", async () => {
   folder.write({ "monban.yaml": `${SERVICE}    wirtes: allow\n` });
-  expect(await folder.monban(["build"])).toEqual({
+  expect(await folder.spawnMonban(["build"])).toEqual({
     code: 1,
     stdout: "",
     stderr: `${folder.configFile}:4: services.shop.wirtes: unknown key. Did you mean "writes"?\n`,

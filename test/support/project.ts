@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { asOwnProcess } from "./in-process.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const MONBAN = ["--disable-warning=ExperimentalWarning", join(ROOT, "src/cli/main.ts")];
@@ -21,6 +22,10 @@ export const environment = (variables) => ({
   ...variables,
 });
 
+/** These commands handle signals or share their output with a child. Node reads its own variables only as it starts. */
+const needsProcess = ([command], variables) =>
+  ["serve", "stdio", "deploy"].includes(command) || Object.keys(variables).some((name) => name.startsWith("NODE_"));
+
 /** A temporary folder of files; an object is written as JSON. */
 export function createProject(files = {}, parent = tmpdir()) {
   const folder = mkdtempSync(join(parent, "monban-test-"));
@@ -34,8 +39,18 @@ export function createProject(files = {}, parent = tmpdir()) {
         writeFileSync(join(folder, name), plain ? content : JSON.stringify(content, null, 2));
       }
     },
-    /** Runs the real command line in the folder. */
+    /** Runs the real command line in the folder: inside the test process where it can, which saves half a second. */
     async monban(args, variables = {}) {
+      if (needsProcess(args, variables)) return project.spawnMonban(args, variables);
+      const { runCommandLine } = await import("../../src/cli/command-line.ts");
+      const printed = { stdout: "", stderr: "" };
+      const [stdout, stderr] = ["stdout", "stderr"].map((stream) => (chunk) => (printed[stream] += chunk));
+      const surroundings = { cwd: folder, env: { ...OWN_SECRETS, ...variables }, stdout, stderr };
+      const { code } = await asOwnProcess(surroundings, () => runCommandLine(args));
+      return { code, ...printed };
+    },
+    /** The same in a process of its own, which also shows that the process ends. */
+    async spawnMonban(args, variables = {}) {
       const child = spawn(process.execPath, [...MONBAN, ...args], {
         cwd: folder,
         env: environment(variables),

@@ -1,26 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { format } from "node:util";
+import { asOwnProcess } from "./in-process.ts";
 import { OWN_SECRETS } from "./project.ts";
-
-let lastStart = Promise.resolve();
-
-/** Runs `start` with the environment and the stderr that a process of its own would have, one start at a time. */
-function asOwnProcess(variables, log, start) {
-  const result = lastStart.then(async () => {
-    const { env } = process;
-    const { error } = console;
-    process.env = { ...env, ...variables };
-    console.error = (...parts) => log(format(...parts));
-    try {
-      return await start();
-    } finally {
-      process.env = env;
-      console.error = error;
-    }
-  });
-  lastStart = result.catch(() => {});
-  return result;
-}
 
 /**
  * Does what `monban serve` does, without the cost of starting Node and importing the compiler for each gateway.
@@ -31,7 +11,8 @@ export async function serveInProcess({ project, port, stateFolder, secrets, prel
   const { buildProject } = await import("../../src/cli/build-project.ts");
   const { startRuntime } = await import("../../src/cli/runtime.ts");
   const log = (line) => onOutput(`${line}\n`);
-  const runtime = await asOwnProcess({ ...OWN_SECRETS, ...secrets }, log, async () => {
+  const surroundings = { env: { ...OWN_SECRETS, ...secrets }, stdout: onOutput, stderr: onOutput };
+  const { value: runtime } = await asOwnProcess(surroundings, async () => {
     const built = await buildProject(project.configFile);
     if (prelude) {
       const worker = `${built.output.worker}.altered`;
