@@ -10,6 +10,7 @@ import { LIMITS } from "./limits.ts";
 import { type GuestCall, valueIn } from "./messages.ts";
 import { HandPagedLists } from "./paging-by-hand.ts";
 import { PlanBuilder } from "./plan.ts";
+import { StaleReads } from "./stale-reads.ts";
 import { refuseStandIns, standInPrefix } from "./stand-ins.ts";
 import { type ApiCall, FatalFailure, type Task, type TaskReply } from "./task.ts";
 import { fromGuest, type GuestValue, toGuest } from "./values.ts";
@@ -42,6 +43,7 @@ export interface CallTarget {
 interface OpenList {
   call: ApiCall;
   description: string;
+  line?: number;
   /** What the latest pages said of the rest. Absent before the first. */
   latest?: Pick<TaskReply, "listState" | "throttled">;
 }
@@ -60,6 +62,7 @@ export class Calls {
   readonly #findings: Findings;
   readonly #lists = new Map<number, OpenList>();
   readonly #handPaged: HandPagedLists;
+  readonly #staleReads = new StaleReads();
   readonly plan = new PlanBuilder();
   #files = 0;
 
@@ -82,13 +85,13 @@ export class Calls {
         return {
           description,
           mayWrite: call.request.method !== "GET",
-          perform: () => this.#request(id, call, description),
+          perform: () => this.#handPaged.inTurn(call, () => this.#request(message, call, description)),
         };
       }
       case "openList": {
         const call = parseList(args, marker);
         const description = describe(call, line);
-        this.#lists.set(id, { call, description });
+        this.#lists.set(id, { call, description, line });
         this.#findings.unfinished.set(id, `${description} was not read to its end, so the result may lack rows.`);
         return this.#preparePage(id);
       }
@@ -108,10 +111,22 @@ export class Calls {
     return { value: reply.value, layout: reply.fields && this.#findings.fields.watch(reply.label, reply.fields) };
   }
 
-  async #request(id: number, call: ApiCall, description: string): Promise<CallAnswer> {
+  /** Looks for signs that a request, which has passed the gate, is not what the script meant. */
+  #review({ request }: ApiCall, line: number | undefined, { write, tenant }: TaskReply): void {
+    const findings = this.#findings;
+    const subject = line ? `The request on line ${line}` : "A request";
+    const { path, query, headers, body } = request;
+    findings.noteDoubt(findings.texts.warningFor([path, query, headers, body], subject, write ? "write" : "text"));
+    if (write) this.#staleReads.noteWrite(request, tenant);
+    else if (this.#staleReads.noteRead(request, tenant))
+      findings.noteDoubt(`${subject} reads what the script has written, and gets the old data: no write is sent yet.`);
+  }
+
+  async #request({ id, line }: GuestCall, call: ApiCall, description: string): Promise<CallAnswer> {
     const candidates = this.#handPaged.candidates(call);
     const sending = this.#target.send({ kind: "request", ...call, open: candidates.map(({ followed }) => followed) });
     const reply = await (call.request.method === "GET" ? sending : this.plan.inOrder(sending));
+    this.#review(call, line, reply);
     if (reply.write) {
       const { number, warnings } = this.plan.add(reply.write, Object.values(call.request.standIns ?? {}));
       const answer = this.#answer({ ...reply, warnings: [...reply.warnings, ...warnings] });
@@ -140,6 +155,7 @@ export class Calls {
     const maxRequests = latest ? LATER_PAGE_REQUESTS : FIRST_PAGE_REQUESTS;
     const task: Task = { kind: "page", ...call, state: latest?.listState, maxRequests };
     const reply = await this.#target.send(task, latest?.throttled);
+    if (!latest) this.#review(call, list.line, reply);
     list.latest = { listState: reply.listState, throttled: reply.throttled };
     return { ...this.#answer(reply), list: listId };
   }
@@ -147,7 +163,10 @@ export class Calls {
   async #csv([name, rows]: unknown[]): Promise<CallAnswer> {
     const { context, marker } = this.#target;
     if (++this.#files > LIMITS.files) throw new FatalFailure("too_large", `A script may make ${LIMITS.files} files.`);
-    const decoded = fromGuest(rows, { marker, subject: "the CSV", undefinedValues: "omit" });
+    const findings = this.#findings;
+    const onRounded = () => findings.noteRounded("A CSV file");
+    const decoded = fromGuest(rows, { marker, subject: "the CSV", undefinedValues: "omit", onRounded });
+    findings.noteDoubt(findings.texts.warningFor([name, decoded], "A CSV file", "text"));
     refuseStandIns([name, decoded], marker, "in a CSV file");
     const { url } = await storeCsv(context, name, decoded);
     return { value: toGuest({ url }, marker) };

@@ -12,13 +12,17 @@ const MAX_NAME_LENGTH = 200;
 // Spreadsheets also read the full-width signs as the start of a formula, and some skip leading spaces.
 const LOOKS_LIKE_FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 
+// An amount from `toFixed`, or from an API that sends decimals as text. With a quote, a sum would pass over it.
+const NEGATIVE_NUMBER = /^-\d[\d,]*(\.\d+)?%?$/;
+
 // Some spreadsheets also split at a semicolon or a tab.
 const NEEDS_QUOTES = /[",;\t\r\n]/;
 
-/** Only text gets the quote that disarms a formula, so that a negative number stays a number. */
+const isFormula = (text: string) => LOOKS_LIKE_FORMULA.test(text) && !NEGATIVE_NUMBER.test(text);
+
 function cellText(value: unknown): string {
   if (value === null || value === undefined) return "";
-  const text = typeof value === "string" && LOOKS_LIKE_FORMULA.test(value) ? `'${value}` : textOf(value);
+  const text = typeof value === "string" && isFormula(value) ? `'${value}` : textOf(value);
   return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

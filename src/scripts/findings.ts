@@ -1,11 +1,13 @@
 import type { Failure } from "../base/failure.ts";
 import type { Source } from "../call/shape/source.ts";
 import type { Tenant } from "../policy/call.ts";
+import { AccidentalText } from "./accidental-text.ts";
 import { FieldReads } from "./fields.ts";
 import { LIMITS } from "./limits.ts";
 import type { TaskReply } from "./task.ts";
 
 const MAX_WARNINGS_OF_A_KIND = 5;
+const MAX_DOUBTS = 1000;
 const MAX_WARNING_LENGTH = 400;
 
 /** The first few distinct lines, each with how often it came, and then a count of the rest. */
@@ -21,6 +23,8 @@ function summarize(lines: Iterable<string>, kind: string): string[] {
 /** What the gateway saw while a script ran. It is kept outside the sandbox, so the script can hide none of it. */
 export class Findings {
   readonly fields = new FieldReads();
+  readonly texts = new AccidentalText();
+  readonly #doubts = new Set<string>();
   /** Why each list or call is not finished, by the id of the call that began it. */
   readonly unfinished = new Map<number, string>();
   /** Every call that failed, by its id. `description` says which call it was. */
@@ -33,6 +37,7 @@ export class Findings {
 
   noteReply({ warnings, value, label, tenant, source }: TaskReply): void {
     for (const warning of warnings) this.#notices.add(warning);
+    this.texts.noteGiven(value.json);
     if (value.rounded)
       this.#notices.add(`A decimal in ${label} has more digits than JavaScript keeps, and was rounded.`);
     if (tenant) this.#tenants.set(String(tenant.id), tenant);
@@ -40,6 +45,19 @@ export class Findings {
     const key = JSON.stringify([source.attribution, source.asOf]);
     const known = this.#sources.get(key);
     if (!known || source.retrievedAt < known.retrievedAt) this.#sources.set(key, source);
+  }
+
+  /** Notes a sign that the script does not do what its author meant. */
+  noteDoubt(warning: string | undefined): void {
+    if (warning && this.#doubts.size < MAX_DOUBTS) this.#doubts.add(warning);
+  }
+
+  noteRounded(subject: string): void {
+    this.noteDoubt(`${subject} has a number past 2^53, whose last digits may be wrong. Calculate with BigInt.`);
+  }
+
+  get hasDoubts(): boolean {
+    return this.#doubts.size > 0;
   }
 
   get hasNotices(): boolean {
@@ -73,7 +91,7 @@ export class Findings {
     };
   }
 
-  /** `scriptEnded` is false if the script failed. Unfinished lists are then expected, and get no warning. */
+  /** `scriptEnded` is false if the script failed. Unfinished lists and doubts would then only distract from its error. */
   warnings(scriptEnded: boolean): string[] {
     const caught = [...this.failedCalls.values()].map(
       ({ failure, description }) =>
@@ -83,6 +101,7 @@ export class Findings {
       ...(scriptEnded ? summarize(this.unfinished.values(), "unfinished reads") : []),
       ...summarize(caught, "calls failed"),
       ...this.fields.hints(),
+      ...(scriptEnded ? summarize(this.#doubts, "likely mistakes") : []),
       ...summarize(this.#notices, "warnings"),
     ];
   }

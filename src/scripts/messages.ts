@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Failure } from "../base/failure.ts";
 import { parseJson } from "../base/json.ts";
+import { DOUBT_KINDS } from "./doubts.ts";
 
 const line = z.int().optional();
 
@@ -13,6 +14,7 @@ const message = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("log") }),
   z.object({ type: z.literal("miss"), group: z.int(), name: z.string().max(100), line }),
+  z.object({ type: z.literal("doubt"), kind: z.enum(DOUBT_KINDS), name: z.string().max(50), line }),
   z.object({ type: z.literal("return") }),
   z.object({ type: z.literal("throw"), failedCall: z.int().optional(), text: z.string().optional(), line }),
 ]);

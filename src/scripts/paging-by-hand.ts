@@ -1,7 +1,9 @@
 // Each page that `api.get` gives of a longer list is an unfinished read, until the script has read that list to its end.
 import { Failure } from "../base/failure.ts";
+import { canonicalJson, isRecord } from "../base/json.ts";
 import type { FollowedList } from "../call/paging/follow.ts";
 import type { ListState } from "../call/paging/list.ts";
+import { CURSOR, foldName, OFFSET, PAGE, START } from "../catalog/paging-names.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import { type ApiCall, FatalFailure, type TaskReply } from "./task.ts";
 
@@ -18,12 +20,31 @@ export interface HandPagedList {
 
 const pathOf = ({ request, tenant }: ApiCall) => JSON.stringify([request.service, request.path, tenant]);
 
+const isPosition = (name: string) => [OFFSET, PAGE, START, CURSOR].some((pattern) => pattern.test(foldName(name)));
+
 export class HandPagedLists {
   readonly #byPath = new Map<string, HandPagedList[]>();
+  /** The end of the latest read, by all of its request but the position. */
+  readonly #latest = new Map<string, Promise<unknown>>();
   readonly #send: Dispatcher["send"];
 
   constructor(send: Dispatcher["send"]) {
     this.#send = send;
+  }
+
+  /** A page is judged against the one before it, so pages that are asked for side by side go one after another. */
+  inTurn<T>(call: ApiCall, read: () => Promise<T>): Promise<T> {
+    const { method, query } = call.request;
+    if (method !== "GET") return read();
+    const parameters = Object.entries(isRecord(query) ? query : {});
+    const filters = parameters.filter(([name]) => !isPosition(name));
+    const key = canonicalJson([pathOf(call), Object.fromEntries(filters)]);
+    const before = filters.length < parameters.length ? this.#latest.get(key) : undefined;
+    const reading = before ? before.then(read) : read();
+    // The promise that is kept must not hold the reply.
+    const ignore = () => {};
+    this.#latest.set(key, reading.then(ignore, ignore));
+    return reading;
   }
 
   /** The lists that this call may continue. */

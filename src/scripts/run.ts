@@ -4,6 +4,7 @@ import { Failure } from "../base/failure.ts";
 import { parseJson } from "../base/json.ts";
 import { scriptError } from "./arguments.ts";
 import { type CallAnswer, Calls, type CallTarget } from "./calls.ts";
+import { doubtWarning } from "./doubts.ts";
 import { Findings } from "./findings.ts";
 import { LIMITS } from "./limits.ts";
 import { type GuestCall, type GuestMessage, parseMessage, valueIn } from "./messages.ts";
@@ -16,6 +17,8 @@ import { withheldFailure, withheldWarnings } from "./withhold.ts";
 
 const MAX_ERROR_LENGTH = 1000;
 const MISSING_GLOBAL = /'(fetch|require|process|Intl|setTimeout|structuredClone|URL\w*|Buffer)' is not defined$/;
+const ONLY_JAVASCRIPT = "A script has only plain JavaScript, api, csv and console.log.";
+const WITHOUT_INTL = "Use toLocaleString and localeCompare, which take the same locale and options.";
 
 interface RunOptions extends CallTarget {
   maxResultBytes: number;
@@ -51,6 +54,8 @@ export class ScriptRun {
     const timer = setTimeout(() => this.#fail(timeout), LIMITS.durationMs);
     try {
       this.#lineCount = code.split("\n").length;
+      findings.texts.noteCode(code);
+      findings.texts.noteGiven(inputJson);
       this.#enterSandbox("start", marker, code, toGuest(parseJson(inputJson), marker).json);
       const data = await this.#result.promise;
       for (const [id, { description }] of this.#pending)
@@ -120,6 +125,9 @@ export class ScriptRun {
       case "miss":
         this.#findings.fields.noteMiss(message.group, message.name, message.line);
         break;
+      case "doubt":
+        this.#findings.noteDoubt(doubtWarning(message.kind, message.name, message.line));
+        break;
       case "return":
         this.#refusePendingWrites();
         this.#result.resolve(this.#returnValue(message));
@@ -139,8 +147,10 @@ export class ScriptRun {
   #returnValue(message: GuestMessage): unknown {
     const { marker, maxResultBytes } = this.#options;
     const subject = "the return value";
-    const value = fromGuest(valueIn(message, subject), { marker, subject, undefinedValues: "omit" });
+    const onRounded = () => this.#findings.noteRounded("The return value");
+    const value = fromGuest(valueIn(message, subject), { marker, subject, undefinedValues: "omit", onRounded });
     const data = describeStandIns(value, marker);
+    this.#findings.noteDoubt(this.#findings.texts.warningFor(data, "The return value", "result"));
     const bytes = utf8(JSON.stringify(data) ?? "").length;
     if (bytes <= maxResultBytes) return data;
     throw new Failure(
@@ -156,7 +166,7 @@ export class ScriptRun {
     failedCalls.delete(failedCall);
     // An unclosed bracket is noticed on the line after the script.
     const details = { line: line && Math.min(line, this.#lineCount) };
-    const advice = MISSING_GLOBAL.test(text) ? ". A script has only plain JavaScript, api, csv and console.log." : "";
+    const advice = MISSING_GLOBAL.test(text) ? `. ${text.includes("'Intl'") ? WITHOUT_INTL : ONLY_JAVASCRIPT}` : "";
     return failure ?? new Failure("script_error", text.slice(0, MAX_ERROR_LENGTH).toWellFormed() + advice, details);
   }
 

@@ -34,6 +34,8 @@ export interface Decoding {
   subject: string;
   /** `omit` treats `undefined` as JSON does. A request refuses it: a lost filter would silently widen the call. */
   undefinedValues: "omit" | "refuse";
+  /** Called for an integer past 2^53 that is no BigInt. Without it one is refused, since it may be another record's id. */
+  onRounded?(): void;
 }
 
 const pathText = (path: (string | number)[]) =>
@@ -71,6 +73,10 @@ export function fromGuest(root: unknown, decoding: Decoding): unknown {
   }
   function decode(value: unknown): unknown {
     if (Array.isArray(value)) return value.map((item, index) => decodeAt(index, item) ?? null);
+    if (isExactNumber(value) && INTEGER.test(value.rawJSON)) {
+      if (!decoding.onRounded) refuse(decoding, path, "past 2^53, where a number loses digits", " Keep it a BigInt.");
+      decoding.onRounded();
+    }
     if (!isRecord(value)) return value;
     if (Object.hasOwn(value, decoding.marker)) return decodeTag(value, decoding, path);
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, decodeAt(key, item)]));

@@ -44,6 +44,7 @@ export function withheldWarnings(findings: Findings): string[] {
       `Some calls failed (${types.join(", ")}), and the script went on. The result may lack their data.`,
     findings.fields.hints().length > 0 &&
       "The script read a field that the replies do not have, so the result may be wrong. Tell the gateway's owner.",
+    findings.hasDoubts && "The script shows signs of a mistake, so the result may be wrong. Tell the gateway's owner.",
     findings.hasNotices && "The script's calls gave warnings, which are withheld. The gateway's owner can see them.",
   ].filter((warning) => warning !== false);
 }

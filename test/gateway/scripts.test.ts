@@ -131,10 +131,10 @@ test("the manual's scripts run", async () => {
 });
 
 test("a CSV file keeps text as text, and every column and digit", async () => {
-  const rows = `[{ a: "=1+1", b: -5 }, { a: 'x,"y"\\nz', c: 2n ** 60n }, { a: "＠x", b: null, c: [1] }]`;
+  const rows = `[{ a: "=1+1", b: -5 }, { a: 'x,"y"\\nz', c: 2n ** 60n }, { a: "＠x", b: null, c: [1] }, { a: "-1.50", b: "-1+1" }]`;
   const response = await fetch((await run(`return csv("../売上", ${rows});`)).data.url);
   expect(Buffer.from(await response.arrayBuffer()).toString()).toBe(
-    `\uFEFFa,b,c\r\n'=1+1,-5,\r\n"x,""y""\nz",,1152921504606846976\r\n'＠x,,[1]\r\n`,
+    `\uFEFFa,b,c\r\n'=1+1,-5,\r\n"x,""y""\nz",,1152921504606846976\r\n'＠x,,[1]\r\n-1.50,'-1+1,\r\n`,
   );
   expect(decodeURIComponent(response.headers.get("content-disposition"))).toContain(".._売上.csv");
 });
@@ -158,6 +158,35 @@ test.each([
     `for (let offset = 0; offset < 25; ${step}) await api.get("/orders", { query: { offset, limit: 10 } }); return 1;`,
   );
   expect([result.outcome, result.warnings === undefined]).toEqual([outcome, outcome === "ok"]);
+});
+
+test.each([
+  ["[0, 10, 20]", "ok"],
+  ["[0, 20]", "partial"],
+])("the pages %s, asked for side by side, are %s", async (offsets, outcome) => {
+  const result = await run(
+    `await Promise.all(${offsets}.map((offset) => api.get("/orders", { query: { offset, limit: 10 } }))); return 1;`,
+  );
+  expect([result.outcome, result.warnings === undefined]).toEqual([outcome, outcome === "ok"]);
+});
+
+test.each([
+  ["await add({ amount: 11, note: String(100 * 1.1) });", "not rounded"],
+  ["const made = await add({ amount: 12 }); if (made.errors) return;", "read `errors` of a write's reply"],
+  ["for (const amount of [13, 14]) { await api.all('/orders'); await add({ amount }); }", "gets the old data"],
+  [
+    `await api.all('/orders');
+    const { id, note } = await add({ amount: 15 });
+    await api.all('/orders', { query: { status: 'open' } });
+    await api.all('/orders', { tenant: 2 });
+    return (await add({ note })).status;`,
+    undefined,
+  ],
+])("the plan of %s warns of %s", async (code, warning) => {
+  const { error, warnings = [] } = await run(
+    `const add = (body) => api.post("/orders", { tenant: 1, body });\n${code}`,
+  );
+  expect([error.type, warnings]).toEqual(["commit_required", warning ? [expect.stringContaining(warning)] : []]);
 });
 
 test("a list that no tenant confines is not labelled with one", async () => {

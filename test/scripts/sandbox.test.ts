@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { runInNewContext } from "node:vm";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parseJson } from "../../src/base/json.ts";
@@ -53,6 +54,8 @@ test.each([
   ["/(a+)+$/.test('a'.repeat(60) + '!');", "too long"],
   ["const bytes = new Uint8Array(2e7); for (;;) bytes.slice();", "too long"],
   ["for (;;) console.log('again');", "too long"],
+  ["for (;;) try { 'a'.localeCompare('b'); } catch {}", "too long"],
+  ["for (let n = 0; ; n++) try { n.toLocaleString('en-x-' + n); } catch {}", "too long"],
   ["return { get a() { for (;;); } };", "too long"],
   ["throw new Proxy({}, { get() { for (;;); } });", "too long"],
   ["const all = []; for (;;) try { all.push(new Uint8Array(4e6)); } catch { return 'went on'; }", "64 MB"],
@@ -100,6 +103,15 @@ test.each([
   ["[Promise.resolve(1)]", "not awaited"],
   ["api.rows('/a')", "iterator"],
   ["(a => (a.a = a))({})", "circular"],
+  ["(async () => ({ total: 1 }))().total ?? 0", "Put `await`"],
+  ["1 + (async () => 1)()", "Put `await`"],
+  ["Array.from(api.rows('/a'))", "for await"],
+  ["[1].filter(async () => false)", "filter does not wait"],
+  ["[1].forEach(async () => api.post('/a'))", "forEach does not wait"],
+  ["api.all('/a', { query: {} }, { tenant: 2 })", "too many arguments"],
+  ["csv('a', [], ['id'])", "too many arguments"],
+  ["api.post('/a', { body: { id: 9007199254740993 } })", "body.id in the request is past 2^53"],
+  ["(1).toLocaleString('en', { style: 'currency' })", "not valid"],
 ])("%s is refused", async (expression, message) => {
   const { failure, sent } = await run(`return ${expression};`);
   expect([failure.type, sent]).toEqual(["script_error", []]);
@@ -140,6 +152,52 @@ test("only a field that no row has and the document lacks is reported", async ()
       "Line 3 read `prise`, which is no field of `lines` in the reply. The nearest field is `price`.",
     ],
   });
+});
+
+test.each([
+  "['b', 'A', 'a', 'é', 'f', 'a10', 'a2', 'a-1', 'a1', ''].sort((a, b) => a.localeCompare(b, 'en'))",
+  "['ア', 'い', 'あ', '山田', '伊藤', '阿部', 'ｶ', 'が'].sort((a, b) => a.localeCompare(b, 'ja'))",
+  "[['en', { numeric: true }], ['en-u-kn'], ['en']].map((how) => 'a10'.localeCompare('a2', ...how))",
+  "[(1234.5).toLocaleString('de'), (0.256).toLocaleString('en', { style: 'percent' }), (10n ** 20n + 1n).toLocaleString('en')]",
+  `['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString'].flatMap((method) =>
+    [{}, { month: 'long' }, { hour: '2-digit' }].flatMap((parts) => ['sv', 'ja', 'en-GB'].map((locale) =>
+      new Date('2026-03-31T20:00:00Z')[method](locale, { timeZone: 'Asia/Tokyo', ...parts }))))`,
+  "new Date(new Date('2026-03-31T08:00:00Z').toLocaleString('en-US', { timeZone: 'Asia/Tokyo' })).getHours()",
+  "['} catch (error) {', /catch {/.source, `catch {`]",
+])("%s is what Node makes of it", async (expression) => {
+  const { data, warnings } = await run(`return ${expression};`, { fuelAtOnce: LIMITS.fuelAtOnce });
+  expect([data, warnings]).toEqual([runInNewContext(expression), []]);
+});
+
+test.each([
+  ["return rows.orders ?? [];", "read `orders` of an array"],
+  ["try { return totl; } catch { return 0; }", "Line 2 threw a ReferenceError"],
+  ["try { return rows[0].memo.length; } catch (error) { return 0; }", "threw a TypeError"],
+  ["return api.get('/a').then(() => 1n + 1).catch(() => 0);", "threw a TypeError"],
+  ["await Promise.allSettled(rows.map(async ({ memo }) => memo.trim()));", "threw a TypeError"],
+  ["return (0 / 0).toFixed(1) + '%';", '"NaN" in its text'],
+  ["return Object.groupBy(rows, (row) => row);", '"[object Object]" in its text'],
+  ["await api.get('/a', { query: { name: rows[0].memo + ' Ltd' } });", 'line 2 has "null" in its text'],
+  ["await api.get('/a', { query: { name: 'Ito' + rows[1] } });", '"undefined" in its text'],
+  ["return Number(2n ** 53n + 1n);", "past 2^53"],
+  ["return [rows[5], rows.at(-1), rows.concat(rows), rows instanceof Array, { ...rows }];", undefined],
+  ["try { JSON.parse('{'); } catch {} try { throw new Error('skip'); } catch {}", undefined],
+  ["return [rows[0].name + '!', 'Infinity Ltd', String(rows[0].memo), 2n ** 60n];", undefined],
+  ["await api.get('/a', { query: { owner: 'null', note: 'It was undefined.', parent: null } });", undefined],
+])("%s warns of %s", async (code, warning) => {
+  const reply = [{ name: "Invalid Date & Co", memo: null }];
+  const { state, warnings } = await run(`const rows = await api.get("/a");\n${code}`, { reply });
+  expect([state, warnings]).toEqual(["returned", warning ? [expect.stringContaining(warning)] : []]);
+});
+
+test("a stream has the options that it was given, and a Map loses no key", async () => {
+  const code = `const query = { id: 2n ** 60n };
+    const stream = api.rows("/a", { query });
+    query.id = 2;
+    for await (const row of stream);
+    return new Map([[1, "a"], ["1", "b"]]);`;
+  const { data, sent } = await run(code, { reply: [] });
+  expect(JSON.stringify([sent[0].query, data])).toBe('[{"id":1152921504606846976},[[1,"a"],["1","b"]]]');
 });
 
 test("a script cannot forge an error's type or erase what the gateway saw", async () => {

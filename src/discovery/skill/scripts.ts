@@ -65,6 +65,6 @@ export function scriptGuidance({ server, services }: Offer): string[] {
     codeBlock(SCRIPT_EXAMPLES.csv),
     ...(mayWrite ? planGuidance(server, hasTenants) : []),
     "Read the result's `warnings`: they name misspelt fields, failed calls and unfinished lists. Integers past 2^53 are " +
-      "`BigInt`. There is no `fetch`, `Intl` or timer, and dates are in UTC.",
+      "`BigInt`. There is no `fetch`, `Intl` or timer. Dates are in UTC, but `toLocaleDateString` takes a `timeZone`.",
   ];
 }

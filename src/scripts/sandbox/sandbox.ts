@@ -8,6 +8,7 @@ import {
 } from "quickjs-emscripten-core";
 import { Failure } from "../../base/failure.ts";
 import type { Limits } from "../limits.ts";
+import { LocaleFormats, MAX_LOCALE_REQUEST_LENGTH } from "./locale.ts";
 
 /** What a sandbox is made of. The Worker gets these from its bundle, and a test in Node from the files. */
 export interface Engine {
@@ -57,6 +58,7 @@ export class Sandbox {
   #context!: QuickJSContext;
   #prelude!: QuickJSHandle;
   #fuel!: WebAssembly.Global;
+  readonly #formats = new LocaleFormats();
   #fuelUsed = 0;
   #messages: string[] = [];
   #messagesLength = 0;
@@ -101,6 +103,8 @@ export class Sandbox {
     const context = this.#context;
     const sendToHost = context.newFunction("sendToHost", (text) => this.#receive(text));
     context.setProp(context.global, "sendToHost", sendToHost);
+    const localeOnHost = context.newFunction("localeOnHost", (request) => this.#applyLocale(request));
+    context.setProp(context.global, "localeOnHost", localeOnHost);
     context.runtime.setModuleLoader((name) => modules[name] ?? "");
     this.#prelude = context.evalCode(modules["prelude.js"] ?? "", "prelude.js", { type: "module" }).unwrap();
     context.runtime.removeModuleLoader();
@@ -112,12 +116,30 @@ export class Sandbox {
     this.#fuel.value = 0;
   }
 
+  /** The length is read before a string is, so that a huge one is never copied out. */
+  #lengthOf(text: QuickJSHandle): number {
+    return this.#context.getProp(text, "length").consume((length) => this.#context.getNumber(length));
+  }
+
+  #applyLocale(request: QuickJSHandle): QuickJSHandle | undefined {
+    const context = this.#context;
+    try {
+      if (!(this.#lengthOf(request) <= MAX_LOCALE_REQUEST_LENGTH)) return undefined;
+      const { answer, fuel } = this.#formats.apply(context.getString(request));
+      this.#fuel.value = Math.max(0, this.#fuel.value - fuel);
+      if (answer === undefined) return undefined;
+      return typeof answer === "number" ? context.newNumber(answer) : context.newString(answer);
+    } catch (error) {
+      this.#stop(this.#explain(error).message);
+      return undefined;
+    }
+  }
+
   #receive(text: QuickJSHandle): void {
     const context = this.#context;
     const { outgoingLength } = this.#limits;
     try {
-      // The length is read first, so that a huge string is never copied out.
-      this.#messagesLength += context.getProp(text, "length").consume((length) => context.getNumber(length));
+      this.#messagesLength += this.#lengthOf(text);
       if (!(this.#messagesLength <= outgoingLength))
         this.#stop(`The script handed over more than ${outgoingLength} characters at once. Send or return less.`);
       else if (this.#messages.push(context.getString(text)) > MAX_MESSAGES_AT_ONCE)

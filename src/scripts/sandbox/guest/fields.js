@@ -1,16 +1,29 @@
 // Notices when a script reads a field that an object from an upstream lacks. The object's prototype is a Proxy, which
 // sees only the reads that miss. The host decides which of them are mistakes: see src/scripts/fields.ts.
-import { scriptLine, send } from "./host.js";
+import { reportDoubt, scriptLine, send } from "./host.js";
 
-// `await` and JSON.stringify look for these on any object.
-const IGNORED_NAMES = new Set(["then", "toJSON"]);
 const MAX_NAMES_PER_GROUP = 50;
+
+/** Whether reading this name is no mistake. `await` and JSON.stringify look for `then` and `toJSON` on any object. */
+export const isExpected = (target, name) =>
+  typeof name === "symbol" || name in target || name === "then" || name === "toJSON";
+
+const listWatcher = new Proxy(Object.create(Array.prototype), {
+  get(target, name, receiver) {
+    if (isExpected(target, name)) return Reflect.get(target, name, receiver);
+    if (!/^-?\d+$/.test(name)) reportDoubt("listField", name, scriptLine());
+    return undefined;
+  },
+});
+
+/** Notices a script that takes an array for the reply around it, as in `(await api.all("/orders")).orders ?? []`. */
+export const watchList = (data) => (Array.isArray(data) ? Object.setPrototypeOf(data, listWatcher) : data);
 
 function createWatcher(group) {
   const reported = new Set();
   function get(target, name, receiver) {
-    if (typeof name === "symbol" || name in target) return Reflect.get(target, name, receiver);
-    if (!reported.has(name) && !IGNORED_NAMES.has(name) && reported.size < MAX_NAMES_PER_GROUP) {
+    if (isExpected(target, name)) return Reflect.get(target, name, receiver);
+    if (!reported.has(name) && reported.size < MAX_NAMES_PER_GROUP) {
       reported.add(name);
       send({ type: "miss", group, name: name.slice(0, 100), line: scriptLine() });
     }

@@ -14,14 +14,26 @@ export function scriptLine(error = new Error()) {
 }
 
 /** Sends a message with the script's own `value`. One that cannot be encoded, such as a cycle, is reported instead. */
-export function send(message, value = null) {
+export function send(message, value = null, afterEncoding = () => {}) {
   let text;
   try {
     text = `{"message":${stringify(message)},"value":${encode(value)}}`;
   } catch (error) {
     text = stringify({ message, encodingError: String(error?.message) });
   }
+  afterEncoding();
   sendToHost(text);
+}
+
+const MAX_DOUBTS = 20;
+const doubts = new Set();
+
+/** Reports a likely mistake, once for each line. src/scripts/doubts.ts has the kinds. */
+export function reportDoubt(kind, name, line) {
+  const key = `${kind} ${name} ${line}`;
+  if (doubts.size >= MAX_DOUBTS || doubts.has(key)) return;
+  doubts.add(key);
+  send({ type: "doubt", kind, name: name.slice(0, 50), line });
 }
 
 const waitingCalls = new Map();

@@ -1,14 +1,17 @@
 // Runs inside QuickJS before the script, and gives it `api`, `csv`, `console` and `input`.
-import { watchFields } from "./fields.js";
+import "./awaiting.js";
+import "./locale.js";
+import { withCatchesReported } from "./caught.js";
+import { watchFields, watchList } from "./fields.js";
 import { callHost, failedCalls, scriptLine, send } from "./host.js";
-import { standIn } from "./stand-ins.js";
-import { decode, setMarker } from "./values.js";
+import { reportUnusedFields, standIn } from "./stand-ins.js";
+import { decode, setMarker, snapshot } from "./values.js";
 
 export { deliver } from "./host.js";
 
 async function ask(name, args) {
   const { data, layout, standInPrefix } = await callHost(name, args);
-  return standInPrefix ? standIn(standInPrefix) : watchFields(data, layout);
+  return standInPrefix ? standIn(standInPrefix) : watchList(watchFields(data, layout));
 }
 
 /** The pages of a list. The host counts the list as finished only once it has been asked for more than the last one. */
@@ -27,13 +30,22 @@ async function* rows(args, line) {
 async function allRows(args, line) {
   const all = [];
   for await (const page of pages(args, line)) for (const row of page) all.push(row);
-  return all;
+  return watchList(all);
 }
 
-const request =
-  (method) =>
-  (path, options = {}) =>
-    ask("request", [method, path, options]);
+/** An argument that was ignored could be the `tenant` or the `query` that the script meant. */
+function refuseMore(more, usage) {
+  if (more.length > 0) throw new TypeError(`There are too many arguments. Call it as ${usage}.`);
+}
+
+function withPath(perform) {
+  return (path, options = {}, ...more) => {
+    refuseMore(more, "(path, { query, body, tenant }), with all the options in one object");
+    return perform([path, options]);
+  };
+}
+
+const request = (method) => withPath((args) => ask("request", [method, ...args]));
 
 const api = {
   get: request("GET"),
@@ -41,12 +53,16 @@ const api = {
   put: request("PUT"),
   patch: request("PATCH"),
   delete: request("DELETE"),
-  all: (path, options = {}) => allRows([path, options], scriptLine()),
-  rows: (path, options = {}) => rows([path, options], scriptLine()),
+  all: withPath((args) => allRows(args, scriptLine())),
+  // A stream starts only when it is read, and the script may have changed its options by then.
+  rows: withPath((args) => rows(snapshot(args), scriptLine())),
   tenants: (options = {}) => ask("tenants", [options]),
 };
 
-const csv = (name, table) => ask("csv", [name, table]);
+function csv(name, table, ...more) {
+  refuseMore(more, "csv(name, rows). The rows' keys are the columns");
+  return ask("csv", [name, table]);
+}
 
 // The host keeps only the first few thousand characters, so later lines are not worth encoding.
 const MAX_LOG_CALLS = 500;
@@ -76,8 +92,10 @@ export async function start(marker, code, inputText) {
   try {
     // The script starts on the first line of this text, so that its line numbers hold.
     // biome-ignore lint/security/noGlobalEval: running the script is the purpose of the sandbox
-    const script = globalThis.eval(`(async function () {${code}\n})`);
-    send({ type: "return" }, await script());
+    const script = globalThis.eval(withCatchesReported(`(async function () {${code}\n})`));
+    const value = await script();
+    // Encoding the value counts as a use of the stand-ins in it.
+    send({ type: "return" }, value, reportUnusedFields);
   } catch (error) {
     reportError(error);
   }

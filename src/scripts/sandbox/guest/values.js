@@ -18,7 +18,9 @@ function encodeObject(value) {
   if (Array.isArray(value)) return value;
   if (value instanceof Map) {
     const hasObjectKey = [...value.keys()].some((key) => typeof key === "object" && key !== null);
-    return hasObjectKey ? [...value] : Object.fromEntries(value);
+    const object = hasObjectKey ? {} : Object.fromEntries(value);
+    // Keys such as 1 and "1" would overwrite each other.
+    return Object.keys(object).length === value.size ? object : [...value];
   }
   if (value instanceof Set) return [...value];
   if (value instanceof Error) return { type: value.type, message: value.message };
@@ -51,6 +53,9 @@ function replacer(key, value) {
   if (value === null && this[key] instanceof Date) return unsupported("an invalid Date");
   return encodeValue(value);
 }
+
+/** A copy that later changes to `value` do not reach. It is sent as `value` would be now. */
+export const snapshot = (value) => parse(encode(value));
 
 export const encode = (value) => stringify(value, replacer);
 
