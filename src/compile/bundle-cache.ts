@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type BuildOptions, build, version } from "esbuild";
 import { replaceFile } from "./replace-file.ts";
 
@@ -19,11 +19,22 @@ interface Rewrite {
 /** Some file systems round times to two seconds, so a second change within that span would go unnoticed. */
 const TIME_RESOLUTION_MS = 2000;
 
-/** Changes with any write to the path. Unlike the modification time, `ctime` cannot be set back by a tool. */
-function fingerprint(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "absent";
+/**
+ * The paths whose times show a change to `path`. For `node_modules` those are its packages, because its own times also
+ * change whenever a tool adds a hidden folder, as this cache does.
+ */
+function watchedPaths(path: string): string[] {
+  if (basename(path) !== "node_modules" || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  return readdirSync(path).flatMap((name) => (name.startsWith(".") ? [] : join(path, name)));
 }
+
+const statsOf = (path: string) => watchedPaths(path).flatMap((each) => statSync(each, { throwIfNoEntry: false }) ?? []);
+
+/** Changes with any write to the path. Unlike the modification time, `ctime` cannot be set back by a tool. */
+const fingerprint = (path: string): string =>
+  statsOf(path)
+    .map(({ ino, size, mtimeMs, ctimeMs }) => `${ino} ${size} ${mtimeMs} ${ctimeMs}`)
+    .join();
 
 /** The paths in and above the inputs' folders that decide which file an import means and how it is compiled. */
 function resolutionPaths(inputs: string[]): string[] {
@@ -54,8 +65,8 @@ function save(file: string, code: string, inputs: string[], startedAt: number): 
     mkdirSync(dirname(file), { recursive: true });
     const paths = [...inputs, ...resolutionPaths(inputs)];
     const fingerprints = Object.fromEntries(paths.map((path) => [path, fingerprint(path)]));
-    const changedAt = (path: string) => statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0;
-    if (paths.some((path) => changedAt(path) > startedAt - TIME_RESOLUTION_MS) || !inputs.every(existsSync)) return;
+    const changedLately = paths.flatMap(statsOf).some(({ ctimeMs }) => ctimeMs > startedAt - TIME_RESOLUTION_MS);
+    if (changedLately || !inputs.every(existsSync)) return;
     replaceFile(file, JSON.stringify({ fingerprints, code } satisfies CacheEntry));
   } catch {
     // A read-only installation works without the cache.

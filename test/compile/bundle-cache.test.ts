@@ -24,8 +24,9 @@ async function bundled({ age = 60_000 } = {}) {
 }
 
 test("an unchanged bundle comes from the cache, unless the options differ or the entry is damaged", async () => {
-  const { bundle, entries } = await bundled();
+  const { write, bundle, entries } = await bundled();
   writeFileSync(entries[0], readFileSync(entries[0], "utf8").replace("own-1", "from the cache"));
+  write({ "node_modules/.another-tool/notes.txt": "" });
   expect(await bundle()).toContain("from the cache");
   expect(await bundle({ minify: true })).toContain("own-1");
   writeFileSync(entries[0], "{");
@@ -41,6 +42,17 @@ test.each([
   expect(entries).toHaveLength(1);
   write(files);
   expect(await bundle()).toContain("library-2");
+});
+
+test("a package without a scope that is installed nearer is bundled", async () => {
+  const { write, bundle } = await bundled();
+  write({
+    "src/main.ts": 'import word from "plain"; console.log(word);',
+    "node_modules/plain/index.js": 'export default "far";',
+  });
+  expect(await bundle()).toContain("far");
+  write({ "src/node_modules/plain/index.js": 'export default "near";' });
+  expect(await bundle()).toContain("near");
 });
 
 test("an edit that keeps a file's size and modification time is bundled", async () => {
