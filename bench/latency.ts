@@ -11,7 +11,7 @@ export async function measure() {
     const gateway = await startGateway({ operations });
     const { call } = await gateway.person();
     const headers = { authorization: `Bearer ${gateway.api.issued[0]}` };
-    ways.direct ??= async () => (await fetch(`${gateway.api.origin}/order?rows=10`, { headers })).text();
+    ways.direct ??= async () => (await fetch(`${gateway.api.origin}/order?length=10`, { headers })).text();
     ways[`${operations} operations`] = () => call("api_get", reading());
     gateways.push(gateway);
   }

@@ -2,7 +2,7 @@
 import { cpus } from "node:os";
 import { keepWranglerOffline } from "../scripts/offline.ts";
 
-const PARTS = ["latency", "cpu", "scale", "storage", "scripts", "build"];
+const PARTS = ["latency", "cpu", "lists", "scale", "storage", "scripts", "build"];
 const [wanted, ...args] = process.argv.slice(2);
 if (wanted && !PARTS.includes(wanted)) {
   console.error(`Name one of: ${PARTS.join(", ")}.`);

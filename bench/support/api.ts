@@ -12,7 +12,7 @@ function resource(number) {
   const path = `/${name.replaceAll(" ", "-")}`;
   const body = object({ ...row.properties, [`field${number}`]: string });
   const parameters = [tenant, parameter("path", "id", integer)];
-  const many = { parameters: [tenant, query("rows", integer)], reply: object({ items: list(row) }) };
+  const many = { parameters: [tenant, query("length", integer)], reply: object({ items: list(row) }) };
   return [
     [path, { get: of("List", many), post: of("Create", { parameters: [tenant], body }) }],
     [
@@ -27,12 +27,12 @@ export function documentOf(origin, operations) {
   return openApi(origin, { "/tenants": { get: operation() }, ...Object.fromEntries(paths) });
 }
 
-/** An API behind OAuth whose lists have as many 100-byte rows as `rows` asks for. */
+/** An API behind OAuth whose lists have as many 100-byte rows as `length` asks for. */
 export function startApi() {
   const replies = new Map();
   return startProvider(({ url }) => {
     if (url.pathname === "/tenants") return { body: [{ id: 1 }, { id: 2 }] };
-    const length = Number(url.searchParams.get("rows") ?? 1);
+    const length = Number(url.searchParams.get("length") ?? 1);
     const items = () =>
       Array.from({ length }, (_, id) => ({ id, name: "見本商事", amount: 1100, memo: "m".repeat(42) }));
     if (!replies.has(length)) replies.set(length, Buffer.from(JSON.stringify({ items: items() })));
@@ -40,5 +40,5 @@ export function startApi() {
   });
 }
 
-export const reading = (rows = 10, more = {}) => ({ path: "/order", query: { tenant: 1, rows }, ...more });
+export const reading = (length = 10, more = {}) => ({ path: "/order", query: { tenant: 1, length }, ...more });
 export const writing = (amount) => ({ path: "/order", query: { tenant: 1 }, body: { amount } });
