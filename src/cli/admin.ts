@@ -39,7 +39,7 @@ export async function admin<Answer>(
   if (response.ok && answer && response.headers.has("x-monban-version")) return answer as Answer;
   throw new UserError(
     (answer as { message?: string })?.message ??
-      `${origin} answered HTTP ${response.status}, and not as monban does. "monban doctor --url ${origin}" finds the stage that fails.`,
+      `${origin} answered HTTP ${response.status}, and not as monban does. "npx --no monban doctor --url ${origin}" finds the stage that fails.`,
   );
 }
 

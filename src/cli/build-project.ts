@@ -24,7 +24,8 @@ export async function buildProject(configFile: string): Promise<Built> {
 export async function buildForCloudflare(configFile: string): Promise<Built> {
   const { config, mistake } = loadConfig(configFile);
   if (config.allowHttp.length > 0) {
-    const advice = 'Run this project with "monban serve", or give the API an https address and remove allowHttp.';
+    const advice =
+      'Run this project with "npx --no monban serve", or give the API an https address and remove allowHttp.';
     throw mistake(["allowHttp"], `a Worker on Cloudflare would send credentials unencrypted. ${advice}`);
   }
   return buildProject(configFile);

@@ -16,7 +16,7 @@ export async function runCommandLine(args: string[]): Promise<void> {
     .version(VERSION)
     .addHelpText(
       "after",
-      "\nExample:\n  monban init https://api.example.com/openapi.json\n\nExit codes: 0 done, 1 failed, 2 wrong usage.",
+      "\nExample:\n  npx --no monban init https://api.example.com/openapi.json\n\nExit codes: 0 done, 1 failed, 2 wrong usage.",
     );
   const wanted = Object.entries(COMMANDS).filter(([name]) => name === args[0]);
   for (const [, load] of wanted.length > 0 ? wanted : Object.entries(COMMANDS))

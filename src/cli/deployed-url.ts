@@ -14,5 +14,5 @@ export const wasDeployedFrom = (folder: string): boolean => existsSync(urlFile(f
 export function deployedOrigin(folder: string, given: string | undefined): string {
   if (given) return given;
   if (wasDeployedFrom(folder)) return readFileSync(urlFile(folder), "utf8");
-  throw new UserError('Give the gateway\'s address with --url, or run "monban deploy" first.', 2);
+  throw new UserError('Give the gateway\'s address with --url, or run "npx --no monban deploy" first.', 2);
 }

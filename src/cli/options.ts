@@ -16,7 +16,9 @@ export function parseOrigin(text: string): string {
   return url.origin;
 }
 
-export const example = (...lines: string[]): string => `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+/** Examples start with `npx --no`. Without that flag, npx outside a project would fetch a stranger's package. */
+export const example = (...lines: string[]): string =>
+  `\nExample:\n${lines.map((line) => `  npx --no ${line}`).join("\n")}`;
 
 export const serverOption = (): Option =>
   new Option("-s, --server <name>", "the entry of `servers` to use (default: the one at /mcp)");

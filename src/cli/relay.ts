@@ -10,6 +10,9 @@ interface Message {
 
 const PARSE_ERROR = -32700;
 const INTERNAL_ERROR = -32603;
+const NEVER_CONNECTED = ["ECONNREFUSED", "ENOTFOUND"];
+const TOKEN_REFUSED =
+  "The gateway refused the token (HTTP 401). It is mistyped, expired, revoked or for another gateway or server, or its user is no longer admitted. If it came from MONBAN_TOKEN, make a new one on the account page.";
 
 function parseMessage(text: string): Message | undefined {
   try {
@@ -64,7 +67,8 @@ export async function* relay({ url, token }: Connection, text: string): AsyncGen
     "The gateway's answer did not arrive. If this call changes anything, check whether it did before repeating it.";
   try {
     const response = await fetch(url, { method: "POST", headers, body: text, redirect: "manual" });
-    if (!response.ok) problem = `The gateway answered HTTP ${response.status}.`;
+    if (response.status === 401) problem = TOKEN_REFUSED;
+    else if (!response.ok) problem = `The gateway answered HTTP ${response.status}.`;
     for await (const line of replies(response)) {
       const reply = parseMessage(line);
       if (!reply || !("jsonrpc" in reply)) continue;
@@ -73,6 +77,11 @@ export async function* relay({ url, token }: Connection, text: string): AsyncGen
       unanswered &&= reply.method !== undefined;
       yield reply.id === null ? JSON.stringify({ ...reply, id: message.id }) : line;
     }
-  } catch {} // A broken connection leaves the request unanswered, which the next line reports.
+  } catch (error) {
+    // A broken connection leaves the request unanswered, which is reported below.
+    const code = (error as { cause?: { code?: string } }).cause?.code ?? "";
+    if (NEVER_CONNECTED.includes(code))
+      problem = `The gateway cannot be reached (${code}), so nothing was sent. Check its address, and that it is running.`;
+  }
   if (unanswered) yield errorLine(message.id, INTERNAL_ERROR, problem);
 }

@@ -3,11 +3,14 @@ import { UserError } from "../base/user-error.ts";
 import type { Connection } from "../client/connection.ts";
 import { relay } from "./relay.ts";
 
+/** The gateway gave no result, not even an error of the tool. */
+export class RequestFailed extends UserError {}
+
 async function request<Result>(connection: Connection, method: string, params: object): Promise<Result> {
   for await (const line of relay(connection, JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }))) {
     const { result, error } = JSON.parse(line) as { result?: Result; error?: { message: string } };
     if (result) return result;
-    if (error) throw new UserError(`${connection.url}: ${error.message}\n"monban doctor" finds the stage that fails.`);
+    if (error) throw new RequestFailed(`${connection.url}: ${error.message}`);
   }
   throw new Error("The relay ended without an answer");
 }

@@ -63,14 +63,14 @@ const RULES: Rule[] = [
     rule: "no-summary",
     severity: "low",
     problem: "no summary, which is what search shows",
-    fix: 'Set `summary` under the service\'s `operations`, or run "monban enrich".',
+    fix: 'Set `summary` under the service\'s `operations`, or run "npx --no monban enrich".',
     find: ({ operations }) => operations.filter(({ hasSummary }) => !hasSummary),
   },
   {
     rule: "duplicate-summary",
     severity: "low",
     problem: "summaries that others share, so agents cannot tell them apart",
-    fix: 'Give each its own `summary`, or run "monban enrich".',
+    fix: 'Give each its own `summary`, or run "npx --no monban enrich".',
     find: ({ operations }) => sharingSummaries(operations),
   },
   {

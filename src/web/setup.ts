@@ -13,6 +13,6 @@ In the project's folder, run "npx --no monban deploy", or "npx wrangler secret p
 /** Tokens must not cross a network in the clear. This also stops a hostile name that resolves to loopback. */
 export function refusePlainHttp(): Response {
   const message =
-    'monban answers only over https, or at localhost. Behind a reverse proxy, give "monban serve" --public-url.\n';
+    'monban answers only over https, or at localhost. Behind a reverse proxy, run "npx --no monban serve --public-url ORIGIN".\n';
   return new Response(message, { status: 403 });
 }

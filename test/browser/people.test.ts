@@ -55,7 +55,7 @@ async function createToken(page, label) {
 describe.skipIf(!browser)("at 375 pixels", () => {
   test("a refused person asks, and the owner admits them with a role in one step", async () => {
     const ann = await tabOf("ann");
-    expect(await textOf(ann)).toContain(`monban people add ann@example.com --url ${gateway.origin}`);
+    expect(await textOf(ann)).toContain(`npx --no monban people add ann@example.com --url ${gateway.origin}`);
     await ann.getByLabel("A note").fill("<b>New in accounts</b>");
     await press(ann, "Ask for access");
     await ann.reload();

@@ -7,6 +7,7 @@ import { integer, list, object, operation, query } from "../support/document.ts"
 import { startGateway } from "../support/gateway.ts";
 import { ADMIN_KEY, openApi, ROOT } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
+import { startUpstream } from "../support/upstream.ts";
 
 const upstream = await upstreamServer(() => ({ body: { items: [{ id: 1 }], total: 1 } }));
 const reply = object({ items: list(object({ id: integer })), total: integer });
@@ -40,7 +41,7 @@ test.each(readdirSync(join(ROOT, "src/cli/commands")).map((file) => file.replace
     let help = "";
     const loaded = await import(`../../src/cli/commands/${command}.ts`);
     (loaded.command ?? loaded[command]).configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-    expect(help).toContain(`Example:\n  monban ${command}`);
+    expect(help).toContain(`Example:\n  npx --no monban ${command}`);
     expect(overview.stdout).toMatch(new RegExp(`^  ${command} `, "m"));
   },
 );
@@ -49,7 +50,7 @@ test("--help prints to stdout and exits with 0", async () => {
   expect(overview.code).toBe(0);
   expect(await spawnMonban(["token", "--help"])).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining("Example:\n  monban token"),
+    stdout: expect.stringContaining("Example:\n  npx --no monban token"),
   });
 });
 
@@ -73,6 +74,21 @@ test("call exits by its outcome, and writes only when told to", async () => {
   upstream.answer = () => ({ body: { items: [{ id: 1 }], total: 2 } });
   expect((await spawnMonban(["call", "api_get", '{"path":"/items"}', ...url])).code).toBe(3);
   expect(JSON.parse((await monban(["token", "list", "--json", ...url])).stdout)).toEqual([]);
+});
+
+test("a refused token and a gateway that is not running are each named as the cause", async () => {
+  const withToken = (...args) => monban(args, { ...secrets, MONBAN_TOKEN: "monban_wrong" });
+  const closed = await startUpstream();
+  closed.stop();
+  const [refused, doctor, stopped] = await Promise.all([
+    withToken("call", "api_get", ...url),
+    withToken("doctor", ...url),
+    withToken("call", "api_get", "--url", closed.origin),
+  ]);
+  expect(refused.stderr).toMatch(/refused the token.*MONBAN_TOKEN/);
+  expect(refused.stderr).toContain(`"npx --no monban doctor --url ${gateway.origin}"`);
+  expect(doctor.stdout).toMatch(/FAILED {2}tool list: .*refused the token.*\n$/);
+  expect(stopped.stderr).toContain("cannot be reached (ECONNREFUSED), so nothing was sent");
 });
 
 const verdicts = ({ stdout }) => stdout.match(/^\w+ +[^:]+/gm).map((line) => line.replace(/ +/, " "));

@@ -34,6 +34,7 @@ test("add pins a server's tools, a fresh clone builds from the pins, and update 
   const ours = project({ ...API, "monban.yaml": CONFIG });
   const added = await ours.spawnMonban(["add", `${crm.origin}/rpc`, "--name", "crm"]);
   expect(added.stdout).toContain("It has 2 operations. Writes, which wait for approval: 1.");
+  expect(added.stdout).toContain("add crm to the `services` of a role");
   expect(read(ours, "monban.yaml")).toBe(
     CONFIG.replace("aligned\n", `aligned\n  crm:\n    mcp: ${crm.origin}/rpc\n    writes: approve\n`),
   );
@@ -71,6 +72,10 @@ test("a server that wants a token is proposed one, and a list that cannot be pin
   const { config } = await configFromSource(`${crm.origin}/mcp`, ours.folder, { name: "crm" }, false);
   expect(config.credentials).toEqual({ crm: { type: "bearer", token: { env: "CRM_TOKEN" } } });
   await expect(compile(ours.configFile)).rejects.toThrow(/services\.crm\.mcp: .* 401.*specHeaders/);
+  const withToken = project({ "monban.yaml": config });
+  await expect(compile(withToken.configFile)).rejects.toThrow("To list its tools, set CRM_TOKEN in the environment");
+  withToken.write({ ".dev.vars": "CRM_TOKEN=a-wrong-token" });
+  await expect(compile(withToken.configFile)).rejects.toThrow("It refused CRM_TOKEN.");
 
   crm.intercept = () => ({ status: 307, headers: { location: api.origin }, body: {} });
   await expect(compile(ours.configFile)).rejects.toThrow("a redirect");

@@ -57,7 +57,7 @@ test("plain http needs its origin in allowHttp, and then cannot be built for Clo
   await expect(compile(configured({ origins: { "https://a.example.com": INTERNAL } }))).rejects.toThrow("in allowHttp");
   const allowed = configured({ allowHttp: [INTERNAL] });
   expect((await compile(allowed)).manifest.services.shop.baseUrl).toBe(INTERNAL);
-  await expect(buildForCloudflare(allowed)).rejects.toThrow('Run this project with "monban serve"');
+  await expect(buildForCloudflare(allowed)).rejects.toThrow('Run this project with "npx --no monban serve"');
 });
 
 test("it listens on --host, and answers a health probe without a token", async () => {

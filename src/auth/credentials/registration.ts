@@ -42,6 +42,6 @@ export function checkIssuer({ name, credential: { discovered } }: Provider<OAuth
   if (!discovered || (query.has("iss") ? query.get("iss") === discovered.issuer : !discovered.sendsIssuer)) return;
   throw new Failure(
     "upstream_auth",
-    `The answer does not come from the authorization server that is pinned for ${name}. The gateway's owner can run "monban update".`,
+    `The answer does not come from the authorization server that is pinned for ${name}. The gateway's owner can run "npx --no monban update".`,
   );
 }

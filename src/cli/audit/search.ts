@@ -49,7 +49,7 @@ export async function searchTrail(gateway: RunningGateway, { user, day, writes, 
   const named = (wanted: string) => everyone.filter(({ userId, name }) => wanted === name || wanted === userId);
   for (const wanted of [user, given.person])
     if (wanted && named(wanted).length === 0)
-      throw new UserError(`Nobody is named ${wanted} now. "monban people list" shows the present names.`);
+      throw new UserError(`Nobody is named ${wanted} now. "npx --no monban people list" shows the present names.`);
 
   const filter: AuditFilter = writes || given.record ? { ...given, writes: "true" } : given;
   const people = given.person ? named(given.person) : [];

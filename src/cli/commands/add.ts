@@ -40,11 +40,14 @@ async function pin(file: string, name: string, signIn: boolean): Promise<string[
   if (credential) lines.push(...callbackLines({ credentials: { [name]: credential } }, "https://YOUR-WORKER"));
   if (!Object.values(config.servers).some((server) => server.services?.includes(name) ?? !server.narrowTools))
     lines.push(`No server offers it yet. Add ${name} to the \`services\` of one under \`servers\`.`);
+  if (credential?.type !== "oauth2" && !Object.values(config.roles).some((role) => role.services.includes(name)))
+    lines.push(`For people other than the owner to use it, add ${name} to the \`services\` of a role.`);
 
   const listsWithCredential = service?.mcp && Object.keys(service.specHeaders).length === 0;
   if (listsWithCredential && isDiscovered(credential) && (!signIn || unset.length > 0))
-    return [...lines, 'Run "monban update --sign-in" to list and pin its tools.'];
-  if (listsWithCredential && unset.length > 0) return [...lines, 'Then run "monban build" to list and pin its tools.'];
+    return [...lines, 'Run "npx --no monban update --sign-in" to list and pin its tools.'];
+  if (listsWithCredential && unset.length > 0)
+    return [...lines, 'Then run "npx --no monban build" to list and pin its tools.'];
 
   const compiled = await compile(file, { signIn: signIn ? withOwnerToken : undefined });
   for (const warning of compiled.warnings) console.error(`warning: ${warning}`);

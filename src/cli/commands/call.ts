@@ -36,7 +36,7 @@ export const command = new Command("call")
     const { outcome, error } = JSON.parse(text) as { outcome: string; error?: { url?: string; approval?: unknown } };
     if (!options.url && (error?.url || error?.approval)) {
       console.error(
-        'That link no longer works, because the gateway ran only for this command. Start "monban serve" and call again with --url.',
+        'That link no longer works, because the gateway ran only for this command. Start "npx --no monban serve" and call again with --url.',
       );
     }
     if (isError) process.exitCode = EXIT_FAILED;

@@ -29,7 +29,9 @@ function printMissingSecrets(names: string[], target: DeployTarget): void {
 function printAddresses({ config, servers }: Manifest, origin: string): void {
   for (const line of callbackLines(config, origin)) console.log(line);
   const urls = Object.values(servers).map(({ path }) => `  ${origin}${path}`);
-  console.log(`\nConnector URLs:\n${urls.join("\n")}\n\n"monban connect CLIENT" prints what to paste into a client.`);
+  console.log(
+    `\nConnector URLs:\n${urls.join("\n")}\n\n"npx --no monban connect CLIENT" prints what to paste into a client.`,
+  );
 }
 
 export const command = new Command("deploy")

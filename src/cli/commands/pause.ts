@@ -12,7 +12,7 @@ const pauseCommand = (name: "pause" | "resume", description: string) =>
       const { paused } = await admin<{ paused: string[] }>(gatewayAt(url), "POST", `/${name}`, { service });
       if (paused.length === 0) return console.log("No service is paused.");
       const services = paused.includes("*") ? "every service" : paused.join(", ");
-      console.log(`Writes to ${services} are paused until "monban resume". Reads go on, and drafts keep.`);
+      console.log(`Writes to ${services} are paused until "npx --no monban resume". Reads go on, and drafts keep.`);
     });
 
 export const pause = pauseCommand("pause", "stop sending writes at once, while reads go on");

@@ -36,7 +36,7 @@ const add = subcommand(
     type Added = { line: string; roles: string[]; suspended: boolean };
     const added = await admin<Added>(gatewayAt(url), "POST", "/people/add", { line: given, roles });
     say(`Added ${added.line}, with ${added.roles.length > 0 ? `these roles: ${added.roles.join(", ")}` : "no role"}.`);
-    if (added.suspended) say('They stay suspended until you run "monban people restore".');
+    if (added.suspended) say('They stay suspended until you run "npx --no monban people restore".');
   });
 
 const remove = subcommand("remove", "remove a line that was added, or one of its roles", "ann@example.com")
@@ -45,7 +45,9 @@ const remove = subcommand("remove", "remove a line that was added, or one of its
   .action(async (given: string, { url, role: roles }) => {
     const { line } = await admin<{ line: string }>(gatewayAt(url), "POST", "/people/remove", { line: given, roles });
     say(roles ? `The line ${line} no longer gives ${roles.join(", ")}.` : `Removed ${line}.`);
-    say('Anyone whom another line names keeps what that line gives. "monban people suspend" overrides every line.');
+    say(
+      'Anyone whom another line names keeps what that line gives. "npx --no monban people suspend" overrides every line.',
+    );
   });
 
 /** Everyone who has signed in, and then the lines that name nobody among them exactly. */
@@ -92,7 +94,7 @@ const suspend = subcommand("suspend", "shut one person out, whatever line admits
     if (known) say(`Suspended ${name}. Their clients, tokens, sessions, linked accounts and open drafts have ended.`);
     else
       say(
-        `No access has ended, because nobody has signed in as ${name}. Such a sign-in is now refused. An address counts only where the provider vouches for it, so if this person has signed in, suspend the id that "monban people list" shows.`,
+        `No access has ended, because nobody has signed in as ${name}. Such a sign-in is now refused. An address counts only where the provider vouches for it, so if this person has signed in, suspend the id that "npx --no monban people list" shows.`,
       );
   });
 

@@ -5,7 +5,7 @@ import { example, urlOption } from "../options.ts";
 
 const STEPS = `1. Set MONBAN_SECRET_PREVIOUS to the present MONBAN_SECRET.
 2. Set MONBAN_SECRET to a new value.
-3. Run "monban rotate" until it succeeds.
+3. Run "npx --no monban rotate" until it succeeds.
 4. Delete MONBAN_SECRET_PREVIOUS.`;
 
 /** The id of the new secret, once the gateway has both that and the old one. */

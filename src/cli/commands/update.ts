@@ -81,7 +81,9 @@ function report({ compared, changes, documents = [], unlisted = [] }: Comparison
       `${SIGNS[change]} ${service}: ${operation}${mark(breaking)}`,
       ...details.map((each) => `    ${shortened(each.text)}${mark(each.breaking)}`),
     ]),
-    ...unlisted.map((name) => `? ${name}: its tools were not compared. Run "monban update --sign-in" to list them.`),
+    ...unlisted.map(
+      (name) => `? ${name}: its tools were not compared. Run "npx --no monban update --sign-in" to list them.`,
+    ),
     summary,
   ];
 }
@@ -108,7 +110,9 @@ export const command = new Command("update")
     const isUnpinned =
       downloadedServices(latest.compilation).length > 0 && !existsSync(join(latest.compilation.folder, "monban.lock"));
     if (options.check && isUnpinned)
-      throw new UserError('There is no monban.lock to compare with. Run "monban update", and commit that file.');
+      throw new UserError(
+        'There is no monban.lock to compare with. Run "npx --no monban update", and commit that file.',
+      );
 
     const comparison = { ...compare(pinned, latest), ...(latest.unlisted.length > 0 && { unlisted: latest.unlisted }) };
     console.log(options.json ? JSON.stringify(comparison) : report(comparison).map(printable).join("\n"));

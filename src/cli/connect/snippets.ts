@@ -12,7 +12,7 @@ export interface Snippet {
 
 const CONNECTOR_BETA = "mcp-client-2026-11-21";
 const TOKEN = "YOUR_AGENT_TOKEN";
-const TOKEN_STEP = `Replace ${TOKEN} with a token from "monban token create" or the account page.`;
+const TOKEN_STEP = `Replace ${TOKEN} with a token from "npx --no monban token create" or the account page.`;
 
 const json = (value: unknown) => JSON.stringify(value, null, 2);
 const urls = (endpoints: Endpoint[]) => endpoints.map(({ url }) => url).join("\n");

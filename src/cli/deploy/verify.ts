@@ -31,5 +31,7 @@ export async function verifyDeploy(compiled: Compiled, gateway: RunningGateway):
   console.log(`\nChecking ${gateway.origin}:`);
   await waitUntilReachable(`${gateway.origin}${server.path}`);
   if (await checkGateway(compiled, server, gateway, { remote: true })) return;
-  console.log(`It is deployed, but not ready. Fix what failed, then run "monban doctor --url ${gateway.origin}".`);
+  console.log(
+    `It is deployed, but not ready. Fix what failed, then run "npx --no monban doctor --url ${gateway.origin}".`,
+  );
 }

@@ -106,7 +106,8 @@ export async function runWranglerDeploy(
     stdio: "inherit",
   });
   const [code] = await once(child, "close");
-  if (code !== 0) throw new UserError('wrangler deploy failed. Fix the error above and run "monban deploy" again.');
+  if (code !== 0)
+    throw new UserError('wrangler deploy failed. Fix the error above and run "npx --no monban deploy" again.');
   const entries = readFileSync(report, "utf8")
     .trim()
     .split("\n")

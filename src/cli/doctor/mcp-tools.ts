@@ -20,11 +20,15 @@ export async function checkPinnedTools(
     throw unset.length > 0 ? new StageSkipped(`set ${unset.join(", ")} to compare them with their pins`) : error;
   });
   if (pins.unlisted.length > 0)
-    throw new StageSkipped('they are listed only after a sign-in. Compare them with "monban update --check --sign-in"');
+    throw new StageSkipped(
+      'they are listed only after a sign-in. Compare them with "npx --no monban update --check --sign-in"',
+    );
   const current = new Set(live?.tools.map(canonicalJson));
   const offered = compilation.services[name]?.operations ?? [];
   const changed = offered.filter(({ definition }) => !current.has(canonicalJson(definition)));
   if (changed.length === 0) return `${offered.length} offered, all as pinned`;
   const names = changed.map(({ route }) => route.id).join(", ");
-  throw new UserError(`The server has changed or removed ${names}. Run "monban update" to review and accept that.`);
+  throw new UserError(
+    `The server has changed or removed ${names}. Run "npx --no monban update" to review and accept that.`,
+  );
 }

@@ -68,7 +68,7 @@ const concernsOneOperation = ({ type, status }: ToolError) =>
 /** Makes reads that need no arguments until one succeeds, and returns which one that was. */
 export async function checkRead({ compilation }: Compiled, server: ServerEntry, connection: Connection) {
   const offered = new Set(offeredBy(server, compilation).map(({ route }) => route));
-  let skipReason = 'no read works without arguments. Try one with "monban call"';
+  let skipReason = 'no read works without arguments. Try one with "npx --no monban call"';
   for (const name of server.services) {
     const service = compilation.services[name];
     const refusals: UserError[] = [];

@@ -71,7 +71,7 @@ export class Server {
     const bindings = bindingsFor(compiled, this.#options.publicUrl);
     if (![bindings.MONBAN_SECRET, bindings.MONBAN_SECRET_PREVIOUS].includes(this.#running.bindings.MONBAN_SECRET))
       throw new UserError(
-        'The new MONBAN_SECRET cannot read the stored links. Put the old one in MONBAN_SECRET_PREVIOUS, and then run "monban rotate".',
+        'The new MONBAN_SECRET cannot read the stored links. Put the old one in MONBAN_SECRET_PREVIOUS, and then run "npx --no monban rotate".',
       );
     return { compiled, bindings };
   }

@@ -22,7 +22,9 @@ function readText(file: string): string {
     bytes = readFileSync(file);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new UserError(`${file} cannot be read (${code}). Give --config a monban.yaml, or run "monban init".`);
+    throw new UserError(
+      `${file} cannot be read (${code}). Give --config a monban.yaml, or run "npx --no monban init".`,
+    );
   }
   if (bytes.length > MAX_BYTES)
     throw new UserError(`${file} is over 1 MB. Is it the OpenAPI document? Name that in \`spec\`.`);

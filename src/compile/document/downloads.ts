@@ -75,7 +75,7 @@ export class Downloads {
     const bytes = await download(url, this.#origins, headers());
     if (pinned && hashOf(bytes) !== pinned)
       throw new DocumentChanged(
-        `${url} has changed since monban.lock pinned it. Run "monban update" to accept that. It lists the changes only where .monban/downloads holds the pinned document.`,
+        `${url} has changed since monban.lock pinned it. Run "npx --no monban update" to accept that. It lists the changes only where .monban/downloads holds the pinned document.`,
       );
     return bytes;
   }

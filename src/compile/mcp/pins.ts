@@ -16,14 +16,17 @@ export interface PinOptions {
   signIn?<T>(loaded: LoadedConfig, credential: OAuthCredential, list: (token: string) => Promise<T>): Promise<T>;
 }
 
-/** The header of a shared key or token, if this machine has its secret. */
-function sharedKeyHeaders(credential: Credential | undefined, folder: string): Record<string, string> {
-  const read = (secret?: Secret) => secret && localVariables(folder)[secret.env]?.trim();
-  if (credential?.type === "bearer" && read(credential.token))
-    return { authorization: `Bearer ${read(credential.token)}` };
-  if (credential?.type === "apiKey" && credential.in === "header" && read(credential.key))
-    return { [credential.name]: `${credential.prefix}${read(credential.key)}` };
-  return {};
+/** The variable of a shared token or header key, and its header if this machine has that secret. */
+function sharedKey(credential: Credential | undefined, folder: string) {
+  const read = (secret: Secret | undefined, name: string, prefix: string) => {
+    if (!secret) return undefined;
+    const value = localVariables(folder)[secret.env]?.trim();
+    return { variable: secret.env, header: value ? { [name]: `${prefix}${value}` } : undefined };
+  };
+  if (credential?.type === "bearer") return read(credential.token, "authorization", "Bearer ");
+  if (credential?.type === "apiKey" && credential.in === "header")
+    return read(credential.key, credential.name, credential.prefix);
+  return undefined;
 }
 
 /**
@@ -52,7 +55,16 @@ export class McpPins {
     const list = (headers: Record<string, string>) => listTools(url, config.origins, headers);
     if (Object.keys(service.specHeaders).length > 0) return list(secretHeaders(service.specHeaders, folder));
     const credential = config.credentials[service.credential ?? ""];
-    if (!authorization || !isDiscovered(credential)) return list(sharedKeyHeaders(credential, folder));
+    if (!authorization || !isDiscovered(credential)) {
+      const key = sharedKey(credential, folder);
+      return list(key?.header ?? {}).catch((error) => {
+        if (!key || !(error instanceof SignInRequired)) throw error;
+        const advice = key.header
+          ? `It refused ${key.variable}. Correct that`
+          : `To list its tools, set ${key.variable}`;
+        throw new UserError(`${url} answered HTTP 401. ${advice} in the environment or .dev.vars.`);
+      });
+    }
     const listAsOwner = (token: string) => list({ authorization: `Bearer ${token}` });
     const { signIn } = this.#options;
     if (signIn) return signIn(this.#loaded, withAuthorization(credential, authorization), listAsOwner);
@@ -82,7 +94,8 @@ export class McpPins {
     const authorization = await this.#authorization(url, service, kept?.authorization);
     const listed = kept ?? (await this.#list(url, service, authorization));
     const list = listed ?? pinned;
-    if (!list) throw new UserError(`${url} lists its tools only after a sign-in. Run "monban update --sign-in".`);
+    if (!list)
+      throw new UserError(`${url} lists its tools only after a sign-in. Run "npx --no monban update --sign-in".`);
     if (!listed) this.unlisted.push(name);
     this.used[name] = { ...list, url, authorization };
     return this.used[name];

@@ -33,7 +33,10 @@ async function runSavedScript(
   const { gateway } = step;
   for (const action of savedScriptActions(step, key)) requireAllowed(step, action);
   if (!gateway.env.SCRIPTS)
-    throw new Failure("not_configured", "This gateway cannot run scripts yet. Its owner should run `monban doctor`.");
+    throw new Failure(
+      "not_configured",
+      'This gateway cannot run scripts yet. Its owner should run "npx --no monban doctor".',
+    );
   const { switches, rest } = takeSwitches(args, declaresWrites(script) ? ["duplicate"] : []);
   const { cursor, ...given } = rest;
   const isWaiting = cursor !== undefined && cursor !== null && cursor !== "";

@@ -10,7 +10,7 @@ import { METHOD_NOT_FOUND, type Posted } from "./post.ts";
 
 export const INPUT_REFUSED =
   "The tool asked for sampling or for a person's input, which the gateway does not pass on. Give what it needs as arguments, or use the server directly.";
-const TOOLS_CHANGED = `The server may have changed since its tools were pinned. The gateway's owner can run "monban update".`;
+const TOOLS_CHANGED = `The server may have changed since its tools were pinned. The gateway's owner can run "npx --no monban update".`;
 
 const INVALID_PARAMS = -32602;
 const INTERNAL_ERROR = -32603;

@@ -56,7 +56,7 @@ function setUp(channel: Channel, request: () => Promise<Posted>, expectsResponse
 function setUpFailure({ classification, reply }: AttemptResult): AttemptResult {
   if (!("failure" in classification) || !["upstream_rejected", "conflict"].includes(classification.failure.type))
     return { classification, reply };
-  const message = `The MCP server refused to open a session, so the call was not sent. The gateway's owner should check its address, and run "monban update".`;
+  const message = `The MCP server refused to open a session, so the call was not sent. The gateway's owner should check its address, and run "npx --no monban update".`;
   return {
     classification: {
       ...classification,

@@ -51,7 +51,10 @@ export const tokenRoutes = new Hono<PageEnv>()
     const profile = serviceProfile(user);
     const admission = await directory(gateway.env).admissions.of(profile);
     if (admission.suspended)
-      return c.json({ message: `${user} is suspended. "monban people restore service:${user}" lifts that.` }, 409);
+      return c.json(
+        { message: `${user} is suspended. "npx --no monban people restore service:${user}" lifts that.` },
+        409,
+      );
     const { userId } = await enrol(gateway, profile);
     const roleless = !grant.roles && rolesOf(gateway.manifest.config, profile, admission).length === 0;
     const { token, connection } = await createAgentToken(
@@ -76,7 +79,8 @@ export const tokenRoutes = new Hono<PageEnv>()
   })
   .delete("/:id", async (c) => {
     const found = (await allTokens(c.env.gateway)).find(({ connection }) => connection.id === c.req.param("id"));
-    if (!found) return c.json({ message: 'There is no such token. "monban token list" shows their ids.' }, 404);
+    if (!found)
+      return c.json({ message: 'There is no such token. "npx --no monban token list" shows their ids.' }, 404);
     await revokeConnection(c.env.gateway, found.user, found.connection.id);
     return c.json({ revoked: found.connection.id });
   });

@@ -36,7 +36,7 @@ const words = wording(
   {
     refused: "You are not allowed to sign in",
     who: "This gateway does not admit",
-    command: "The owner can admit you on the People page, or with this command:",
+    command: "The owner can admit you on the People page, or with this command in the project's folder:",
     afterwards: "Once you are admitted, connect your client or sign in again.",
     suspended: "The gateway's owner has suspended your access. Ask them to restore it.",
     admitted: "You are admitted",
@@ -48,7 +48,7 @@ const words = wording(
   {
     refused: "サインインは許可されていません",
     who: "このゲートウェイの利用を許可されていないアカウント:",
-    command: "管理者は、メンバーのページか次のコマンドで許可できます。",
+    command: "管理者は、メンバーのページか、プロジェクトのフォルダで次のコマンドを実行して許可できます。",
     afterwards: "許可されたら、クライアントを接続し直すか、もう一度サインインしてください。",
     suspended: "管理者があなたの利用を停止しています。解除は管理者に依頼してください。",
     admitted: "利用が許可されました",
@@ -101,7 +101,7 @@ async function join(c: PageContext): Promise<Response> {
   if (admission.suspended) return renderMessage(c, 403, t.refused, t.suspended);
   if (isAdmitted(manifest.config, profile, admission)) return renderMessage(c, 200, t.admitted, t.again, signInLink(c));
   if (posted) return submitRequest(c, profile);
-  const command = `monban people add ${shellWord(memberLine(profile))} --url ${origin}`;
+  const command = `npx --no monban people add ${shellWord(memberLine(profile))} --url ${origin}`;
   const body = html`<div class="card"><p>${t.who} <strong>${escapeUntrusted(profile.name)}</strong></p>${await requestOrForm(c, profile)}</div>
 <div class="card"><p>${t.command}</p><pre class="copy">${escapeUntrusted(command)}</pre>
 <p>${t.afterwards}</p><a class="button" href="/sign-in">${t.signIn}</a></div>`;

@@ -8,10 +8,11 @@ const SENTENCES: Record<Language, Sentences> = {
     bad_line: (name) =>
       `"${name}" names nobody. Use an address, "*@example.com", "group:NAME", "CREDENTIAL:SUBJECT", "CREDENTIAL:*" or "anyone".`,
     not_one_person: (name) => `"${name}" can name many people. Give one person's address, id or "CREDENTIAL:SUBJECT".`,
-    unknown_person: (name) => `Nobody has the id ${name}. "monban people list" shows the ids.`,
-    not_added: (name) => `"${name}" is not a line that was added. To stop one person, use "monban people suspend".`,
+    unknown_person: (name) => `Nobody has the id ${name}. "npx --no monban people list" shows the ids.`,
+    not_added: (name) =>
+      `"${name}" is not a line that was added. To stop one person, use "npx --no monban people suspend".`,
     in_configuration: (name) =>
-      `"${name}" is in the configuration. Remove it there and deploy, or stop one person now with "monban people suspend".`,
+      `"${name}" is in the configuration. Remove it there and deploy, or stop one person now with "npx --no monban people suspend".`,
     owner: () =>
       "The owner is always admitted and holds every role. To shut out a former owner, change MONBAN_ADMIN_KEY.",
     not_suspended: (name) => `${name} is not suspended.`,
@@ -20,7 +21,7 @@ const SENTENCES: Record<Language, Sentences> = {
     unknown_role: (name, known) => `There is no role "${name}". The deployed roles are: ${known}.`,
     unknown_provider: (name, known) => `Nobody signs in through "${name}". People sign in through: ${known}.`,
     no_addresses: (name, known) =>
-      `Nothing was changed: "${name}" would match nobody, because no provider here (${known}) vouches for addresses. Use "CREDENTIAL:SUBJECT", which "monban people list" shows, and so does the page that refuses a person.`,
+      `Nothing was changed: "${name}" would match nobody, because no provider here (${known}) vouches for addresses. Use "CREDENTIAL:SUBJECT", which "npx --no monban people list" shows, and so does the page that refuses a person.`,
     unknown_service: (name, known) => `There is no service "${name}". The deployed services are: ${known}.`,
     role_not_given: (name, known) => `That line does not give the role "${name}". It gives: ${known}.`,
   },
