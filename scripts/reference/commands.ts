@@ -51,7 +51,7 @@ export async function commandsPage(): Promise<string> {
   const commands = await Promise.all(Object.values(COMMANDS).map(async (load) => (await load()).command));
   return page(
     "Command reference",
-    "Run a command in your project's folder as `npx --no monban COMMAND`. The name `monban` on the npm registry is another project's, and `--no` makes npx run only the monban that your project has installed. Every command takes `--help`.",
+    "Run a command in your project's folder as `npx --no monban COMMAND`. The name `monban` on the npm registry is another project's, and `--no` makes npx run only the monban that your project has installed. Every command takes `--help`. npx keeps a flag for itself if no command comes before it, so list the commands with `npx --no monban help`, and print the version with `npx --no -- monban --version`.",
     "The exit code is 0 when the command is done, 1 when it failed, and 2 for wrong usage. It is 3 for a partial result (`call`, `run`), a change (`update --check`) or a finding (`lint --strict`).",
     table(
       ["Command", "Purpose"],

@@ -92,7 +92,7 @@ const ERRORS: Record<FailureType, [meaning: string, sent: string, nextStep: stri
   not_configured: [
     "A secret, a binding or a provider's setting is missing or wrong.",
     "No.",
-    "The owner sets what the message names, and runs `monban doctor`.",
+    "The owner sets what the message names, and runs `npx --no monban doctor`.",
   ],
   internal: [
     "monban itself failed.",

@@ -1,6 +1,7 @@
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { COMMANDS } from "../../src/cli/command-list.ts";
 import { ROOT } from "../support/project.ts";
 
 const read = (file) => readFileSync(join(ROOT, file), "utf8");
@@ -71,6 +72,17 @@ test("no command could fetch the package that has monban's name on npm", () => {
   expect(unsafeCommands("npx --no monban init; npm install ../monban/monban-0.1.0.tgz")).toEqual([]);
   const files = [...pages, ...filesOf("{src,schemas,examples}/**/*.{ts,js,md,yaml,json,toml}")];
   expect(findings(files, unsafeCommands)).toEqual([]);
+});
+
+// A project's monban is not on PATH, and whoever meets "command not found" tries a bare `npx` next.
+test("every command that the manual or a message says to run starts with npx --no", () => {
+  const name = `monban (?:${Object.keys(COMMANDS).join("|")})\\b`;
+  const inPage = new RegExp(`(?:^ *(?:\\$ )?|\\b(?:[Rr]uns?|Start)\\s+\\[?\`)${name}`, "gm");
+  const inMessage = new RegExp(`(?<!example\\(\\s*|--call |(?:deploy|client_name): |",\\s*)"${name}`, "g");
+  expect("$ monban add x\nThen run `monban update`. `monban add` adds one.".match(inPage)).toHaveLength(2);
+  expect(`'Run "monban build".' example("monban build")`.match(inMessage)).toHaveLength(1);
+  expect(findings(pages, (text) => text.match(inPage) ?? [])).toEqual([]);
+  expect(findings(filesOf("src/**/*.ts"), (text) => text.match(inMessage) ?? [])).toEqual([]);
 });
 
 test("every message that the troubleshooting page quotes is in the source", () => {

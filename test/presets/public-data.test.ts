@@ -1,7 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { integer, list, operation, parameter, query, string } from "../support/document.ts";
 import { swapped } from "../support/presets.ts";
-import { openApi } from "../support/project.ts";
+import { expectPrinted } from "../support/printed.ts";
+import { openApi, ROOT } from "../support/project.ts";
 import { serve, upstreamServer } from "../support/suite.ts";
 
 const PRESETS = ["egov", "estat", "houjin", "edinet", "kokkai"];
@@ -43,6 +46,7 @@ async function call(tool, args, reply) {
 const sent = () => Object.fromEntries(upstream.requests.at(-1).url.searchParams);
 
 const law = (id, title) => ({ law_info: { law_id: id }, revision_info: { law_title: title, repeal_status: "None" } });
+const node = (tag, children, attr = {}) => ({ tag, attr, children });
 const stats = (STATUS, rest) => ({ body: { GET_STATS_LIST: { RESULT: { STATUS }, ...rest } } });
 const register = (count, pages, rows = "") => ({
   headers: { "content-type": "application/xml" },
@@ -109,7 +113,6 @@ test.each([
 });
 
 describe("laws", () => {
-  const node = (tag, children, attr = {}) => ({ tag, attr, children });
   const sentence = node("Sentence", ["これを", node("Ruby", ["斟", node("Rt", ["しん"])]), "酌する。"]);
   const article = node("Article", [
     node("ArticleTitle", ["第三十条の二"]),
@@ -212,4 +215,29 @@ test("a search of speeches gives their openings, and an id the whole text", asyn
   const reply = { body: { numberOfRecords: 1, speechRecord: [{ speechID, speech, date: "2026-04-01" }] } };
   expect((await call("search_speeches", { any: "見本" }, reply)).data[0].opening).toHaveLength(150);
   expect((await call("get_speech", { speechID }, reply)).data.text).toBe(speech);
+});
+
+describe("the manual", () => {
+  const article = node("Article", [
+    node("ArticleCaption", ["（労働時間）"]),
+    node("ArticleTitle", ["第三十二条"]),
+    ...["1", "2"].map((Num) => node("Paragraph", ["使用者は、労働者に、見本"], { Num })),
+  ]);
+  const table = { "@id": "01", STATISTICS_NAME: "見本調査", TITLE: "人口", GOV_ORG: { $: "見本省" } };
+  const agency = "<corporateNumber>7000012050002</corporateNumber><name>国税庁</name><postCode>1000013</postCode>";
+  const filing = { docID: "S1000001", filerName: "見本", JCN: "7000012050002", docTypeCode: "120", pdfFlag: "1" };
+  const meeting = { date: "2026-04-01", nameOfHouse: "衆議院", nameOfMeeting: "本会議" };
+  const speech = { ...meeting, speechID: "1", speaker: "見本", speech: "見本", speechURL: "https://example.com/1" };
+
+  test.each([
+    ["egov", { body: { ...law("322AC0000000049", "労働基準法"), law_full_text: article } }],
+    ["estat", stats(0, { DATALIST_INF: { NUMBER: 1, TABLE_INF: table } })],
+    ["houjin", register(1, 1, `<corporation>${agency}</corporation>`)],
+    ["edinet", filings([filing])],
+    ["kokkai", { body: { numberOfRecords: 1, speechRecord: [speech] } }],
+  ])("shows what the example of %s prints", async (preset, reply) => {
+    const page = readFileSync(join(ROOT, `docs/presets/${preset}.md`), "utf8");
+    const [, tool, args, shown] = /monban call (\w+) '(.*)'[\s\S]*?```json\n([^`]*)/.exec(page);
+    expectPrinted((await call(tool, JSON.parse(args), reply)).text, shown);
+  });
 });

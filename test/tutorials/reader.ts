@@ -4,6 +4,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { decide } from "../support/people.ts";
+import { expectPrinted } from "../support/printed.ts";
 import { environment, ROOT } from "../support/project.ts";
 import { serveInProcess } from "../support/runtime.ts";
 import { project } from "../support/suite.ts";
@@ -15,14 +16,6 @@ const INSTALLED = {
   "project/package.json": { dependencies: { monban: "file:../monban/monban-0.1.0.tgz" } },
   "project/node_modules/monban/package.json": {},
 };
-
-/** White space is ignored, and `…` matches anything. */
-function expectPrinted(printed, shown) {
-  const compact = (text) => text.replace(/\s+/g, "");
-  const parts = compact(shown).split("…");
-  const pattern = parts.map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join(".*");
-  expect(compact(printed), printed).toMatch(new RegExp(`^${pattern}$`));
-}
 
 /** Runs a command in this process, because a new one would cost a second. Gives its standard output. */
 async function runMonban(folder, [name, ...args], variables) {
