@@ -13,6 +13,8 @@ export default defineConfig({
   test: {
     // One more than the cores, because a test often waits for a timer or for another process.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // Removing the installed package takes a while on a busy machine.
+    teardownTimeout: 120_000,
     sequence: { sequencer: SlowFirst },
     projects: [
       {

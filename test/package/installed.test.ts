@@ -1,6 +1,6 @@
 // The packed package in an empty folder, used as the README says.
 import { execFile } from "node:child_process";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
@@ -29,7 +29,22 @@ const run = async (command, args, options) =>
 // npx takes longer to start than most commands do, so only `init` and `stdio` go through it.
 const installed = (name, ...args) => run(join(cwd, "node_modules/.bin", name), args);
 
+/**
+ * Copies the checkout's dependencies, because unpacking them is half of this file's cost. npm still checks them against
+ * the package: it fetches any that is missing, and removes any that the package does not declare.
+ */
+function copyDependencies() {
+  const { packages } = JSON.parse(readFileSync(join(ROOT, "package-lock.json"), "utf8"));
+  const isTopLevel = (path) => path.lastIndexOf("node_modules/") === 0;
+  for (const [path, { dev }] of Object.entries(packages))
+    if (isTopLevel(path) && !dev && existsSync(join(ROOT, path)))
+      cpSync(join(ROOT, path), join(cwd, path), { recursive: true, verbatimSymlinks: true });
+  mkdirSync(join(cwd, "node_modules/.bin"));
+  symlinkSync("../wrangler/bin/wrangler.js", join(cwd, "node_modules/.bin/wrangler"));
+}
+
 beforeAll(async () => {
+  if (!process.env.FRESH_INSTALL) copyDependencies();
   const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", cwd], { cwd: ROOT })).trim();
   await run("npm", ["init", "-y"]);
   await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${tarball}`]);

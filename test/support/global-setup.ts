@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -6,5 +7,5 @@ import { join } from "node:path";
 export default function setup(project) {
   const folder = mkdtempSync(join(tmpdir(), "monban-tests-"));
   project.provide("projectsFolder", folder);
-  return () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  return () => rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -3,13 +3,16 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 /** The slowest test files, slowest first. vitest knows their durations only after a first run. */
 const SLOW = [
   "package/installed",
-  "cli/commands",
+  "cli/deploy",
   "reliability/faults",
+  "gateway/plans",
   "reliability/bad-input",
-  "reliability/conformance",
+  "browser/people",
+  "cli/commands",
   "gateway/commit-edges",
+  "browser/approvals",
   "browser/pages",
-  "workerd/store",
+  "reliability/conformance",
 ];
 
 function rank({ moduleId }: TestSpecification): number {
