@@ -36,14 +36,14 @@ test.each([
   expect([/memo rent .*cannot be compared/.test(page), page.includes("Nothing differs")]).toEqual([true, false]);
 });
 
-test("a credential that is refused at commit leaves the draft approved, and its twin on another server is warned of", async () => {
+test("a credential that is refused at commit leaves the draft approved, and its duplicate on another server is warned of", async () => {
   const commit = await approved("refused once");
   upstream.answer = () => ({ status: 401 });
   expect((await commit()).error.type).toBe("upstream_auth");
   upstream.answer = record;
   expect((await commit()).outcome).toBe("ok");
-  const twin = await put("refused once", await gateway.client({ server: "second" }));
-  expect(twin.warnings).toEqual([expect.stringContaining("An identical write")]);
+  const duplicate = await put("refused once", await gateway.client({ server: "second" }));
+  expect(duplicate.warnings).toEqual([expect.stringContaining("An identical write")]);
 });
 
 test("a slow send is in progress for as long as it lasts", async () => {

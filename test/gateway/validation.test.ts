@@ -101,7 +101,7 @@ test.each([
   expect((await post({ amount: 1, ...fields })).error.issues).toMatchObject([{ path }]);
 });
 
-test("slips are mended, and no digit or null is lost", async () => {
+test("values of the wrong type are coerced, and no digit or null is lost", async () => {
   await post({
     amount: "10",
     big: "9007199254740993",
