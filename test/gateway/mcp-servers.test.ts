@@ -70,6 +70,7 @@ const node = { type: "object", properties: { name: string, child: { $ref: "#/$de
 const plain = untilEnd(
   await startPlainServer([
     { name: "read", annotations: READS, inputSchema: object({ cursor: string, company_id: integer, id: integer }) },
+    { name: "list", annotations: READS, inputSchema: object({ offset: integer, limit: { ...integer, default: 2 } }) },
     { name: "write", inputSchema: object({ note: string, company_id: integer }) },
     {
       name: "tree.get",
@@ -397,6 +398,21 @@ describe("results", () => {
     expect(saved.map((bytes) => Buffer.from(bytes))).toEqual([picture, Buffer.from(table)]);
     expect(toolCallsOf(plain)).toHaveLength(1);
     links.push(source.files[0].url);
+  });
+
+  test.each([0, 1, 2, 5])("with a block for each of %i rows are one list", async (length) => {
+    const all = Array.from({ length }, (_, id) => ({ id }));
+    plain.intercept = ({ id, method, params }) => {
+      if (method !== "tools/call") return undefined;
+      const { offset = 0, limit = 2 } = params.arguments;
+      return {
+        body: { jsonrpc: "2.0", id, result: { content: all.slice(offset, offset + limit).flatMap(textBlocks) } },
+      };
+    };
+    const code = `return api.all("/tools/list", { service: "plain", method: "POST" })`;
+    const { data, warnings } = await agent.call("run", { code });
+    expect([data, warnings]).toEqual([all, undefined]);
+    if (length > 1) expect((await post("plain", "list", { limit: 1 })).outcome).toBe("partial");
   });
 
   test("pass their notes on to the result of a script", async () => {

@@ -33,11 +33,11 @@ export function readToolResult(channel: Channel, posted: Posted): AttemptResult 
     return { classification: classifyError(call, reply, rule, auth.secrets), reply };
   }
 
-  const { data, notes } = splitResult(channel, structured, texts);
+  const files = blocks.filter((block) => !isText(block));
+  const { data, notes } = splitResult(channel, structured, texts, files.length > 0);
   const reply = withData(call, posted.reply, data);
   const classification = interpret(call, reply, auth.secrets);
   if ("failure" in classification) return { classification, reply };
-  const files = blocks.filter((block) => !isText(block));
   const { warnings, ...passed } = passBlocks(channel, [...files, ...notes.map((text) => ({ type: "text", text }))]);
   if (call.route.effect === "read" && saysMoreBesideData(result, data, texts, notes))
     passed.omitted = `${MORE_BESIDE_DATA} ${passed.omitted ?? ""}`.trim();

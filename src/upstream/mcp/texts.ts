@@ -1,6 +1,6 @@
 // Decides which of a result's text blocks are its data, which repeat it, and which are notes about it.
 import { canonicalJson, isRecord, parseJson } from "../../base/json.ts";
-import { foldName, MORE, NEXT_TOKEN, WRAPPER } from "../../catalog/paging-names.ts";
+import { describesList, foldName, MORE, NEXT_TOKEN, WRAPPER } from "../../catalog/paging-names.ts";
 import { tenancyOfCall } from "../../policy/tenants.ts";
 import type { Message } from "./messages.ts";
 import type { Channel } from "./post.ts";
@@ -28,6 +28,20 @@ export function dataFromTexts(texts: string[]): unknown {
   return values.length > 1 ? values : values[0];
 }
 
+/**
+ * With a block for each item, a page of one row looks like a record, and an empty page like no answer. Both are read as
+ * lists where the tool takes a page's position and size.
+ */
+function rowsFromTexts({ call }: Channel, texts: string[]): unknown[] | undefined {
+  const { style, size } = call.settings.paging || {};
+  if (!size || (style !== "offset" && style !== "page") || texts.length > 1) return undefined;
+  const rows = texts.map(jsonOrUndefined);
+  const isPageField = ([name, value]: [string, unknown]) =>
+    describesList(name) || /^errors?$/.test(name) || Array.isArray(value) || isRecord(value);
+  const isRow = (row: unknown) => isRecord(row) && ("id" in row || !Object.entries(row).some(isPageField));
+  return rows.every(isRow) ? rows : undefined;
+}
+
 /** Leaves out the texts that repeat the structured content, one of its fields, or an item of such a field. */
 function withoutCopies(texts: string[], structured: unknown): string[] {
   const whole = canonicalJson(structured);
@@ -50,7 +64,7 @@ export const checksFields = ({ step, call }: Channel): boolean =>
   (call.settings.keep ?? call.settings.drop ?? tenancyOfCall(step, call)?.reply) !== undefined;
 
 /** A successful result's data, and the texts that say something else, such as that only some rows are shown. */
-export function splitResult(channel: Channel, structured: unknown, texts: string[]) {
+export function splitResult(channel: Channel, structured: unknown, texts: string[], hasFiles: boolean) {
   const filled = texts.filter((text) => text.trim() !== "");
   if (structured !== undefined) {
     // No check of fields or of pages reaches into a string, so wrapped text is read as if the tool had given it bare.
@@ -64,7 +78,7 @@ export function splitResult(channel: Channel, structured: unknown, texts: string
   );
   return json.length > 0 && (checksFields(channel) || notes.join("").length <= MAX_NOTES_LENGTH)
     ? { data: dataFromTexts(json), notes }
-    : { data: dataFromTexts(texts), notes: [] };
+    : { data: (!hasFiles && rowsFromTexts(channel, texts)) || dataFromTexts(texts), notes: [] };
 }
 
 function namesNextPage(value: unknown, depth = 0): boolean {
