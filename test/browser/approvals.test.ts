@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
-import { afterAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { launchChromium } from "../support/chromium.ts";
 import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
 import { eventually } from "../support/eventually.ts";
 import { adminJson, decide, ownerBrowser, signedIn, textOf } from "../support/people.ts";
@@ -374,12 +372,7 @@ function signedInAs(user) {
   return signedIn(gateway.url());
 }
 
-const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-  process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
-);
-const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-const browser = executablePath && (await chromium.launch({ executablePath }));
-afterAll(() => browser?.close());
+const browser = await launchChromium();
 
 describe.skipIf(!browser)("in a browser at 375 pixels", () => {
   let page;

@@ -1,21 +1,13 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
-import { afterAll, expect, test } from "vitest";
+import { join } from "node:path";
+import { expect, test } from "vitest";
 import { signIn } from "../../examples/inventory/sign-in.ts";
+import { launchChromium } from "../support/chromium.ts";
 import { toolCaller } from "../support/client.ts";
 import { serveDemo, upstreamServer } from "../support/suite.ts";
 
-const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-  process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
-);
-const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-if (!executablePath) console.warn("The browser tests are skipped: put chromium on PATH, or set CHROMIUM.");
-
 const { gateway } = await serveDemo();
 const clientPage = await upstreamServer();
-const browser = executablePath && (await chromium.launch({ executablePath }));
-afterAll(() => browser?.close());
+const browser = await launchChromium();
 
 const WORDS = {
   en: { allow: "Allow", approve: "Approve", unsent: "not sent yet", revoke: "Revoke", signIn: "Sign in" },

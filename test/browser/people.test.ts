@@ -1,20 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
-import { afterAll, afterEach, describe, expect, test } from "vitest";
+import { afterEach, describe, expect, test } from "vitest";
 import { signIn } from "../../examples/inventory/sign-in.ts";
+import { launchChromium } from "../support/chromium.ts";
 import { eventually } from "../support/eventually.ts";
 import { auditRecords, newBrowser, signedIn } from "../support/people.ts";
 import { ADMIN_KEY } from "../support/project.ts";
 import { serveTeam } from "../support/team.ts";
 
-const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-  process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
-);
-const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-const browser = executablePath && (await chromium.launch({ executablePath }));
-afterAll(() => browser?.close());
+const browser = await launchChromium();
 afterEach(() => Promise.all(browser?.contexts().map((context) => context.close()) ?? []));
 
 const { gateway, provider, admin, writes, notices } = await serveTeam({ notify: { url: { env: "NOTIFY_URL" } } });
