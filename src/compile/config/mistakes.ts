@@ -11,7 +11,12 @@ export interface Mistake {
 
 type Json = Record<string, unknown>;
 
-const configJsonSchema = (): Json => z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" });
+let jsonSchema: Json | undefined;
+
+function configJsonSchema(): Json {
+  jsonSchema ??= z.toJSONSchema(configSchema, { io: "input", unrepresentable: "any" });
+  return jsonSchema;
+}
 
 const choices = (schema: unknown): Json[] =>
   isRecord(schema) ? [schema, ...[schema.anyOf, schema.oneOf].flat().flatMap(choices)] : [];
