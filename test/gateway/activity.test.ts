@@ -117,6 +117,17 @@ test("writes that are refused in a batch count as errors", async () => {
   );
 });
 
+test("a plan that was rejected halfway is not shown as if nothing had been sent", async () => {
+  const code = `for (const memo of ["71", "bad", "73"]) await api.post("/deals", { service: "books", body: { memo } });`;
+  const plan = await alice.call("run", { code });
+  await decide(carol.browser, plan);
+  await alice.call("commit", { id: idOf(plan) });
+  await decide(carol.browser, plan, "reject");
+  expect((await search({ approvalId: idOf(plan) })).rows).toContainEqual(
+    expect.stringMatching(/A plan of 3 writes .*Partly done 1 of 3 done/),
+  );
+});
+
 test("paging through many people's entries gives each once", async () => {
   // More people than one object asks, so that the search goes down two levels.
   await Promise.all(Array.from({ length: 60 }, (_, index) => gateway.token({ user: `robot-${index}` })));

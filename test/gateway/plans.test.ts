@@ -271,6 +271,17 @@ describe("a plan", () => {
     expect(error.message).toMatch(/^1 of 3 steps were sent\. .* the rest of it will not be sent/);
   });
 
+  test("that is rejected after a failed step still gives the person's reason", async () => {
+    const plan = await approved(run(bookMany(2)));
+    before = () => ({ status: 422, body: {} });
+    await commit(plan);
+    await decide(owner, plan, "reject", { reason: "Wrong month" });
+    expect((await commit(plan, { skipFailed: true })).warnings).toEqual([
+      expect.stringMatching(/rejected.*Wrong month/),
+    ]);
+    expect(amounts()).toEqual([1]);
+  });
+
   test("tells of warnings about its replies, also in a repeated commit", async () => {
     const plan = await approved(run(bookMany(3)));
     before = ({ amount }) => amount > 1 && { headers: { "content-type": "application/json" }, body: "{ broken" };

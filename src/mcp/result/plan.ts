@@ -6,6 +6,7 @@ import { Failure } from "../../base/failure.ts";
 import { parseNumber } from "../../base/json.ts";
 import { sizeOf } from "../../call/shape/cut.ts";
 import type { CommitOptions, PlanOutcome } from "../../gateway/commit/commit.ts";
+import { closedFailure } from "../../gateway/commit/outcome.ts";
 import { withheldFailure } from "../../scripts/withhold.ts";
 import type { StepStatus } from "../../state/stores/drafts/plans.ts";
 import type { DraftState, DraftSummary } from "../../state/stores/drafts/types.ts";
@@ -86,6 +87,12 @@ function unknownWarnings({ steps, stop }: PlanOutcome): string[] {
   ];
 }
 
+/** A plan can be rejected or expire after a step has failed. The error is then that step's, and would hide this. */
+function closedWarnings({ plan, stop }: PlanOutcome): string[] {
+  const closed = stop?.number === undefined ? undefined : closedFailure(plan);
+  return closed ? [closed.message] : [];
+}
+
 function stopFailure({ steps }: PlanOutcome, { failure, number }: NonNullable<PlanOutcome["stop"]>): string {
   const sent = numbersIn(steps, "sent").length;
   const progress = `${sent} of ${steps.length} steps were sent.`;
@@ -116,6 +123,7 @@ export async function planResult(
     ...outcome.warnings,
     ...leftOutWarnings(outcome),
     ...unknownWarnings(outcome),
+    ...closedWarnings(outcome),
     ...(selected?.warnings ?? []),
   ];
   if (select && plan.savedScript) warnings.push("A saved script's replies are withheld, so `select` shows nothing.");

@@ -124,5 +124,6 @@ export function writeEntry(
     verdicts: verdictsOf(records, draft),
     hasPage: draft !== undefined,
     steps: draft?.plan?.steps,
+    sentSteps: draft?.stepCounts?.sent,
   };
 }

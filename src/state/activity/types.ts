@@ -23,6 +23,8 @@ export interface Entry {
   hasPage?: boolean;
   /** Of a plan: how many steps it has. */
   steps?: number;
+  /** Of a plan: how many of those were sent. */
+  sentSteps?: number;
 }
 
 export interface RecordedVerdict {

@@ -101,15 +101,20 @@ function whoCell(c: PageContext, { facts, verdicts, kind, sentAt }: Entry): Html
   return html`${escapeUntrusted(facts.user)}${decided}${neededNone && note(t.noApproval)}`;
 }
 
-function resultCell(c: PageContext, { kind, facts, state, isError, sentAt, time }: Entry): Html | undefined {
+function resultCell(c: PageContext, entry: Entry): Html | undefined {
   const t = words(c);
+  const { kind, facts, state, isError, sentAt, time, steps = 0, sentSteps = 0 } = entry;
   const badge = (tone: string, text: string | undefined) => html`<span class="badge ${tone}">${text}</span>`;
   if (kind === "event") return isError ? badge("bad", vocabulary(c).states.refused) : undefined;
   if (!state) return badge(isError ? "bad" : facts.outcome === "partial" ? "warn" : "", outcomeName(c, facts));
   const tone = isError || state === "failed" ? "bad" : state === "sent" ? "good" : "warn";
   const hasCause = isError && ["refused", "failed", "approved", "drafted"].includes(state);
-  const name = kind === "plan" && state === "failed" ? t.planFailed : vocabulary(c).states[state];
-  return html`${badge(tone, name)}${hasCause && note(outcomeName(c, facts))}${sentAt && Math.abs(Date.parse(sentAt) - Date.parse(time)) > MINUTE_MS && note(t.sentAt(timeElement(c, sentAt)))}`;
+  const isPartlySent = sentSteps > 0 && sentSteps < steps;
+  // These states say that nothing was sent, which is false of a plan that reached them halfway.
+  const endedHalfway = isPartlySent && ["approved", "rejected", "expired", "cancelled"].includes(state);
+  const stateName = kind === "plan" && state === "failed" ? t.planFailed : vocabulary(c).states[state];
+  const name = endedHalfway ? t.partlyDone : stateName;
+  return html`${badge(tone, name)}${isPartlySent && note(t.sentSteps(sentSteps, steps))}${hasCause && note(outcomeName(c, facts))}${sentAt && Math.abs(Date.parse(sentAt) - Date.parse(time)) > MINUTE_MS && note(t.sentAt(timeElement(c, sentAt)))}`;
 }
 
 export function entryTable(c: PageContext, { entries, next }: Activity): Html {
