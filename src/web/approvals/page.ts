@@ -174,9 +174,11 @@ export async function renderDraft(c: PageContext, found: Opened): Promise<Respon
     writes.map((write) => write.draft),
   );
 
-  const lead = leadText(c, found, status);
+  const stop = stopReason(c, found, status, background);
+  // A step that failed earlier is not why sending stopped this time.
+  const lead = stop && !draft.stepCounts?.outcome_unknown ? undefined : leadText(c, found, status);
   const body = html`${facts(c, found)}${lead && html`<p class="notice ${TONES[status] ?? ""}" role="status">${lead}</p>`}
-${stopReason(c, found, status, background)}${paused}${progress(c, draft, status)}${planWarnings(c, draft, writes)}${content}
+${stop}${paused}${progress(c, draft, status)}${planWarnings(c, draft, writes)}${content}
 <p><small>${draft.plan ? t.planId : t.draftId} ${draft.id}</small></p>`;
   if (status === "sending") c.header("refresh", REFRESH_SECONDS);
   const title = status === "waiting" ? t.title(writes.length) : t.states[status];

@@ -51,7 +51,8 @@ ins { background: var(--good-bg); color: var(--good); font-weight: 600; text-dec
 .note { margin: .125rem 0; padding: .125rem .5rem; border-radius: .25rem; font-size: .8125rem; } .note.plain { color: var(--soft); padding-left: 0; }
 .note a { color: inherit; } .grid .actions { margin: .25rem 0; } .grid .badge { font-size: .75rem; padding: .0625rem .5rem; }
 .grid tfoot { border-top: 1px solid var(--soft); } .grid tfoot th { text-align: right; } .grid tfoot td { white-space: nowrap; }
-.grid tfoot .part td { font-weight: 400; }
+.grid tfoot .part :is(th, td) { font-weight: 400; padding-top: 0; } .grid tfoot th { font-weight: 600; }
+.grid tfoot .part + tr:not(.part) { border-top: 1px solid var(--line); }
 .left-out td, form:has(:checked) .grid tbody:has(input:not(:checked)) td { opacity: .55; }
 .links table { font-size: .875rem; } .links td { padding-block: .375rem; }
 
@@ -81,9 +82,9 @@ form { counter-reset: ticked; } .grid input:checked { counter-increment: ticked;
   .grid :is(.new, del) { white-space: normal !important; }
   .grid tbody th { width: auto; } .grid tfoot th { text-align: left; }
   .grid input[type=checkbox] { width: 1.25rem; height: 1.25rem; }
-  :is(.grid, .links) td[data-label] { position: relative; padding: .0625rem .5rem .0625rem 7rem; text-align: left; border: 0; }
-  :is(.grid, .links) td[data-label]::before { content: attr(data-label); position: absolute; left: .5rem; width: 6.25rem;
-    overflow: hidden; white-space: nowrap; text-overflow: ellipsis; color: var(--soft); font-weight: 400; }
+  :is(.grid, .links) td[data-label] { display: flow-root; padding: .0625rem .5rem .0625rem 7rem; text-align: left; border: 0; }
+  :is(.grid, .links) td[data-label]::before { content: attr(data-label); float: left; margin-left: -6.5rem; width: 6.25rem;
+    white-space: normal; color: var(--soft); font-weight: 400; }
   .grid tbody td.first { margin-top: .25rem; padding-top: .25rem; border-top: 1px dashed var(--line); }
   .badge { white-space: normal; } .bar button { flex: 1; } .ticked, .bar textarea { flex-basis: 100%; }
 }`;

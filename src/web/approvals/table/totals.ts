@@ -86,6 +86,6 @@ export function totalsOf(columns: Column[], below: Column[], rows: Row[]): Total
   const direction = all.find((column) => DIRECTION.test(column.keys.at(-1) ?? "") && varies(column));
   const totals = currency
     ? subtotalsBy(currency, amounts, rows)
-    : [...(direction ? subtotalsBy(direction, amounts, rows) : []), { sums: sumsOf(amounts, rows, () => true) }];
+    : [{ sums: sumsOf(amounts, rows, () => true) }, ...(direction ? subtotalsBy(direction, amounts, rows) : [])];
   return withoutOldWhereMoved(totals, currencies, rows).filter(({ sums }) => sums.size > 0);
 }
