@@ -6,9 +6,16 @@ export type Built = Compiled & { output: Output };
 
 /** Compiles in memory. Progress and warnings go to stderr, which leaves stdout to the command. */
 export async function compileProject(configFile: string): Promise<Compiled> {
-  const compiled = await compile(configFile, { progress: (message) => console.error(message) });
-  for (const warning of compiled.warnings) console.error(`warning: ${warning}`);
-  return compiled;
+  const warnings: string[] = [];
+  try {
+    return await compile(configFile, {
+      progress: (message) => console.error(message),
+      onWarning: (message) => warnings.push(message),
+    });
+  } finally {
+    // A failed build prints its warnings too, because a misread line of a document often explains the failure.
+    for (const warning of warnings) console.error(`warning: ${warning}`);
+  }
 }
 
 export async function writeProject(compiled: Compiled): Promise<Built> {

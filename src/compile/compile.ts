@@ -40,6 +40,8 @@ export interface Compiled {
 
 export interface CompileOptions extends PinOptions {
   progress?(message: string): void;
+  /** Hears each warning as it is found, and so also those of a build that then fails. */
+  onWarning?(message: string): void;
   /** Download every document and list every MCP server's tools again, whatever the lock file says. */
   update?: boolean;
   skipsOverlay?(file: string): boolean;
@@ -58,7 +60,10 @@ export async function compile(configFile: string, options: CompileOptions = {}):
     blobs.set(key, text);
     return key;
   }
-  const warn = (message: string) => void warnings.push(message);
+  function warn(message: string): void {
+    warnings.push(message);
+    options.onWarning?.(message);
+  }
   const pinned = readLock(loaded.folder);
   const downloads = new Downloads(loaded.folder, loaded.config.origins, pinned.documents, update);
   const mcpPins = new McpPins(loaded, pinned.mcpServers, options);

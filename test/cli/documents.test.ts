@@ -118,3 +118,14 @@ test("lint reports the worst first, each with its fix, and only what matters to 
   expect([code, stdout.match(/Fix: /g).length]).toEqual([3, 2]);
   expect(stdout).toMatch(/^high: .*\[unknown-paging\][\s\S]*^low: .*\(2\) \[no-operation-id\]/m);
 });
+
+test("a build that fails because a document was misread names the broken line", async () => {
+  const paths = "paths:\n  /items:\n    get: { operationId: listItems }\n";
+  const shop = project({
+    "monban.yaml": { services: { shop: { spec: "api.yaml", baseUrl: host.origin, operations: { listItems: {} } } } },
+    "api.yaml": `openapi: 3.1.0\ninfo:\n\ttitle: Shop\n  version: "1"\n${paths}`,
+  });
+  expect((await shop.monban(["build"])).stderr).toMatch(/api\.yaml:3: Tabs are not[\s\S]*"listItems" matches no/);
+  shop.write({ "api.yaml": `\`\`\`yaml\nopenapi: 3.1.0\n${paths}\`\`\`\n` });
+  expect((await shop.monban(["build"])).stderr).toMatch(/no OpenAPI document.*api\.yaml:1: /);
+});

@@ -35,11 +35,11 @@ function mainFileOf(source: string): string {
   return found;
 }
 
-async function read(source: string, reader: Reader, check: (data: unknown) => void = () => {}): Promise<unknown> {
+async function read(source: string, reader: Reader, check?: typeof checkVersion): Promise<unknown> {
   const bytes = isUrl(source) ? await reader.download(source) : readFile(source);
   const warnings: string[] = [];
   const data = parseData(bytes, source, (warning) => warnings.push(warning));
-  check(data);
+  check?.(data, source, warnings[0]);
   for (const warning of warnings) reader.warn(warning);
   reader.used(source, bytes);
   return data;
@@ -80,13 +80,14 @@ function inlinePaths(bundle: Bundle): void {
   }
 }
 
-function checkVersion(data: unknown, source: string): void {
+function checkVersion(data: unknown, source: string, yamlProblem: string | undefined): void {
   const { openapi, swagger } = recordOf(data);
   if (/^3(\.[0-2](\D|$)|$)/.test(String(openapi)) || /^2(\.0)?$/.test(String(swagger))) return;
   const found = openapi ?? swagger;
   const problem =
     found === undefined ? 'has no "openapi" or "swagger" key, so it is no OpenAPI document' : `is of version ${found}`;
-  throw new UserError(`${source} ${problem}. Give a Swagger 2.0 or OpenAPI 3.0 to 3.2 document.`);
+  const cause = found === undefined && yamlProblem ? ` If it is one, see ${yamlProblem}` : "";
+  throw new UserError(`${source} ${problem}. Give a Swagger 2.0 or OpenAPI 3.0 to 3.2 document.${cause}`);
 }
 
 export async function applyOverlays({ root }: Bundle, overlays: string[], reader: Reader): Promise<void> {
@@ -96,7 +97,7 @@ export async function applyOverlays({ root }: Bundle, overlays: string[], reader
 /** `source` and `overlays` are absolute paths or URLs. */
 export async function loadDocument(source: string, overlays: string[], reader: Reader): Promise<Bundle> {
   const main = mainFileOf(source);
-  const root = recordOf(await read(main, reader, (data) => checkVersion(data, main)));
+  const root = recordOf(await read(main, reader, checkVersion));
   const bundle = new Bundle(isUrl(main) ? new URL(main).href : pathToFileURL(main).href, root);
   await loadReferencedFiles(bundle, reader);
   inlinePaths(bundle);
