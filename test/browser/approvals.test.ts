@@ -48,6 +48,7 @@ const fields = object({
   parent: integer,
   year: integer,
   currency: string,
+  side: string,
   amount: { ...integer, title: "Gross", description: "What the customer pays." },
   note: string,
   secret: string,
@@ -219,6 +220,11 @@ describe("a table", () => {
     );
     expect(text).toMatch(/Total of all 3 rows, ticked or not Euro 301 JPY 20 /);
     expect(text).not.toContain("321");
+  });
+
+  test("never adds debits to credits", async () => {
+    const text = await shown(await plan(["debit", "credit"].map((side) => ({ side, amount: 5000 }))));
+    expect([/ticked or not debit 5,000 credit 5,000 /.test(text), text.includes("10,000")]).toEqual([true, false]);
   });
 
   test("divides an update's totals by a currency that it does not change", async () => {

@@ -83,7 +83,7 @@ export const vocabulary = wording(
       script_call: "スクリプトからの呼び出し",
       look_up: "ゲートウェイによる参照",
       draft_created: "下書きを作成",
-      plan_created: "プランを作成",
+      plan_created: "一括変更を作成",
       draft_approved: "承認",
       draft_rejected: "却下",
       draft_settled: "結果を人が確認",

@@ -84,7 +84,8 @@ form { counter-reset: ticked; } .grid input:checked { counter-increment: ticked;
   .grid input[type=checkbox] { width: 1.25rem; height: 1.25rem; }
   :is(.grid, .links) td[data-label] { display: flow-root; padding: .0625rem .5rem .0625rem 7rem; text-align: left; border: 0; }
   :is(.grid, .links) td[data-label]::before { content: attr(data-label); float: left; margin-left: -6.5rem; width: 6.25rem;
-    white-space: normal; color: var(--soft); font-weight: 400; }
+    white-space: normal; font-size: .75rem; padding-top: .125rem; color: var(--soft); font-weight: 400; }
   .grid tbody td.first { margin-top: .25rem; padding-top: .25rem; border-top: 1px dashed var(--line); }
-  .badge { white-space: normal; } .bar button { flex: 1; } .ticked, .bar textarea { flex-basis: 100%; }
+  .grid tfoot .part th { padding: .375rem .5rem 0; color: var(--ink); }
+  .badge { white-space: normal; display: inline-block; } .bar button { flex: 1; } .ticked, .bar textarea { flex-basis: 100%; }
 }`;

@@ -135,7 +135,7 @@ function totalLines(c: PageContext, rows: Row[], scope: string, layout: Layout):
     return html`<tr${part && raw(' class="part"')}>${heading}${cells}${trailing.map(() => html`<td></td>`)}</tr>`;
   });
   if (totals.length === 0 || totals.some(({ part }) => !part)) return lines;
-  // Currencies have no grand total, whose label would say what is counted.
+  // Without a grand total, no label would say what is counted.
   const width = labelWidth + columns.length - start;
   return [html`<tr><th colspan="${width}">${totalLabel}</th></tr>`, ...lines];
 }

@@ -7,6 +7,8 @@ import { type Column, isCurrency } from "./fields.ts";
 const DECIMAL = /^(-?)(0|[1-9]\d*)(\.\d+)?$/;
 /** Fields whose values make amounts mean different things, such as income and expense. */
 const DIRECTION = /^(type|kind|side|entry_side|direction)$/;
+/** A sum across such values means nothing: a journal entry of 5,000 would total 10,000. */
+const OPPOSITE_SIDE = /^(debit|credit|income|expense)$/i;
 const MAX_SUBTOTALS = 6;
 
 /** A number's exact digits with thousands separators, or nothing where it is no plain decimal. */
@@ -74,7 +76,7 @@ function subtotalsBy(column: Column, amounts: Column[], rows: Row[]): Total[] {
   return withoutOldWhereMoved(subtotals, [column], rows);
 }
 
-/** The totals of the columns of amounts. Different currencies are never added together. */
+/** The totals of the columns of amounts. Different currencies, or debits and credits, are never added together. */
 export function totalsOf(columns: Column[], below: Column[], rows: Row[]): Total[] {
   const amounts = columns.filter((column) => column.quantity === "amount" && cellsIn(rows, column).length > 1);
   const varies = ({ path }: Column) =>
@@ -84,8 +86,9 @@ export function totalsOf(columns: Column[], below: Column[], rows: Row[]): Total
   const currencies = all.filter(isCurrency);
   const currency = currencies.find(varies);
   const direction = all.find((column) => DIRECTION.test(column.keys.at(-1) ?? "") && varies(column));
-  const totals = currency
-    ? subtotalsBy(currency, amounts, rows)
-    : [{ sums: sumsOf(amounts, rows, () => true) }, ...(direction ? subtotalsBy(direction, amounts, rows) : [])];
+  const divider = currency ?? direction;
+  const subtotals = divider ? subtotalsBy(divider, amounts, rows) : [];
+  const hasSides = subtotals.filter(({ part }) => OPPOSITE_SIDE.test(textOf(part?.cell.value))).length > 1;
+  const totals = currency || hasSides ? subtotals : [{ sums: sumsOf(amounts, rows, () => true) }, ...subtotals];
   return withoutOldWhereMoved(totals, currencies, rows).filter(({ sums }) => sums.size > 0);
 }
