@@ -6,26 +6,26 @@ export const foldName = (name: string): string => name.toLowerCase().replace(/[^
 export const OFFSET = /^(page|result|sysparm)?(offset|skip|startat)$/;
 export const PAGE = /^page(number|num|no)?$/;
 export const CURSOR =
-  /^(?!token$)(page|next|start|continuation|pagination|nextpage|resumption)?(cursor|token|marker|after)$|^(continue|startingafter)$/;
+  /^(?!token$)(page|next|start|continuation|pagination|nextpage|resumption)?(cursor|token|marker|after)$|^(continue|startingafter|locator|bookmark)$/;
 /** A position that cannot be calculated, because it is a key, or counts from 0 in some APIs and from 1 in others. */
-export const START = /^(exclusive)?start(index|record|position|row|key)$|^(since|after|max)id$/;
+export const START = /^(exclusive)?start(index|record|position|row|key)$|^(since|after|max)id$|^pageindex$/;
 export const SIZE =
-  /^(page|sysparm)?(limit|size)$|perpage$|^max(imum)?(results|items|records|rows|keys)$|^(count|top|take|rows|hits|pagelen(gth)?|resultrecordcount)$/;
+  /^(page|sysparm)?(limit|size)$|perpage$|^(max(imum)?|num(of)?)(results|items|records|rows|keys)$|^(count|top|take|rows|hits|pagelen(gth)?|resultrecordcount)$/;
 
 export const NEXT = /^(next(page)?(cursor|token|marker)|continuationtoken|endcursor|continue|next|after|cursor)$/;
 /** Names that only ever point to a next page, unlike `next`, `after` and `cursor`. */
 export const NEXT_TOKEN =
-  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|after|(page|record)?(offset|start|position))|continue|continuation(token)?|resumptiontoken|lastevaluatedkey)$/;
+  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|after|range|(page|record)?(offset|start|position))|continue|continuation(token)?|resumptiontoken|lastevaluatedkey|aftercursor|locator)$/;
 export const NEXT_URL = /^(next(page|records)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
 export const TOTAL =
   /^total(count|results|items|records|entries|elements|size|rows|hits|number|(record|item|result|row)s?count)?$|^(odatacount|numfound|nbhits|numberofrecords|resultsavailable)$/;
 export const PAGE_COUNT = /^(totalpages?|pagecount|lastpage|(nb|num|numberof)pages)$/;
 export const MORE =
-  /^((has)?more(items|results|pages?|records|rows|data|available)?|hasnext(page)?|istruncated|exceededtransferlimit)$/;
+  /^((has)?more(items(incollection)?|results|pages?|records|rows|data|available)?|hasnext(page)?|istruncated|exceededtransferlimit)$/;
 
 /** An object that holds a reply's paging fields. */
 export const WRAPPER =
-  /^(meta(data)?|(page|paging|pagination)(info|context|meta)?|pager|(result)?info?|links|responsemetadata|cursors?)$/;
+  /^((response|search|result|list)?meta(data)?|(page|paging|pagination)(info|context|details|data)?|pager|(result)?info?|links|cursors?|additionaldata|attr)$/;
 export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits|features)$/;
 /** A list that stands beside the rows. */
 export const NOT_ROWS = /^(errors|warnings|links?|order|included|schemas)$/;
@@ -33,17 +33,25 @@ export const NOT_ROWS = /^(errors|warnings|links?|order|included|schemas)$/;
 export const ROWS_IF_ALONE = /^(links?|order|schemas)$/;
 const INCIDENTAL =
   /^(ok|object|kind|apiversion|status|success|url|href|self|previous|prev|incompleteresults|firstid|lastid|etag|done|odatacontext)$/;
+/** The fields that an API puts around every reply. */
+export const ENVELOPE =
+  /^((status|err|error|result|ret)?(code|msg|message)|errors?|warnings|(request|trace|log)id|timestamp|took)$/;
 
-const ABOUT_THE_LIST = [OFFSET, SIZE, NEXT, NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE, WRAPPER, INCIDENTAL];
+const ABOUT_THE_LIST = [OFFSET, PAGE, SIZE, NEXT, NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE, WRAPPER, INCIDENTAL];
 
 /** Whether a field describes a list. A reply with any other field beside its list may be a record that has a list. */
 export const describesList = (name: string): boolean => ABOUT_THE_LIST.some((pattern) => pattern.test(foldName(name)));
 
-export const foldHeaderName = (name: string): string =>
-  foldName(name.replace(/^(x-)?(pagination-|paging-|wp-|ms-)?/, ""));
+const IN_HEADERS = [NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE, /^pagination$/];
+// After a vendor's name, a bare `total` or `next` could be about anything, and so could any word about a quota.
+const VENDOR_PREFIX = /^(x-)?(?!rate|quota)[a-z\d]+-(?!(total|next|more)$)/;
+
+/** The folded name of the paging field that a reply's header stands for. The header is named in lower case. */
+export const pagingFieldOfHeader = (name: string): string | undefined =>
+  [name.replace(/^(x-)?(pagination-|paging-|wp-)?/, ""), name.replace(VENDOR_PREFIX, "")]
+    .map(foldName)
+    .find((folded) => IN_HEADERS.some((pattern) => pattern.test(folded)));
 
 /** Whether a reply's header, named in lower case, can say that more follows. */
 export const isPagingHeader = (name: string): boolean =>
-  name === "link" ||
-  name === "content-range" ||
-  [NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE].some((pattern) => pattern.test(foldHeaderName(name)));
+  name === "link" || name === "content-range" || pagingFieldOfHeader(name) !== undefined;

@@ -28,5 +28,5 @@ export function schemaOfPlace(operation: Operation, schemas: SchemaTable, place:
   return schema && !schema.readOnly ? view(schema, schemas) : undefined;
 }
 
-/** The place that a paging setting names: `body.FIELD`, or else a query parameter. */
-export const placeNamed = (name: string): string => (name.startsWith("body.") ? name : `query.${name}`);
+/** The place that a paging setting names: `body.FIELD`, `headers.NAME`, or else a query parameter. */
+export const placeNamed = (name: string): string => (/^(body|headers)\./.test(name) ? name : `query.${name}`);

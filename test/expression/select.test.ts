@@ -81,6 +81,11 @@ test.each([
   ["'2024-01-31T10:00:00Z' == '2024-01-31'", /as dates/],
   ["max(['2024-01-01T00:00:00+09:00', '2023-12-31T20:00:00Z'])", /as dates/],
   ["sort(['2024/9/1', '2024/10/1'])", /as dates/],
+  ["'12/1/2025' >= '1/1/2026'", /as dates/],
+  ["'2026-02-01' >= '20260101'", /as dates/],
+  ["max(['Mon, 02 Feb 2026 10:00:00 GMT', 'Wed, 07 Jan 2026 10:00:00 GMT'])", /as dates/],
+  ["sort(['2026年9月1日', '2026年10月1日'])", /as dates/],
+  ["'sale' == 'SALE'", /use lower/],
   ["days_between('soon', '2026-01-01')", /cannot read the text "soon"/],
 ])("%s gets a warning that names the mistake", (expression, warning) => {
   expect(applySelect(expression, DATA).warnings.join(" ")).toMatch(warning);

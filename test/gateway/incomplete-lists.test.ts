@@ -25,6 +25,15 @@ const paths = {
   },
   "/members": { get: operation({ reply: object({ ok: { type: "boolean" }, members: list(row) }) }) },
   "/xml": { get: operation({ parameters: [query("limit", integer)], replyType: "application/xml" }) },
+  "/in-headers": { get: operation({ parameters: [parameter("header", "X-Page", integer)] }) },
+  "/in-body": { post: operation({ body: object({ paging: object({ offset: integer }) }) }) },
+  "/in-prose": {
+    get: operation({ parameters: [query("max", integer, { description: "Maximum number of results" })] }),
+  },
+  "/generous": { get: operation({ parameters: [query("limit", { ...integer, maximum: 1000 })] }) },
+  "/orders": {
+    patch: operation({ parameters: [query("status", string)], body: object({ order_ids: list(integer) }) }),
+  },
   "/capped": { get: operation(), post: operation() },
   "/csv": { get: operation({ parameters: [query("limit", integer)], replyType: "text/csv" }) },
   "/guarded": {
@@ -47,6 +56,7 @@ const gateway = await serve({
         writes: "allow",
         operations: {
           "/members": { drop: ["members.salary"] },
+          "POST /in-body": { effect: "read" },
           "GET /capped": { paging: { defaultSize: 2 } },
           "GET /guarded": { parameters: { deleted: { hidden: true } } },
         },
@@ -104,6 +114,7 @@ test("a page that fails inside a cut reply is the upstream's failure, and no cha
 
 const xml = (body) => ({ headers: { "content-type": "application/xml" }, body });
 const dozen = Array.from({ length: 12 }, (_, id) => ({ id }));
+const ten = dozen.slice(0, 10);
 const all = (path) => client.call("run", { code: `return api.all("${path}")` });
 
 test.each([
@@ -117,6 +128,29 @@ test.each([
   ["/undescribed", { body: { links: rows, total_count: 9 } }],
   ["/undescribed", { body: { total_count: 9, byId: { a1: {}, a2: {} } } }],
   ["/undescribed", xml('<feed><link rel="next" href="/more"/><entry><id>1</id></entry></feed>')],
+  ["/undescribed", { body: { data: { a: { id: 1, b: { c: { nodes: rows, pageInfo: { hasNextPage: true } } } } } } }],
+  ["/undescribed", { body: { data: { tags: { nodes: dozen }, orders: { nodes: rows, totalCount: 9 } } } }],
+  ["/undescribed", { body: { jsonrpc: "2.0", id: 1, result: { items: rows, total: 9 } } }],
+  ["/undescribed", { body: { id: "b", link: [{ relation: "next", url: "/more" }], entry: ten } }],
+  ["/undescribed", { body: { code: 0, message: "success", request_id: "a", total: 9, orders: rows } }],
+  ["/undescribed", { body: { help: "a", result: { count: 99, sort: "a", results: ten } } }],
+  ["/undescribed", { body: { data: rows, additional_data: { next_cursor: "a" } } }],
+  ["/undescribed", { body: { accounts: dozen, payments: rows, total_payments: 9 } }],
+  ["/undescribed", { body: { orders: ten, orderCount: 99 } }],
+  ["/undescribed", { body: { records: ten, offset: "itr/rec" } }],
+  ["/undescribed", { body: { objects: ten, cursor: "a" } }],
+  ["/undescribed", { body: { items: rows, has_more: 1 } }],
+  ["/undescribed", { body: { instances: rows, unreachable: ["east"] } }],
+  ["/undescribed", { body: { items: rows, warnings: ["The results were truncated"] } }],
+  ["/undescribed", { headers: { "x-shop-total-count": "9" }, body: rows }],
+  ["/undescribed", { headers: { "x-pagination": '{"HasNext":true}' }, body: rows }],
+  ["/undescribed", { headers: { "content-type": "application/x-ndjson" }, body: '{"id":1}\n{"error":"Timed out"}\n' }],
+  ["/undescribed", { body: { results: [], status: "OVER_QUERY_LIMIT" } }],
+  ["/paged", { body: { code: 40029, msg: "Too frequent", data: [] } }],
+  ["/paged", { body: { meta: { code: 429, error_message: "Slow down" }, data: [] } }],
+  ["/paged", { status: 202, body: { status: "processing" } }],
+  ["/in-prose", { body: dozen }],
+  ["/generous", { body: { items: ten, limit: 10 } }],
   ["/cursor", { body: dozen }],
   ["/paged", { body: { code: 429, message: "Slow down" } }],
   ["/search", { headers: { "content-type": "text/plain" }, body: "Busy" }],
@@ -137,6 +171,11 @@ test.each([
   { items: [{ price: 300 }, { price: 200 }], total: 500 },
   { title: "A book", pageCount: 300, authors: ["A"] },
   { id: 1, status: "failed", error: "Timed out", steps: rows },
+  { items: [{ price: 100, qty: 3 }], total: 300 },
+  { number: "A-1", currency: "JPY", lines: ten, total: 1150 },
+  { name: "Top ten", follower_count: 5000, next_update: "2026-01-01", tracks: ten },
+  { items: ten, nextSyncToken: "a" },
+  { id: 1, sources: { data: [], has_more: false, total_count: 0 } },
   { id: 1, total_count: 9, next: "/records/2", lines: rows },
 ])("the record %j is whole, in one request", async (body) => {
   upstream.answer = () => ({ body });
@@ -151,6 +190,9 @@ test.each([
   ["/xml", xml('<r><items total="0" page="1"/></r>'), []],
   ["/undescribed", xml("<orders><order><id>1</id><name>a</name></order></orders>"), ["1"]],
   ["/paged", { status: 204 }, []],
+  ["/paged", { body: { code: 1, msg: "Fetched the failed jobs successfully", data: [] } }, []],
+  ["/paged", { body: { code: 100, message: "No records found", data: [] } }, []],
+  ["/undescribed", { headers: { "x-ratelimit-total-count": "50", "x-api-total": "9" }, body: rows }, [0, 1]],
   ["/limited", { body: { columns: rows, users: [], total: 0 } }, []],
   ["/undescribed", { body: { code: 0, invoices: rows, has_more: false } }, [0, 1]],
 ])("the rows of %s answering %j are found", async (path, reply, ids) => {
@@ -167,6 +209,44 @@ test.each([
   upstream.answer = ({ url }) => ({ body: pages[url.searchParams.get("cursor")] });
   expect([(await all(path)).data, upstream.requests.length]).toEqual([dozen, 2]);
 });
+
+test("a position in a header, or in an object of the body, is moved", async () => {
+  upstream.answer = ({ headers, text }) => {
+    const start = text ? (JSON.parse(text).paging?.offset ?? 0) : ((headers["x-page"] ?? 1) - 1) * 5;
+    return { body: dozen.slice(start, start + 5) };
+  };
+  expect((await all("/in-headers")).data).toEqual(dozen);
+  const { next } = await client.call("api_get", { path: "/in-headers", pages: 2 });
+  expect((await client.call("api_get", next)).data).toEqual(dozen.slice(10));
+  const { outcome, data } = await client.call("api_post", { path: "/in-body", body: {}, pages: 5 });
+  expect([outcome, data]).toEqual(["ok", dozen]);
+});
+
+test("merged pages keep the records and columns that stand beside their rows", async () => {
+  const pageOf = (ids) => ({
+    data: ids.map((id) => ({ id })),
+    fees: ids.map((id) => Math.min(id, 1)),
+    includes: { users: ids.map((id) => ({ id })) },
+    names: Object.fromEntries(ids.map((id) => [id, `Name ${id}`])),
+  });
+  upstream.answer = ({ url }) => ({ body: url.search ? pageOf([2, 3]) : { ...pageOf([0, 1]), next_cursor: "b" } });
+  const { outcome, data } = await client.call("api_get", { path: "/cursor", pages: 2 });
+  expect([outcome, data]).toEqual(["ok", pageOf([0, 1, 2, 3])]);
+});
+
+test.each(["utf-16le", "utf-16be"])("XML in %s is read by its byte order mark", async (encoding) => {
+  const bytes = Buffer.from('\ufeff<?xml version="1.0" encoding="UTF-16"?><name>é</name>', "utf-16le");
+  upstream.answer = () => xml(encoding === "utf-16be" ? bytes.swap16() : bytes);
+  expect((await client.call("api_get", { path: "/undescribed" })).data).toEqual({ name: "é" });
+});
+
+test.each([{ query: { status: "" }, body: {} }, { body: { order_ids: null } }])(
+  "a change to a whole collection is refused with the blank filter in %j",
+  async (args) => {
+    const { error } = await client.call("api_patch", { path: "/orders", ...args });
+    expect([error.issues[0].code, upstream.requests]).toEqual(["empty", []]);
+  },
+);
 
 test("no page is skipped where only the reply shows that pages count from zero", async () => {
   upstream.answer = ({ url }) => {
@@ -268,6 +348,36 @@ test.each([
   ["api_post", { path: "/capped" }, "may not have taken effect", () => ({ body: { ok: false, error: "invalid" } })],
   ["api_post", { path: "/capped" }, "may have failed", () => ({ status: 207, body: rows })],
   ["api_post", { path: "/capped" }, undefined, () => ({ body: { id: 1, errors: [] } })],
+  ["api_post", { path: "/capped" }, "may not have taken", () => ({ body: { success: false, message: "Closed" } })],
+  ["api_post", { path: "/capped" }, "may not have taken", () => ({ body: { errcode: 40003, errmsg: "Bad id" } })],
+  [
+    "api_post",
+    { path: "/capped" },
+    "may not have taken",
+    () => ({ body: { jsonrpc: "2.0", id: 1, error: { code: 1 } } }),
+  ],
+  ["api_post", { path: "/capped" }, "may have failed", () => ({ body: [{ success: true }, { success: false }] })],
+  ["api_post", { path: "/capped" }, "only accepted", () => ({ status: 202, body: "" })],
+  ["api_post", { path: "/capped" }, undefined, () => ({ body: { code: 101, message: "Order created" } })],
+  ["api_post", { path: "/capped" }, undefined, () => ({ body: { imported: 3, failed: 0, errors: [] } })],
+  [
+    "api_get",
+    { path: "/undescribed" },
+    "in place of data",
+    () => xml("<s:Envelope><s:Body><s:Fault>Busy</s:Fault></s:Body></s:Envelope>"),
+  ],
+  [
+    "api_get",
+    { path: "/undescribed", select: "data" },
+    "may have failed",
+    () => ({ body: { data: { a: 1 }, errors: ["b"] } }),
+  ],
+  [
+    "api_get",
+    { path: "/undescribed", select: "length(log.rows)" },
+    "only a part",
+    () => ({ body: { id: 1, log: { total: 9, rows } } }),
+  ],
   ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
   ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
 ])("%s with %j warns of %s", async (tool, args, warning, answer) => {

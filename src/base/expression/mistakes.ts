@@ -43,6 +43,15 @@ function isTextOf(text: unknown, value: unknown): boolean {
   return amount !== null && compareNumbers(amount, value as Numeric) === 0;
 }
 
+/** Text with a digit is left alone, because ids often do differ only in case. */
+const differOnlyInCase = (a: unknown, b: unknown) =>
+  typeof a === "string" &&
+  typeof b === "string" &&
+  a.length === b.length &&
+  a.length > 1 &&
+  a.toLowerCase() === b.toLowerCase() &&
+  !/\d/.test(a);
+
 const holdsItem = (list: unknown, item: unknown) =>
   item !== null && Array.isArray(list) && list.slice(0, MAX_ITEMS_INSPECTED).includes(item);
 
@@ -125,6 +134,11 @@ export class Mistakes {
         source,
         () =>
           `compares ${describe(left)} with ${describe(right)}, and they are never equal. Text goes in single quotes and other values in backticks; to_number() converts.`,
+      );
+    else if (differOnlyInCase(left, right))
+      this.report(
+        source,
+        () => `tells ${describe(left)} from ${describe(right)}. If case does not matter, use lower().`,
       );
     else if (typeof left === "string" && typeof right === "string")
       this.#checkDates(source, left, right, (order) => order !== 0);

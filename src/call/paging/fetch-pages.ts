@@ -7,7 +7,7 @@ import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import type { Position } from "./position.ts";
 import { type ListState, positionFrom, startList } from "./progress.ts";
 import { readPages } from "./reader.ts";
-import { isOnlyError, isTextInPlaceOfJson } from "./reported-error.ts";
+import { isTextInPlaceOfJson, readErrorWarnings } from "./reported-error.ts";
 import { mergePages, perPageFields } from "./rows.ts";
 
 /** One or more pages as one reply. */
@@ -32,8 +32,6 @@ export interface Pages {
   blocks?: Answer["blocks"];
   largeFiles?: Answer["largeFiles"];
 }
-
-const ONLY_ERROR = "The reply reports an error in place of data, although its status is a success.";
 
 const TEXT_FOR_JSON = "The reply is plain text where the document describes JSON, so it may be an error message.";
 
@@ -70,7 +68,7 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
 
   const lists = pages.flatMap(({ answer, rows }) => (rows ? [{ data: answer.data, rows }] : []));
   const warnings = [...new Set(pages.flatMap(({ answer }) => answer.warnings))];
-  if (first.outcome === "ok" && state.end?.doubt !== "error" && isOnlyError(first.data)) warnings.push(ONLY_ERROR);
+  if (first.outcome === "ok" && state.end?.doubt !== "error") warnings.push(...readErrorWarnings(first));
   if (isTextInPlaceOfJson(call, first)) warnings.push(TEXT_FOR_JSON);
   if (lists.length > 1 && call.request.select) warnings.push(...perPageWarnings(call.request.select, lists));
   if (failure) {

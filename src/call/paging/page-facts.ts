@@ -1,5 +1,5 @@
 import { evaluateOrNull, isBlank } from "../../base/expression.ts";
-import { isRecord, textOf } from "../../base/json.ts";
+import { textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import { CURSOR, foldName, OFFSET, PAGE, START } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
@@ -8,9 +8,9 @@ import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
 import { aliasIssues } from "../request/aliases.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 import { countFrom, type Position, pagingSettings, parameterValue, sizeAt, withParameter } from "./position.ts";
-import { isTextInPlaceOfJson, reportsError } from "./reported-error.ts";
-import { asPair, largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
-import { nextLink, type Signs, signsOf } from "./signs.ts";
+import { endsInError, isTextInPlaceOfJson, reportsError } from "./reported-error.ts";
+import { asPair, isSumOfRows, largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
+import { holdsCutList, nextLink, type Signs, signsOf } from "./signs.ts";
 
 /** What one reply says about its list. Whether the list has ended is judged over all pages, in progress.ts. */
 export interface PageFacts {
@@ -24,6 +24,8 @@ export interface PageFacts {
   more?: boolean;
   /** A weaker sign of more, which a total or an empty page overrules. */
   hintsAtMore: boolean;
+  /** The weakest sign: it only keeps a page from counting as short, or its list as unpaged. */
+  looksCapped?: boolean;
   incomplete: boolean;
   /** Where a cursor or a link leads. */
   next?: Position;
@@ -70,15 +72,6 @@ function totalFrom(call: Call, { total, count }: Signs, length: number): number 
   return total ?? (count !== undefined && count > length && !isEcho ? count : undefined);
 }
 
-/** Whether `total` is the sum of one of the rows' fields, as in a cart or a bill, and so no count of rows. */
-function isSumOfRows(total: number, items: unknown[]): boolean {
-  const rows = items.filter(isRecord);
-  const sumOf = (name: string) => rows.reduce((sum, row) => sum + Number(textOf(row[name])), 0);
-  return (
-    total !== rows.length && Object.keys(rows[0] ?? {}).some((name) => !/id$/i.test(name) && sumOf(name) === total)
-  );
-}
-
 /** Some APIs give the cursor inside a URL for the next page. */
 function cursorIn(value: unknown, parameter: string, { reply }: Answer): unknown {
   if (typeof value !== "string" || !value.includes("?")) return value;
@@ -105,8 +98,11 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const length = rows?.items.length ?? lengthWithoutRows(call, position, answer);
   const plain = { rows, length, isError: false, hintsAtMore: false, incomplete: false };
   if (answer.outcome === "empty") return isAlwaysWhole ? { ...plain, more: false } : plain;
+  const isNotReady = answer.reply.status === 202 && length === 0;
   const isError =
-    (paged || rows !== undefined) && (reportsError(data, length > 0) || isTextInPlaceOfJson(call, answer));
+    endsInError(answer) ||
+    ((paged || rows !== undefined) &&
+      (isNotReady || reportsError(data, length > 0) || isTextInPlaceOfJson(call, answer)));
   if (isAlwaysWhole) return { ...plain, isError, more: false };
 
   const { parameter = "" } = paging;
@@ -116,11 +112,12 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const takesNoPaging = !paging.style && !paging.size && !parameter;
   const isAmount = takesNoPaging && total !== undefined && isSumOfRows(total, rows?.items ?? []);
   const flag = configured(paging.more);
-  const stated = typeof flag === "boolean" ? flag : signs.more;
+  const stated = typeof flag === "boolean" ? flag : (!rows && holdsCutList(data)) || signs.more;
   const facts = {
     ...plain,
     isError,
     hintsAtMore: signs.namesNextPage && stated !== false,
+    looksCapped: signs.looksCapped,
     // Another monban behind this one says in its envelope that its result is not whole.
     incomplete: signs.incomplete || (call.operation.mcp !== undefined && valueAt(data, ["outcome"]) === "partial"),
     // Some APIs count only on request, and otherwise say 0.

@@ -5,6 +5,7 @@ import type { Call } from "../../policy/call.ts";
 import type { PageFacts } from "./page-facts.ts";
 import { firstNumber, isAtStart, numberAt, type Position, pagingSettings, sizeAt, withParameter } from "./position.ts";
 import { fingerprint, haveUniqueIds, identityOf } from "./row-identity.ts";
+import { isRoundLength } from "./rows.ts";
 
 /** What showed that the list has ended. */
 export type Proof = "not_paged" | "stated" | "total" | "page_count" | "short_page" | "empty_page";
@@ -145,8 +146,7 @@ function hasDoubtfulTotal(call: Call, position: Position, page: PageFacts): bool
   if (page.next || page.more || (page.pageCount ?? 0) > 1) return true;
   const { maxSize, verify } = pagingSettings(call);
   const size = sizeAt(call, position);
-  const isRound = page.length >= MIN_TRUSTED_PAGE_SIZE && page.length % 5 === 0;
-  const mayBeFull = page.length === maxSize || (size === undefined ? isRound : page.length === size);
+  const mayBeFull = page.length === maxSize || (size === undefined ? isRoundLength(page.length) : page.length === size);
   // Past the first row, the whole list is longer than this page.
   return (mayBeFull || !isAtStart(call, position)) && isNumbered(call) && verify !== false;
 }
@@ -184,8 +184,8 @@ function judge(call: Call, state: ListState, request: PageRequest, page: PageFac
   if (total !== undefined && style === "page" && (pageNumber - 1) * state.longestPage + page.length === total)
     return "total";
   if (page.hintsAtMore && !style) return "yes";
-  if (!style && !size && !defaultSize && !parameter) return "not_paged";
-  if (!page.hintsAtMore && isProvablyShort(call, state, position, page)) return "short_page";
+  if (!style && !size && !defaultSize && !parameter) return page.looksCapped ? "unknown" : "not_paged";
+  if (!page.hintsAtMore && !page.looksCapped && isProvablyShort(call, state, position, page)) return "short_page";
   if (state.doubtsTotal && state.pages.length === 1) return "unknown";
   return page.length >= (sizeAt(call, position) ?? Number.POSITIVE_INFINITY) ? "likely" : "unknown";
 }

@@ -1,7 +1,7 @@
 import { isBlank } from "../../base/expression.ts";
 import { isNumeric, isRecord, textOf } from "../../base/json.ts";
-import { keysOf, valueAt, withValueAt } from "../../base/paths.ts";
-import { describesList, foldName, NOT_ROWS, ROWS, ROWS_IF_ALONE, TOTAL } from "../../catalog/paging-names.ts";
+import { keysOf, valueAt } from "../../base/paths.ts";
+import { describesList, ENVELOPE, foldName, NOT_ROWS, ROWS, ROWS_IF_ALONE, TOTAL } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
@@ -18,7 +18,7 @@ export interface Rows {
   headerMayBeRow?: boolean;
 }
 
-const MAX_DEPTH = 4;
+const MAX_DEPTH = 8;
 const NOT_XML_ROW = /^(header|request|query|parameters?|link)$/;
 
 /** Every list in a reply that is not inside another list, the shallowest first. */
@@ -49,9 +49,25 @@ export function largestDictionary(data: unknown, depth = 0): number {
 export function isBareList(data: unknown, keys: string[]): boolean {
   return keys.every((key, depth) => {
     const parent = valueAt(data, keys.slice(0, depth));
-    return isRecord(parent) && Object.keys(parent).every((name) => name === key || describesList(name));
+    const belongs = (name: string) => name === key || describesList(name) || ENVELOPE.test(foldName(name));
+    return isRecord(parent) && Object.keys(parent).every(belongs);
   });
 }
+
+/** Whether `total` adds up a field of the rows, or that field times a quantity, as in a cart. Then it is no count. */
+export function isSumOfRows(total: number, items: unknown[]): boolean {
+  if (total === items.length) return false;
+  const rows = items.filter(isRecord);
+  const names = Object.keys(rows[0] ?? {}).filter((name) => !/id$/i.test(name));
+  const quantity = names.find((name) => /^(qty|quantity)$/i.test(name));
+  const sumOf = (name: string, factor?: string) =>
+    rows.reduce((sum, row) => sum + Number(textOf(row[name])) * (factor ? Number(textOf(row[factor])) : 1), 0);
+  const isTotal = (sum: number) => Math.abs(sum - total) < 1e-6;
+  return names.some((name) => isTotal(sumOf(name)) || (quantity !== undefined && isTotal(sumOf(name, quantity))));
+}
+
+/** Whether a list is as long as pages usually are. Upstreams cap their lists at round numbers. */
+export const isRoundLength = (length: number): boolean => length >= 10 && length % 5 === 0;
 
 /** The parts of a reply that is written as `[paging fields, rows]`. Such pages can be counted, but not merged. */
 export function asPair(data: unknown): { fields: Record<string, unknown>; items: unknown[] } | undefined {
@@ -74,6 +90,20 @@ function rowsAt(call: Call, data: Record<string, unknown>, keys: string[]): Rows
   return !hasOtherList && (names.length === 0 || names.some(isExpected)) ? { keys, items: [] } : undefined;
 }
 
+/** The folded name of a total that is named after its list, as `total_orders` is. */
+export const totalNameOf = (keys: string[]): string => `total${foldName(keys.at(-1) ?? "count")}`;
+
+function countedLists(data: unknown, lists: Rows[]): Rows[] {
+  const names = Object.keys(data as object).map(foldName);
+  return lists.filter(({ keys }) => names.includes(totalNameOf(keys)));
+}
+
+/** Where the rows are not known: the list that a total is named after, or else the longest of the shallowest. */
+export function likeliestList(data: unknown): Rows | undefined {
+  const lists = listsIn(data).sort((a, b) => a.keys.length - b.keys.length || b.items.length - a.items.length);
+  return (lists.length > 1 && countedLists(data, lists)[0]) || lists[0];
+}
+
 function guessRows(data: unknown, paged: boolean): Rows | undefined {
   const lists = listsIn(data);
   if (!paged) return lists.length === 1 ? lists.find(({ keys }) => isBareList(data, keys)) : undefined;
@@ -82,7 +112,7 @@ function guessRows(data: unknown, paged: boolean): Rows | undefined {
   const filled = lists.filter(({ items }) => items.length > 0 && !saysNone);
   const topLevel = lists.filter(({ keys }) => keys.length === 1);
   const named = lists.filter(({ keys }) => ROWS.test(foldName(keys.at(-1) ?? "")));
-  const onlyOne = [named, topLevel, filled].find((candidates) => candidates.length === 1);
+  const onlyOne = [named, countedLists(data, topLevel), topLevel, filled].find((candidates) => candidates.length === 1);
   return onlyOne?.[0] ?? (filled.length === 0 ? lists.find(({ items }) => items.length === 0) : undefined);
 }
 
@@ -156,22 +186,46 @@ export function perPageFields(pages: { data: unknown }[]): string[] {
     .map((keys) => keys.join("."));
 }
 
-/** The last page's own fields around every page's rows. Lists beside the rows, such as included records, add up too. */
-export function mergePages(pages: { data: unknown; rows: Rows }[]): unknown {
-  const items = pages.flatMap(({ rows }) => rows.items);
-  const { data, rows } = pages.at(-1) as (typeof pages)[number];
-  if (rows.header !== undefined) return `${(rows.header ? [rows.header, ...items] : items).join("\n")}\n`;
-  const otherLists = new Set(
-    pages.flatMap((page) =>
-      Object.entries(isRecord(page.data) ? page.data : {})
-        .filter(([key, value]) => key !== rows.keys[0] && Array.isArray(value))
-        .map(([key]) => key),
-    ),
-  );
-  let merged = data;
-  for (const key of otherLists) {
-    const all = pages.flatMap((page) => valueAt(page.data, [key]) ?? []);
-    merged = withValueAt(merged, [key], [...new Map(all.map((item) => [textOf(item), item])).values()]);
-  }
-  return withValueAt(merged, rows.keys, items);
+interface PageOfRows {
+  data: unknown;
+  rows: Rows;
+}
+
+/** Joins a list that stands beside the rows. A list with one plain value for each row is a column, and keeps repeats. */
+function joinLists(pages: PageOfRows[], keys: string[]): unknown[] {
+  const lists = pages.map(({ data }) => [valueAt(data, keys) ?? []].flat());
+  const isColumn =
+    new Set(lists.map(textOf)).size > 1 &&
+    pages.every(({ data, rows }, at) => lists[at]?.length === [valueAt(data, rows.keys)].flat().length) &&
+    !lists.flat().some(isRecord);
+  if (isColumn) return pages.flatMap(({ rows }, at) => lists[at]?.slice(-rows.items.length) ?? []);
+  return [...new Map(lists.flat().map((item) => [textOf(item), item])).values()];
+}
+
+/** The value at `keys` for all pages together. What describes a page, and any plain value, is the last page's. */
+function mergeAt(pages: PageOfRows[], keys: string[], rowKeys: string[]): unknown {
+  const leadsToRows = keys.every((key, depth) => key === rowKeys[depth]);
+  if (leadsToRows && keys.length === rowKeys.length) return pages.flatMap(({ rows }) => rows.items);
+  const values = pages.map(({ data }) => valueAt(data, keys));
+  const isPerPage = !leadsToRows && describesList(keys.at(-1) ?? "");
+  if (!leadsToRows && values.some(Array.isArray) && !(isPerPage && keys.length > 1)) return joinLists(pages, keys);
+  if (isPerPage || keys.length >= MAX_DEPTH || !values.some(isRecord)) return values.at(-1);
+  const names = new Set(values.flatMap((value) => (isRecord(value) ? Object.keys(value) : [])));
+  const entries = [...names].map((name) => {
+    // Beside the rows, a plain value that only an earlier page had is likely its cursor. Deeper, it belongs to a table.
+    const earlier = leadsToRows
+      ? undefined
+      : values.map((value) => valueAt(value, [name])).findLast((each) => each !== undefined);
+    const merged = mergeAt(pages, [...keys, name], rowKeys);
+    return [name, merged === undefined ? earlier : merged];
+  });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** The last page's own fields around every page's rows. Lists and tables beside them, such as included records, add up. */
+export function mergePages(pages: PageOfRows[]): unknown {
+  const { rows } = pages.at(-1) as PageOfRows;
+  if (rows.header === undefined) return mergeAt(pages, [], rows.keys);
+  const lines = pages.flatMap((page) => page.rows.items);
+  return `${(rows.header ? [rows.header, ...lines] : lines).join("\n")}\n`;
 }

@@ -1,23 +1,37 @@
 // What a reply says about further pages by common convention, whether or not its document describes it.
 import { isBlank } from "../../base/expression.ts";
-import { isRecord } from "../../base/json.ts";
+import { isRecord, textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import {
   CURSOR,
-  foldHeaderName,
   foldName,
-  isPagingHeader,
   MORE,
   NEXT_TOKEN,
   NEXT_URL,
   PAGE_COUNT,
+  pagingFieldOfHeader,
+  ROWS,
+  SIZE,
   TOTAL,
   WRAPPER,
 } from "../../catalog/paging-names.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { tryParseJson } from "../schema/json-text.ts";
 import { countFrom } from "./position.ts";
-import { asPair, isBareList, largestDictionary, listsIn, loneXmlRow, type Rows, relationOf } from "./rows.ts";
+import {
+  asPair,
+  isBareList,
+  isRoundLength,
+  isSumOfRows,
+  largestDictionary,
+  likeliestList,
+  listsIn,
+  loneXmlRow,
+  type Rows,
+  relationOf,
+  totalNameOf,
+} from "./rows.ts";
 
 export interface Signs {
   /** The reply has a list, and is not a record that merely holds one. */
@@ -28,6 +42,8 @@ export interface Signs {
   more?: boolean;
   /** The reply holds a cursor or number for a next page. */
   namesNextPage: boolean;
+  /** The list is as long as a page, and a field beside it looks like a cursor, a larger count or that page size. */
+  looksCapped: boolean;
   nextUrl?: string;
   /** The values that may be the cursor of the next page, the likeliest first. */
   cursors: unknown[];
@@ -43,11 +59,18 @@ export interface Signs {
 
 type Field = [name: string, value: unknown];
 
-const LAST = /^(last|islast(page)?)$/;
+const LAST = /^(last|islast(page)?|endofstream)$/;
+const LIKE_CURSOR = /^(next(?!sync)\w*(id|key|index|token)|(last|scroll)?cursor|bookmark|marker|scrollid|remaining)$/;
+const MONEY = /currency|tax|subtotal|amount/;
 const INCOMPLETE = /^(incompleteresults|incompletesearch|truncated|timedout|partialresults)$/;
+/** These list what the upstream did not read. */
+const LEFT_OUT = /^(unreachable|unprocessedkeys)$/;
 
 const asBoolean = (value: unknown) =>
   value === true || value === "true" ? true : value === false || value === "false" ? false : undefined;
+/** A flag whose name is certain may also be written as a digit or a letter. */
+const asFlag = (value: unknown) =>
+  /^(true|1|y|yes)$/i.test(textOf(value)) ? true : /^(false|0|n|no)$/i.test(textOf(value)) ? false : undefined;
 const isSet = (value: unknown) => !isBlank(value) && ![false, 0, -1, "0", "false", "null"].includes(value as string);
 
 /** An object's fields, with those of the paging objects inside it. */
@@ -84,6 +107,49 @@ function urlIn(value: unknown): string | undefined {
   return typeof url === "string" && /^(https?:\/\/|\/|\?)/.test(url) ? url : undefined;
 }
 
+function headerFields(headers: Headers): Field[] {
+  return [...headers].flatMap(([header, value]): Field[] => {
+    const name = pagingFieldOfHeader(header);
+    if (name === undefined) return [];
+    return name === "pagination" ? fieldsOf(tryParseJson(value)) : [[name, value]];
+  });
+}
+
+/** Whether `parent` says that its list `name` holds only the first of its rows, as an invoice may of its lines. */
+export function isCutShort(parent: Record<string, unknown>, name: string): boolean {
+  const flag = parent.has_more ?? parent.hasMore ?? valueAt(parent, ["pageInfo", "hasNextPage"]);
+  if (flag === true || parent[`${name}@odata.nextLink`]) return true;
+  if (flag === false || !isBareList(parent, [name])) return false;
+  const items = parent[name] as unknown[];
+  return fieldsOf(parent).some(([field, value]) => {
+    if (MORE.test(field)) return asFlag(value);
+    if (!TOTAL.test(field)) return NEXT_TOKEN.test(field) ? isSet(value) : NEXT_URL.test(field) && urlIn(value);
+    const total = countFrom(value) ?? 0;
+    return total > items.length && !isSumOfRows(total, items);
+  });
+}
+
+/** Whether a reply that is not one record holds such a list, as the answer to a query for several lists may. */
+export function holdsCutList(data: unknown): boolean {
+  if (!isRecord(data) || ("id" in data && !("jsonrpc" in data))) return false;
+  return listsIn(data).some(
+    ({ keys }) =>
+      keys.length > 1 && isCutShort(valueAt(data, keys.slice(0, -1)) as Record<string, unknown>, keys.at(-1) ?? ""),
+  );
+}
+
+/** Whether a field of no exactly known name suggests that the list at `keys`, of this length, goes on. */
+function suggestsMore([name, value]: Field, keys: string[], length: number): boolean {
+  const count = countFrom(value);
+  if (LIKE_CURSOR.test(name)) return isSet(value);
+  if (name === "offset") return isSet(value) && count === undefined;
+  if (SIZE.test(name) && /limit|page/.test(name)) return count === length;
+  const counted = name.replace(/^(total|num)|(total|count)$/g, "");
+  const isOfRows =
+    counted !== name && counted !== "" && (ROWS.test(counted) || foldName(keys.join()).includes(counted));
+  return isOfRows && (count ?? 0) > length;
+}
+
 function rangeSaysMore({ reply }: Answer): boolean | undefined {
   const [, last, length] = /(\d+)\/(\d+)$/.exec(reply.headers.get("content-range") ?? "") ?? [];
   if (length !== undefined) return Number(last) + 1 < Number(length);
@@ -94,13 +160,11 @@ function rangeSaysMore({ reply }: Answer): boolean | undefined {
 export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, parameter = ""): Signs {
   const { data, reply } = answer;
   const isXml = /xml$/.test(mediaTypeOf(reply.headers)) && isRecord(data);
-  const keys = (rows ?? listsIn(data)[0] ?? (isXml ? loneXmlRow(data) : undefined))?.keys;
+  const { keys, items = [] } = rows ?? likeliestList(data) ?? (isXml ? loneXmlRow(data) : undefined) ?? {};
   const parents = keys?.length
     ? keys.map((_, depth) => valueAt(data, keys.slice(0, depth)))
     : [isXml ? Object.values(data)[0] : (asPair(data)?.fields ?? data)];
-  const headers = [...reply.headers]
-    .filter(([name]) => isPagingHeader(name))
-    .map(([name, value]): Field => [foldHeaderName(name), value]);
+  const headers = headerFields(reply.headers);
   const fields = [...parents.flatMap((parent) => fieldsOf(parent)), ...headers];
   const named = (pattern: RegExp, among = fields) =>
     among.filter(([name]) => pattern.test(name)).map(([, value]) => value);
@@ -109,10 +173,13 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
   // In a record that merely has a list, `total` is likelier an amount of money, and `next` another record.
   const isRecordWithId = parents.some((parent) => valueAt(parent, ["id"]) !== undefined);
   const hasList = keys !== undefined || largestDictionary(data) > 0;
-  const isList = hasList && (paged || !isRecordWithId);
+  const looksFull = isRoundLength(items.length);
+  const isList = hasList && (paged || !isRecordWithId || (looksFull && named(NEXT_URL).some(urlIn)));
   const isPlainList = hasList && (paged || (keys !== undefined && isBareList(data, keys)));
-  const totals = fields.filter(([name]) => isPlainList || (isList && name !== "total" && name !== "totalsize"));
-  const total = firstOf(named(TOTAL, [...totals, ...headers]).map(countFrom));
+  const countsRows = isPlainList || (isList && looksFull && named(MONEY).length === 0);
+  const totals = fields.filter(([name]) => countsRows || (isList && name !== "total" && name !== "totalsize"));
+  const ownTotals = isList && keys ? named(new RegExp(`^${totalNameOf(keys)}$`)) : [];
+  const total = firstOf([...named(TOTAL, [...totals, ...headers]), ...ownTotals].map(countFrom));
   const nextValues = isList ? named(NEXT_URL) : [];
   const isLast = isList ? firstOf(named(LAST).map(asBoolean)) : undefined;
   const nextUrl = nextLink(reply.headers) ?? firstOf(nextValues.map(urlIn));
@@ -130,13 +197,18 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
     isList,
     numberFromZero: saysPageZero ? 0 : isSpringPage ? firstOf(named(/^number$/).map(countFrom)) : undefined,
     cursors: cursors.filter((value) => isSet(value) && value !== true),
-    more: firstOf([...named(MORE).map(asBoolean), isLast === undefined ? undefined : !isLast, rangeSaysMore(answer)]),
+    more: firstOf([...named(MORE).map(asFlag), isLast === undefined ? undefined : !isLast, rangeSaysMore(answer)]),
     namesNextPage,
+    looksCapped: looksFull && countsRows && fields.some((field) => suggestsMore(field, keys ?? [], items.length)),
     nextUrl,
     lacksNextPage: !namesNextPage && (linksBack || nextFields.length > 0),
-    count: isPlainList ? firstOf(named(/^count$/).map(countFrom)) : undefined,
+    count: countsRows ? firstOf(named(/^count$/).map(countFrom)) : undefined,
     total,
     pageCount: countsPages ? firstOf([...named(PAGE_COUNT), ...named(/^pages$/)].map(countFrom)) : undefined,
-    incomplete: isList && named(INCOMPLETE).some(asBoolean),
+    incomplete:
+      isList &&
+      (named(INCOMPLETE).some(asBoolean) ||
+        named(LEFT_OUT).some((value) => typeof value === "object" && !isBlank(value)) ||
+        named(/^warnings?$/).some((value) => /truncated|incomplete|partial (data|result)/i.test(textOf(value)))),
   };
 }

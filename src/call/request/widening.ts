@@ -7,6 +7,7 @@ import type { Call, Input } from "../../policy/call.ts";
 // refusing: a refusal costs one more call.
 
 const FILTER_NAME = /^(ids|filters?|where|query|selector|criteria|conditions?|if-[\w-]+)$/i;
+const ID_LIST = /[_-]ids$|[a-z]I[dD]s$/;
 const BULK_ACTION = /(^|[^a-z])(bulk|batch|mass|all|delete|remove|purge|destroy|clear)(?![a-z])/;
 
 const namesOneRecord = ({ path }: Route) => /\}(\.\w+)?\/?$/.test(path);
@@ -24,7 +25,8 @@ export function omissionMayWiden(route: Route, [part, ...names]: string[]): bool
   if (namesOneRecord(route)) return false;
   if (isBulkAction(route)) return part === "query" || part === "body";
   // A POST to a collection creates a record. With a filter among its parameters it is an action on many.
-  return part === "query" && (route.method !== "POST" || !/s\/?$/.test(route.path));
+  const mayFilter = part === "query" || (names.length === 1 && ID_LIST.test(names[0] ?? ""));
+  return mayFilter && (route.method !== "POST" || !/s\/?$/.test(route.path));
 }
 
 export const wideningIssue = (keys: string[], got: unknown): Issue => ({
@@ -54,7 +56,7 @@ export function checkEmptyValues({ route, operation }: Call, input: Input, issue
         warnings.push(`${keys.join(".")} is an empty list, which a URL cannot carry, so it did not filter anything.`);
     }
   // Most frameworks read `?status=` as no filter, even where the schema admits empty text.
-  if (route.effect === "write" && isBulkAction(route) && !namesOneRecord(route))
+  if (route.effect === "write" && (isBulkAction(route) || route.method !== "POST") && !namesOneRecord(route))
     for (const [name, given] of Object.entries(input.query))
       if (
         [given].flat().every((item) => item === "") &&

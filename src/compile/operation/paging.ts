@@ -24,7 +24,11 @@ import type { Paging } from "../../config/results.ts";
 import type { Settings } from "../../config/settings.ts";
 
 // An object parameter that holds the position and size, such as Spring's `pageable`.
-const PAGING_OBJECT = /^(pageable|page|paging|pagination|pagerequest)$/;
+const PAGING_OBJECT = /^(pageable|page|paging|pagination|pagerequest|options)$/;
+// What a document says of a size or a position whose name is not a usual one.
+const SIZE_PROSE =
+  /page size|per page|(max(imum)?|number of) (\w+ ){0,2}(results|items|records|rows|entries)|(取得|最大|表示)件数/i;
+const POSITION_PROSE = /paginat|\bpaging|page (number|index)|ページ番号/i;
 // A larger maximum is the limit of an integer type, and no page size.
 const MAX_PLAUSIBLE_SIZE = 10_000;
 
@@ -139,28 +143,41 @@ export function pagingOf(
   const fieldNames = (schema: Schema | undefined) => Object.keys(view(schema ?? {}, schemas).properties ?? {});
   const query = operation.parameters.filter((each) => each.in === "query");
   // Each candidate is a setting's name for a parameter, and the word by which it is recognised.
-  const candidates = [
+  const outer = [
     ...query.map(({ name }) => ({ name, word: name })),
     ...fieldNames(operation.body?.schema).map((field) => ({ name: `body.${field}`, word: field })),
-    ...query
-      .filter(({ name }) => PAGING_OBJECT.test(foldName(name)))
-      .flatMap(({ name, schema }) =>
-        fieldNames(schema).map((field) => ({ name: `${name}.${field}`, word: field === "number" ? "page" : field })),
+    ...operation.parameters
+      .filter((each) => each.in === "header" && !each.supplied)
+      .map(({ name }) => ({ name: `headers.${name}`, word: name.replace(/^x-/i, "") })),
+  ];
+  const candidates = [
+    ...outer,
+    ...outer
+      .filter(({ word }) => PAGING_OBJECT.test(foldName(word)))
+      .flatMap(({ name }) =>
+        fieldNames(schemaOf(name)).map((field) => ({
+          name: `${name}.${field}`,
+          word: field === "number" ? "page" : field,
+        })),
       ),
   ].filter(({ name }) => fieldNames(schemaOf(name)).length === 0);
+  const describedAs = (prose: RegExp, except?: string) =>
+    query.find(
+      ({ name, description = "" }) => name !== except && schemaOf(name)?.type === "integer" && prose.test(description),
+    )?.name;
   const named = (pattern: RegExp, type?: string) =>
     candidates.find(
       ({ name, word }) => pattern.test(foldName(word)) && (!type || [schemaOf(name)?.type].flat()[0] === type),
     )?.name;
   const configured = given && (given.style === "link" || schemaOf(given.parameter)) ? given : undefined;
   const detected = detectStyle(operation, named, replyHeaders);
-  const size = given && schemaOf(given.size) ? given.size : named(SIZE);
+  const size = given && schemaOf(given.size) ? given.size : (named(SIZE) ?? describedAs(SIZE_PROSE));
   const total = findField(operation.reply, TOTAL);
   // A list without a next-page parameter still needs settings, or a truncated reply would count as whole.
   const { reply } = operation;
   const isList = !isRecord(reply) || (rows ?? rowsIn(reply, false)) !== undefined || wrapsList(reply);
   // The Worker looks in each reply for the value of this parameter. A date is a filter, whatever its name.
-  const position = [named(CURSOR), named(START), size && named(/^start$/)].find(
+  const position = [named(CURSOR), named(START), size && named(/^start$/), describedAs(POSITION_PROSE, size)].find(
     (name) => name && !schemaOf(name)?.format?.startsWith("date"),
   );
   const mayBeList = isList || (mayHoldList(reply) && !fieldsOf(reply).some(([key]) => foldName(key) === "id"));

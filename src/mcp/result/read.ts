@@ -64,7 +64,7 @@ export async function readResult(
   const hasNoRows = first.outcome === "empty" || pages.rowCount === 0;
   const selected =
     select && first.outcome !== "empty"
-      ? applySelect(select, read.data, { ...dataFacts(call, pages), advice: () => selectAdvice(step) })
+      ? applySelect(select, read.data, { ...dataFacts(call, pages, read.data), advice: () => selectAdvice(step) })
       : undefined;
   const data = selected ? selected.data : read.data;
   if (selected && !hasNoRows) warnings.push(...selected.warnings);

@@ -63,6 +63,9 @@ function fromXml({ settings, request }: Call, text: string, secrets: string[]): 
 
 function charsetOf({ settings }: Call, headers: Headers, bytes: Uint8Array): string {
   const type = mediaTypeOf(headers);
+  // A byte order mark overrules any label, as it does in a browser.
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
   const inHeader = /charset="?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
   if (inHeader || isJson(type)) return inHeader ?? "utf-8";
   return declaredEncoding(bytes) ?? settings.charset ?? "utf-8";
