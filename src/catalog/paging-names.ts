@@ -15,11 +15,13 @@ export const SIZE =
 export const NEXT = /^(next(page)?(cursor|token|marker)|continuationtoken|endcursor|continue|next|after|cursor)$/;
 /** Names that only ever point to a next page, unlike `next`, `after` and `cursor`. */
 export const NEXT_TOKEN =
-  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|after|range|(page|record)?(offset|start|position))|continue|continuation(token)?|resumptiontoken|lastevaluatedkey|aftercursor|locator)$/;
+  /^(next(page|continuation)?(cursor|token|marker|key)|next(page|after|range|(page|record)?(offset|start|position))|continue|continuation(token)?|resumptiontoken|lastevaluatedkey|aftercursor|(query)?locator)$/;
 export const NEXT_URL = /^(next(page|records)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
 export const TOTAL =
   /^total(count|results|items|records|entries|elements|size|rows|hits|number|(record|item|result|row)s?count)?$|^(odatacount|numfound|nbhits|numberofrecords|resultsavailable)$/;
-export const PAGE_COUNT = /^(totalpages?|pagecount|lastpage|(nb|num|numberof)pages)$/;
+export const PAGE_COUNT = /^(totalpages?|pagecount|(nb|num|numberof)pages)$/;
+/** This is the page count only where pages count from 1. */
+export const LAST_PAGE = /^lastpage$/;
 export const MORE =
   /^((has)?more(items(incollection)?|results|pages?|records|rows|data|available)?|hasnext(page)?|istruncated|exceededtransferlimit)$/;
 
@@ -37,12 +39,25 @@ const INCIDENTAL =
 export const ENVELOPE =
   /^((status|err|error|result|ret)?(code|msg|message)|errors?|warnings|(request|trace|log)id|timestamp|took)$/;
 
-const ABOUT_THE_LIST = [OFFSET, PAGE, SIZE, NEXT, NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE, WRAPPER, INCIDENTAL];
+const ABOUT_THE_LIST = [
+  OFFSET,
+  PAGE,
+  SIZE,
+  NEXT,
+  NEXT_TOKEN,
+  NEXT_URL,
+  TOTAL,
+  PAGE_COUNT,
+  LAST_PAGE,
+  MORE,
+  WRAPPER,
+  INCIDENTAL,
+];
 
 /** Whether a field describes a list. A reply with any other field beside its list may be a record that has a list. */
 export const describesList = (name: string): boolean => ABOUT_THE_LIST.some((pattern) => pattern.test(foldName(name)));
 
-const IN_HEADERS = [NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, MORE, /^pagination$/];
+const IN_HEADERS = [NEXT_TOKEN, NEXT_URL, TOTAL, PAGE_COUNT, LAST_PAGE, MORE, /^pagination$/];
 // After a vendor's name, a bare `total` or `next` could be about anything, and so could any word about a quota.
 const VENDOR_PREFIX = /^(x-)?(?!rate|quota)[a-z\d]+-(?!(total|next|more)$)/;
 

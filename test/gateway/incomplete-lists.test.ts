@@ -149,6 +149,9 @@ test.each([
   ["/paged", { body: { code: 40029, msg: "Too frequent", data: [] } }],
   ["/paged", { body: { meta: { code: 429, error_message: "Slow down" }, data: [] } }],
   ["/paged", { status: 202, body: { status: "processing" } }],
+  ["/undescribed", { body: { hits: { total: { value: 10, relation: "gte" }, hits: ten } } }],
+  ["/undescribed", { body: { items: rows, total: "1,057" } }],
+  ["/undescribed", { body: ten.map((each) => ({ ...each, total_count: 57 })) }],
   ["/in-prose", { body: dozen }],
   ["/generous", { body: { items: ten, limit: 10 } }],
   ["/cursor", { body: dozen }],
@@ -190,6 +193,8 @@ test.each([
   ["/xml", xml('<r><items total="0" page="1"/></r>'), []],
   ["/undescribed", xml("<orders><order><id>1</id><name>a</name></order></orders>"), ["1"]],
   ["/paged", { status: 204 }, []],
+  ["/linked", { body: { results: rows, next: 0 } }, [0, 1]],
+  ["/members", { body: { ok: true, info: { members: rows } } }, [0, 1]],
   ["/paged", { body: { code: 1, msg: "Fetched the failed jobs successfully", data: [] } }, []],
   ["/paged", { body: { code: 100, message: "No records found", data: [] } }, []],
   ["/undescribed", { headers: { "x-ratelimit-total-count": "50", "x-api-total": "9" }, body: rows }, [0, 1]],
@@ -220,6 +225,22 @@ test("a position in a header, or in an object of the body, is moved", async () =
   expect((await client.call("api_get", next)).data).toEqual(dozen.slice(10));
   const { outcome, data } = await client.call("api_post", { path: "/in-body", body: {}, pages: 5 });
   expect([outcome, data]).toEqual(["ok", dozen]);
+});
+
+test("the number of the last page is no page count where pages count from zero", async () => {
+  upstream.answer = ({ url }) => {
+    const start = Number(url.searchParams.get("page")) * 4;
+    return { body: { items: dozen.slice(start, start + 4), lastPage: 2 } };
+  };
+  expect((await all("/from-zero")).data).toEqual(dozen);
+});
+
+test("a row that comes again is noticed by a key with another name than id", async () => {
+  const orders = dozen.map(({ id }) => ({ order_no: id }));
+  upstream.answer = ({ url }) => ({
+    body: url.search ? { items: orders.slice(9) } : { items: orders.slice(0, 10), next_cursor: "b" },
+  });
+  expect((await all("/cursor")).error.type).toBe("conflict");
 });
 
 test("merged pages keep the records and columns that stand beside their rows", async () => {

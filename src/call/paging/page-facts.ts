@@ -10,7 +10,7 @@ import { NO_INPUT } from "../request/from-values.ts";
 import { countFrom, type Position, pagingSettings, parameterValue, sizeAt, withParameter } from "./position.ts";
 import { endsInError, isTextInPlaceOfJson, reportsError } from "./reported-error.ts";
 import { asPair, isSumOfRows, largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
-import { holdsCutList, nextLink, type Signs, signsOf } from "./signs.ts";
+import { holdsCutList, isSet, nextLink, type Signs, signsOf } from "./signs.ts";
 
 /** What one reply says about its list. Whether the list has ended is judged over all pages, in progress.ts. */
 export interface PageFacts {
@@ -113,6 +113,7 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const isAmount = takesNoPaging && total !== undefined && isSumOfRows(total, rows?.items ?? []);
   const flag = configured(paging.more);
   const stated = typeof flag === "boolean" ? flag : (!rows && holdsCutList(data)) || signs.more;
+  const startsAtZero = paging.first === 0 || signs.numberFromZero === 0;
   const facts = {
     ...plain,
     isError,
@@ -122,11 +123,13 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
     incomplete: signs.incomplete || (call.operation.mcp !== undefined && valueAt(data, ["outcome"]) === "partial"),
     // Some APIs count only on request, and otherwise say 0.
     total: isAmount || (total === 0 && length > 0) ? undefined : total,
-    pageCount: countFrom(configured(paging.pageCount)) ?? signs.pageCount,
+    pageCount:
+      countFrom(configured(paging.pageCount)) ?? signs.pageCount ?? (startsAtZero ? undefined : signs.lastPage),
   };
   const value = configured(paging.next);
   if (paging.style === "cursor") {
-    const hasCursor = !isBlank(value) && value !== false;
+    // Many APIs end with a cursor of 0 or -1.
+    const hasCursor = stated ? !isBlank(value) && value !== false : isSet(value);
     const next = hasCursor ? withParameter(call, position, parameter, cursorIn(value, parameter, answer)) : undefined;
     return { ...facts, next, more: stated ?? (hasCursor || signs.nextUrl !== undefined) };
   }

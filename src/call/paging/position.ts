@@ -24,6 +24,7 @@ export const countingFromZero = (call: Call): Call => ({
 
 /** Reads a count, which XML and headers give as text. */
 export function countFrom(value: unknown): number | undefined {
+  if (typeof value === "string" && /^\d{1,3}(,\d{3})+$/.test(value)) return Number(value.replaceAll(",", ""));
   const number = isNumeric(value) || (typeof value === "string" && value.trim() !== "") ? toDouble(value) : Number.NaN;
   return Number.isInteger(number) && number >= 0 ? number : undefined;
 }

@@ -266,7 +266,7 @@ export function advance(
   const identities = items.map(identityOf);
   const print = fingerprint(identities.join());
   if (before.secondReading) return { state: compareSecondReading(before, before.secondReading, print), added: [] };
-  const hasUniqueIds = before.hasUniqueIds && haveUniqueIds(items);
+  const hasUniqueIds = before.hasUniqueIds && haveUniqueIds(items, counted.longestPage);
   const seen = new Set(before.seen);
   const addedIdentities = identities.slice(Number(overlaps));
   const hasRepeats = addedIdentities.some((identity) => seen.has(identity));

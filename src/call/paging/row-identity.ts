@@ -1,4 +1,8 @@
 import { isNumeric, isRecord, textOf } from "../../base/json.ts";
+import { valueAt } from "../../base/paths.ts";
+
+const KEY_NAME = /(^|[_@-])([gs]?id|no|number|key)$|[a-z](Id|ID|No|Number|Key)$/;
+const MIN_SAMPLE = 10;
 
 /** A 53-bit hash, from two lanes of multiply and xor. It is short to store, and guards against accidents only. */
 export function fingerprint(text: string): string {
@@ -16,10 +20,16 @@ function idOf(row: unknown): string | undefined {
   return typeof id === "string" || isNumeric(id) ? textOf(id) : undefined;
 }
 
-/** Whether each row has an id of its own. Without that, two equal rows may both be real. */
-export function haveUniqueIds(rows: unknown[]): boolean {
-  const ids = new Set(rows.map(idOf));
-  return ids.size === rows.length && !ids.has(undefined);
+const areUnique = (ids: unknown[]) => new Set(ids).size === ids.length && !ids.includes(undefined);
+
+/**
+ * Whether each row has an id of its own. Without that, two equal rows may both be real. A field such as `order_id` may
+ * also refer to another record, so it counts only in a list whose pages are long enough to show that.
+ */
+export function haveUniqueIds(rows: unknown[], longestPage: number): boolean {
+  if (areUnique(rows.map(idOf))) return true;
+  const names = longestPage >= MIN_SAMPLE && isRecord(rows[0]) ? Object.keys(rows[0]) : [];
+  return names.some((name) => KEY_NAME.test(name) && areUnique(rows.map((row) => valueAt(row, [name]))));
 }
 
 /** What a row is recognised by on another page: its id, or else its whole content. */

@@ -85,7 +85,10 @@ function rowsAt(call: Call, data: Record<string, unknown>, keys: string[]): Rows
   if (value !== undefined && keys.length > 0) return { keys, items: isBlank(value) ? [] : [value].flat() };
   const isExpected = (name: string) =>
     name === keys[0] || describesList(name) || valueAt(call.operation.reply, [name]) !== undefined;
-  const hasOtherList = Object.values(data).some((field) => Array.isArray(field) && field.length > 0);
+  const mayBeRows = (name = "") => name === keys.at(-1) || ROWS.test(foldName(name));
+  const hasOtherList =
+    Object.values(data).some((field) => Array.isArray(field) && field.length > 0) ||
+    listsIn(data).some((list) => list.items.length > 0 && mayBeRows(list.keys.at(-1)));
   const names = Object.keys(data);
   return !hasOtherList && (names.length === 0 || names.some(isExpected)) ? { keys, items: [] } : undefined;
 }

@@ -5,6 +5,7 @@ import { valueAt } from "../../base/paths.ts";
 import {
   CURSOR,
   foldName,
+  LAST_PAGE,
   MORE,
   NEXT_TOKEN,
   NEXT_URL,
@@ -53,6 +54,7 @@ export interface Signs {
   count?: number;
   total?: number;
   pageCount?: number;
+  lastPage?: number;
   /** The upstream says that it left rows out, for example because its search timed out. */
   incomplete: boolean;
 }
@@ -71,7 +73,8 @@ const asBoolean = (value: unknown) =>
 /** A flag whose name is certain may also be written as a digit or a letter. */
 const asFlag = (value: unknown) =>
   /^(true|1|y|yes)$/i.test(textOf(value)) ? true : /^(false|0|n|no)$/i.test(textOf(value)) ? false : undefined;
-const isSet = (value: unknown) => !isBlank(value) && ![false, 0, -1, "0", "false", "null"].includes(value as string);
+export const isSet = (value: unknown) =>
+  !isBlank(value) && ![false, 0, -1, "0", "false", "null"].includes(value as string);
 
 /** An object's fields, with those of the paging objects inside it. */
 function fieldsOf(object: unknown, depth = 0): Field[] {
@@ -82,8 +85,9 @@ function fieldsOf(object: unknown, depth = 0): Field[] {
     if (links.length > 0) return links.filter((link) => relationOf(link) === "next").map((link) => ["nexturl", link]);
     if (!isRecord(value)) return [[name, value]];
     if (WRAPPER.test(name)) return fieldsOf(value, depth + 1);
-    // Search engines write `total: { value, relation }`, and report the shards that did not answer.
-    if (name === "total" && "relation" in value) return [["totalhits", value.value]];
+    // Search engines write `total: { value, relation }`, where `gte` marks a lower bound, and report the shards that did not answer.
+    if (name === "total" && "relation" in value)
+      return [["totalhits", value.relation === "gte" ? `${value.value}+` : value.value]];
     if (name === "shards") return [["partialresults", Boolean(value.failed)]];
     const inner = /^next(page)?$/.test(name) ? fieldsOf(value, depth + 1) : [];
     return [[name, value["#text"] ?? value], ...inner.map(([field, item]): Field => [`next${field}`, item])];
@@ -142,12 +146,23 @@ export function holdsCutList(data: unknown): boolean {
 function suggestsMore([name, value]: Field, keys: string[], length: number): boolean {
   const count = countFrom(value);
   if (LIKE_CURSOR.test(name)) return isSet(value);
+  if (TOTAL.test(name) && count === undefined) return /^[\d,]+\+$/.test(textOf(value));
   if (name === "offset") return isSet(value) && count === undefined;
   if (SIZE.test(name) && /limit|page/.test(name)) return count === length;
   const counted = name.replace(/^(total|num)|(total|count)$/g, "");
   const isOfRows =
     counted !== name && counted !== "" && (ROWS.test(counted) || foldName(keys.join()).includes(counted));
   return isOfRows && (count ?? 0) > length;
+}
+
+/** A list that comes straight from a database query may repeat its total in every row. */
+function hasTotalInRows(items: unknown[]): boolean {
+  return Object.entries(isRecord(items[0]) ? items[0] : {}).some(
+    ([key, value]) =>
+      /^total_?(count|rows|records)$/i.test(key) &&
+      (countFrom(value) ?? 0) > items.length &&
+      valueAt(items.at(-1), [key]) === value,
+  );
 }
 
 function rangeSaysMore({ reply }: Answer): boolean | undefined {
@@ -199,12 +214,16 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
     cursors: cursors.filter((value) => isSet(value) && value !== true),
     more: firstOf([...named(MORE).map(asFlag), isLast === undefined ? undefined : !isLast, rangeSaysMore(answer)]),
     namesNextPage,
-    looksCapped: looksFull && countsRows && fields.some((field) => suggestsMore(field, keys ?? [], items.length)),
+    looksCapped:
+      looksFull &&
+      countsRows &&
+      (hasTotalInRows(items) || fields.some((field) => suggestsMore(field, keys ?? [], items.length))),
     nextUrl,
     lacksNextPage: !namesNextPage && (linksBack || nextFields.length > 0),
     count: countsRows ? firstOf(named(/^count$/).map(countFrom)) : undefined,
     total,
     pageCount: countsPages ? firstOf([...named(PAGE_COUNT), ...named(/^pages$/)].map(countFrom)) : undefined,
+    lastPage: countsPages ? firstOf(named(LAST_PAGE).map(countFrom)) : undefined,
     incomplete:
       isList &&
       (named(INCOMPLETE).some(asBoolean) ||
