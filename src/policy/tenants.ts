@@ -22,6 +22,11 @@ export function tenancyOfCall({ gateway }: RequestContext, { service, settings }
   return service.tenancy && settings.tenantIn !== false ? gateway.manifest.config.tenants[service.tenancy] : undefined;
 }
 
+/** Some APIs read both `company_id` and `companyId` as the one field. */
+const spellingsOf = (place: string) => [
+  ...new Set([place, place.replaceAll("_", ""), place.replace(/(?<=[a-z])(?=[A-Z])/g, "_")]),
+];
+
 /** Every tenant id in the request, with its place. Undeclared places count, because a free-form object admits them. */
 export function namedTenants(tenancy: Tenancy, { input, settings, request }: Call): NamedTenant[] {
   const places = [
@@ -29,7 +34,9 @@ export function namedTenants(tenancy: Tenancy, { input, settings, request }: Cal
     ...(settings.tenantIn || []),
     ...(tenancy.header ? [`headers.${tenancy.header}`] : []),
   ];
-  const named: NamedTenant[] = places.flatMap((place) => occurrences(input, place).map((id) => ({ place, id })));
+  const named: NamedTenant[] = places.flatMap((place) =>
+    spellingsOf(place).flatMap((spelling) => occurrences(input, spelling).map((id) => ({ place, id }))),
+  );
   if (request.tenant !== undefined) named.push({ place: "tenant", id: request.tenant });
   return named.filter(({ id }) => id !== TENANT_PLACEHOLDER);
 }

@@ -86,6 +86,10 @@ test.each([
   ["max(['Mon, 02 Feb 2026 10:00:00 GMT', 'Wed, 07 Jan 2026 10:00:00 GMT'])", /as dates/],
   ["sort(['2026年9月1日', '2026年10月1日'])", /as dates/],
   ["'sale' == 'SALE'", /use lower/],
+  ["{name: 'paid'} == 'paid'", /whole object/],
+  ["contains([{name: 'a'}], 'a')", /whole object/],
+  ["[{paid: 'false'}] | [?paid]", /the text "false"/],
+  ["length('[{}]')", /JSON that is held as text/],
   ["days_between('soon', '2026-01-01')", /cannot read the text "soon"/],
 ])("%s gets a warning that names the mistake", (expression, warning) => {
   expect(applySelect(expression, DATA).warnings.join(" ")).toMatch(warning);

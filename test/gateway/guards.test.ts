@@ -277,6 +277,11 @@ describe("tenants", () => {
     expect(sentBody()).toEqual({ company_id: 1, lines: [{ company_id: 1 }] });
   });
 
+  test("another tenant's id is refused in camel case too", async () => {
+    const { error } = await call("post", "/deals", { service: "strict", body: { company_id: 1, companyId: 2 } });
+    expect(error.type).toBe("tenant_mismatch");
+  });
+
   const record = (owner) => ({ company_id: owner, memo: "MEMO" });
   test.each([
     [

@@ -34,6 +34,9 @@ const paths = {
   "/orders": {
     patch: operation({ parameters: [query("status", string)], body: object({ order_ids: list(integer) }) }),
   },
+  "/piped": {
+    get: operation({ parameters: [query("tags", list(string), { style: "pipeDelimited", explode: false })] }),
+  },
   "/capped": { get: operation(), post: operation() },
   "/csv": { get: operation({ parameters: [query("limit", integer)], replyType: "text/csv" }) },
   "/guarded": {
@@ -269,6 +272,11 @@ test.each([{ query: { status: "" }, body: {} }, { body: { order_ids: null } }])(
   },
 );
 
+test("an item that holds its list's delimiter is refused", async () => {
+  const { error } = await client.call("api_get", { path: "/piped", query: { tags: ["a|b", "c"] } });
+  expect([error.issues[0].code, upstream.requests]).toEqual(["format", []]);
+});
+
 test("no page is skipped where only the reply shows that pages count from zero", async () => {
   upstream.answer = ({ url }) => {
     const number = Number(url.searchParams.get("page"));
@@ -399,6 +407,7 @@ test.each([
     "only a part",
     () => ({ body: { id: 1, log: { total: 9, rows } } }),
   ],
+  ["api_get", { path: "/members" }, "no body", () => ({ body: "" })],
   ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
   ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
 ])("%s with %j warns of %s", async (tool, args, warning, answer) => {

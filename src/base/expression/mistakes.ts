@@ -55,6 +55,8 @@ const differOnlyInCase = (a: unknown, b: unknown) =>
 const holdsItem = (list: unknown, item: unknown) =>
   item !== null && Array.isArray(list) && list.slice(0, MAX_ITEMS_INSPECTED).includes(item);
 
+const holdsField = (object: unknown, value: unknown) => isRecord(object) && holdsItem(Object.values(object), value);
+
 /**
  * Watches an evaluation for signs that the expression does not mean what its author thinks. Each sign rests on the data:
  * text that is ordered as text is reported only where ordering it as numbers would give another answer.
@@ -144,6 +146,8 @@ export class Mistakes {
       this.#checkDates(source, left, right, (order) => order !== 0);
     else if (holdsItem(left, right) || holdsItem(right, left))
       this.report(source, () => "compares a whole list with one of its items. Use contains(list, item).");
+    else if (holdsField(left, right) || holdsField(right, left))
+      this.report(source, () => "compares a whole object with the value of one of its fields. Name that field.");
   }
 
   /** `<` or its like met values that have no order. A missing value is expected to match nothing. */
@@ -219,6 +223,8 @@ export class Mistakes {
   noteCharactersCounted(source: string, text: string): void {
     if (text === this.#data)
       this.report(source, () => "counts the characters of a reply that is text, and not its rows.");
+    else if (/^\[\s*[{\]]/.test(text))
+      this.report(source, () => "counts the characters of JSON that is held as text, and not its rows.");
   }
 
   noteFieldsCounted(source: string, object: object): void {

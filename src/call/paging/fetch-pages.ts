@@ -68,7 +68,7 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
 
   const lists = pages.flatMap(({ answer, rows }) => (rows ? [{ data: answer.data, rows }] : []));
   const warnings = [...new Set(pages.flatMap(({ answer }) => answer.warnings))];
-  if (first.outcome === "ok" && state.end?.doubt !== "error") warnings.push(...readErrorWarnings(first));
+  if (first.outcome === "ok" && state.end?.doubt !== "error") warnings.push(...readErrorWarnings(call, first));
   if (isTextInPlaceOfJson(call, first)) warnings.push(TEXT_FOR_JSON);
   if (lists.length > 1 && call.request.select) warnings.push(...perPageWarnings(call.request.select, lists));
   if (failure) {

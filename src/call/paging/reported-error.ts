@@ -124,7 +124,16 @@ export function endsInError({ data, reply }: Answer): boolean {
 }
 
 /** Says where a read's reply speaks of failure although its status is a success. `select` could hide that. */
-export function readErrorWarnings({ data, reply }: Answer): string[] {
+export function readErrorWarnings({ operation, route }: Call, { data, file, reply }: Answer): string[] {
+  if (
+    reply.status === 200 &&
+    data === undefined &&
+    !file &&
+    !operation.mcp &&
+    typeof operation.reply === "object" &&
+    route.method !== "HEAD"
+  )
+    return ["The reply has no body, although the document describes one. That may not mean that there is no data."];
   if (isOnlyError(data)) return ["The reply reports an error in place of data, although its status is a success."];
   const hasErrorsBesideData = isRecord(data) && "data" in data && Array.isArray(data.errors) && data.errors.length > 0;
   return reply.status === 207 || (hasErrorsBesideData && !isOneRecord(data))

@@ -5,7 +5,7 @@ import { nearest } from "../../base/nearest.ts";
 import { toolName } from "../../catalog/format.ts";
 import { fillPath } from "../../catalog/match.ts";
 import type { Parameter } from "../../catalog/operation.ts";
-import { asContent, explodes, headerText, pathText } from "../../catalog/parameter-styles.ts";
+import { asContent, DELIMITERS, explodes, headerText, pathText } from "../../catalog/parameter-styles.ts";
 import { PART_OF, placeOf } from "../../catalog/places.ts";
 import { view } from "../../catalog/schema-view.ts";
 import type { Call, Input } from "../../policy/call.ts";
@@ -40,6 +40,10 @@ function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): I
   const path = placeOf(parameter);
   if (parameter.in === "header" && /[^ -~\t]/.test(headerText(parameter, asContent(parameter, value))))
     return { path, code: "format", expected: "printable ASCII, which is all that a header can carry" };
+  // In a URL, these delimiters are escaped just as they would be inside an item.
+  const delimiter = explodes(parameter) ? undefined : DELIMITERS[parameter.style ?? "form"];
+  if (delimiter && Array.isArray(value) && value.some((item) => textOf(item).includes(delimiter)))
+    return { path, code: "format", expected: `items without ${JSON.stringify(delimiter)}, which separates them` };
   const spread =
     isRecord(value) &&
     parameter.in !== "path" &&
