@@ -4,7 +4,7 @@
 export const foldName = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
 
 export const OFFSET = /^(page|result|sysparm)?(offset|skip|startat)$/;
-export const PAGE = /^page(number|num|no)?$/;
+export const PAGE = /^page(number|num|no)?$|^currentpage$/;
 export const CURSOR =
   /^(?!token$)(page|next|start|continuation|pagination|nextpage|resumption)?(cursor|token|marker|after)$|^(continue|startingafter|locator|bookmark)$/;
 /** A position that cannot be calculated, because it is a key, or counts from 0 in some APIs and from 1 in others. */
@@ -19,7 +19,7 @@ export const NEXT_TOKEN =
 export const NEXT_URL = /^(next(page|records)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
 export const TOTAL =
   /^total(count|results|items|records|entries|elements|size|rows|hits|number|(record|item|result|row)s?count)?$|^(odatacount|numfound|nbhits|numberofrecords|resultsavailable)$/;
-export const PAGE_COUNT = /^(totalpages?|pagecount|(nb|num|numberof)pages)$/;
+export const PAGE_COUNT = /^(totalpages?|pagecount|(nb|num|(total)?numberof)pages)$/;
 /** This is the page count only where pages count from 1. */
 export const LAST_PAGE = /^lastpage$/;
 export const MORE =
@@ -27,7 +27,7 @@ export const MORE =
 
 /** An object that holds a reply's paging fields. */
 export const WRAPPER =
-  /^((response|search|result|list)?meta(data)?|(page|paging|pagination)(info|context|details|data)?|pager|(result)?info?|links|cursors?|additionaldata|attr)$/;
+  /^((response|search|result|list)?meta(data|info\w*)?|page(s|info|context|meta|details|data)?|pagin\w+|pager|(result)?info?|links|cursors?|additionaldata|attr)$/;
 export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits|features)$/;
 /** A list that stands beside the rows. */
 export const NOT_ROWS = /^(errors|warnings|links?|order|included|schemas)$/;

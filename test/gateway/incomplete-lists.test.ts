@@ -37,6 +37,7 @@ const paths = {
   "/piped": {
     get: operation({ parameters: [query("tags", list(string), { style: "pipeDelimited", explode: false })] }),
   },
+  "/flattened": { get: operation({ parameters: [query("pagination[limit]", integer)] }) },
   "/capped": { get: operation(), post: operation() },
   "/csv": { get: operation({ parameters: [query("limit", integer)], replyType: "text/csv" }) },
   "/guarded": {
@@ -155,6 +156,9 @@ test.each([
   ["/undescribed", { body: { hits: { total: { value: 10, relation: "gte" }, hits: ten } } }],
   ["/undescribed", { body: { items: rows, total: "1,057" } }],
   ["/undescribed", { body: ten.map((each) => ({ ...each, total_count: 57 })) }],
+  ["/undescribed", { body: { type: "list", data: rows, pages: { page: 1, total_pages: 3 } } }],
+  ["/undescribed", { body: { MetaInformation: { "@TotalPages": 3 }, Invoices: rows } }],
+  ["/flattened", { body: dozen }],
   ["/in-prose", { body: dozen }],
   ["/generous", { body: { items: ten, limit: 10 } }],
   ["/cursor", { body: dozen }],
@@ -211,6 +215,7 @@ test.each([
 test.each([
   ["/cursor", (cursor) => ({ cursor })],
   ["/cursor", (after) => ({ paging: after && { next: { after } } })],
+  ["/cursor", (cursor) => ({ pages: { next: cursor ? { page: 2, cursor } : null } })],
   ["/linked", (cursor) => ({ next: cursor ? `https://example.com/linked?cursor=${cursor}` : null })],
 ])("%s follows its cursor to the end (%#)", async (path, fields) => {
   const pages = { null: { results: dozen.slice(0, 6), ...fields("b") }, b: { results: dozen.slice(6), ...fields() } };

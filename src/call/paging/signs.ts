@@ -203,9 +203,18 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
   const linksBack = linkTarget(reply.headers, "prev|previous|first") !== undefined;
   const parameterName = foldName(parameter.split(".").at(-1) ?? "");
   const likeParameter = CURSOR.test(parameterName) ? fields.filter(([name]) => name === parameterName) : [];
-  const cursors = [...named(NEXT_TOKEN), ...named(/^endcursor$/), ...likeParameter.map(([, value]) => value)];
+  // The number of the next page is no value for a parameter such as `starting_after`.
+  const tokens = fields.filter(
+    ([name, value]) => name !== "nextpage" || parameterName.includes("page") || !countFrom(value),
+  );
+  const cursors = [
+    ...named(new RegExp(`^next${parameterName || "cursor"}$`)),
+    ...named(NEXT_TOKEN, tokens),
+    ...named(/^endcursor$/),
+    ...likeParameter.map(([, value]) => value),
+  ];
   // A book or a scanned file has a page count too.
-  const countsPages = isPlainList || (isList && named(/^((current)?page|totalpages)$/).length > 0);
+  const countsPages = isPlainList || (isList && named(/^((current)?page|total(numberof)?pages)$/).length > 0);
   const isSpringPage = named(/^(total|numberof)elements$/).length > 0 || named(LAST).length > 0;
   const saysPageZero = named(/^((current)?page(number)?)$/).includes(0) && Boolean(rows?.items.length);
   return {

@@ -27,7 +27,7 @@ import type { Settings } from "../../config/settings.ts";
 const PAGING_OBJECT = /^(pageable|page|paging|pagination|pagerequest|options)$/;
 // What a document says of a size or a position whose name is not a usual one.
 const SIZE_PROSE =
-  /page size|per page|(max(imum)?|number of) (\w+ ){0,2}(results|items|records|rows|entries)|(取得|最大|表示)件数/i;
+  /page size|per page|max(imum)? (number of )?(results|records|rows)|number of (results|items|records|rows|entries) (to|returned)|(取得|最大|表示)件数/i;
 const POSITION_PROSE = /paginat|\bpaging|page (number|index)|ページ番号/i;
 // A larger maximum is the limit of an integer type, and no page size.
 const MAX_PLAUSIBLE_SIZE = 10_000;
@@ -145,6 +145,11 @@ export function pagingOf(
   // Each candidate is a setting's name for a parameter, and the word by which it is recognised.
   const outer = [
     ...query.map(({ name }) => ({ name, word: name })),
+    ...query.flatMap(({ name }) => {
+      // A flattened object, as in `pagination[limit]` or `criteria.pageSize`.
+      const [, object = "", word = ""] = /^(\w+)[.[](\w+)\]?$/.exec(name) ?? [];
+      return PAGING_OBJECT.test(foldName(object)) || /page/i.test(word) ? [{ name, word }] : [];
+    }),
     ...fieldNames(operation.body?.schema).map((field) => ({ name: `body.${field}`, word: field })),
     ...operation.parameters
       .filter((each) => each.in === "header" && !each.supplied)
