@@ -18,7 +18,7 @@ export const NEXT_TOKEN =
   /^(next(page|continuation)?(cursor|token|marker|key)|next(page|after|range|(page|record)?(offset|start|position))|continue|continuation(token)?|resumptiontoken|lastevaluatedkey|aftercursor|(query)?locator)$/;
 export const NEXT_URL = /^(next(page|records)?(url|uri|link|href)|odatanextlink|next|nextpage)$/;
 export const TOTAL =
-  /^total(count|results|items|records|entries|elements|size|rows|hits|number|(record|item|result|row)s?count)?$|^(odatacount|numfound|nbhits|numberofrecords|resultsavailable)$/;
+  /^total(count|results|items|records|entries|elements|size|rows|hits|number|(record|item|result|row)s?count)?$|^(odatacount|numfound|numbermatched|nbhits|numberofrecords|resultsavailable)$/;
 export const PAGE_COUNT = /^(totalpages?|pagecount|(nb|num|(total)?numberof)pages)$/;
 /** This is the page count only where pages count from 1. */
 export const LAST_PAGE = /^lastpage$/;
@@ -30,7 +30,7 @@ export const WRAPPER =
   /^((response|search|result|list)?meta(data|info\w*)?|page(s|info|context|meta|details|data)?|pagin\w+|pager|(result)?info?|links|cursors?|additionaldata|attr)$/;
 export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits|features)$/;
 /** A list that stands beside the rows. */
-export const NOT_ROWS = /^(errors|warnings|links?|order|included|schemas)$/;
+export const NOT_ROWS = /^(errors?|warnings?|links?|order|included|schemas)$/;
 /** The names in `NOT_ROWS` that do hold the rows if the reply has no other list. */
 export const ROWS_IF_ALONE = /^(links?|order|schemas)$/;
 const INCIDENTAL =

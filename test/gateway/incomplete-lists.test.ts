@@ -38,6 +38,7 @@ const paths = {
     get: operation({ parameters: [query("tags", list(string), { style: "pipeDelimited", explode: false })] }),
   },
   "/flattened": { get: operation({ parameters: [query("pagination[limit]", integer)] }) },
+  "/after": { get: operation({ parameters: [query("after", string)] }) },
   "/capped": { get: operation(), post: operation() },
   "/csv": { get: operation({ parameters: [query("limit", integer)], replyType: "text/csv" }) },
   "/guarded": {
@@ -200,6 +201,8 @@ test.each([
   ["/xml", xml('<r><items total="0" page="1"/></r>'), []],
   ["/undescribed", xml("<orders><order><id>1</id><name>a</name></order></orders>"), ["1"]],
   ["/paged", { status: 204 }, []],
+  ["/limited", { body: { error: [], result: { trades: rows } } }, [0, 1]],
+  ["/after", { body: { data: dozen, cursors: { before: null, after: null } } }, dozen.map(({ id }) => id)],
   ["/linked", { body: { results: rows, next: 0 } }, [0, 1]],
   ["/members", { body: { ok: true, info: { members: rows } } }, [0, 1]],
   ["/paged", { body: { code: 1, msg: "Fetched the failed jobs successfully", data: [] } }, []],

@@ -213,6 +213,8 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
     ...named(/^endcursor$/),
     ...likeParameter.map(([, value]) => value),
   ];
+  // Unlike a blank `cursor`, a blank `after` is no echo of the request.
+  const hasBlankAfter = parameterName === "after" && likeParameter.some(([, value]) => !isSet(value));
   // A book or a scanned file has a page count too.
   const countsPages = isPlainList || (isList && named(/^((current)?page|total(numberof)?pages)$/).length > 0);
   const isSpringPage = named(/^(total|numberof)elements$/).length > 0 || named(LAST).length > 0;
@@ -228,7 +230,7 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
       countsRows &&
       (hasTotalInRows(items) || fields.some((field) => suggestsMore(field, keys ?? [], items.length))),
     nextUrl,
-    lacksNextPage: !namesNextPage && (linksBack || nextFields.length > 0),
+    lacksNextPage: !namesNextPage && (linksBack || nextFields.length > 0 || hasBlankAfter),
     count: countsRows ? firstOf(named(/^count$/).map(countFrom)) : undefined,
     total,
     pageCount: countsPages ? firstOf([...named(PAGE_COUNT), ...named(/^pages$/)].map(countFrom)) : undefined,
