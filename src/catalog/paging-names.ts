@@ -29,6 +29,8 @@ export const MORE =
 export const WRAPPER =
   /^((response|search|result|list)?meta(data|info\w*)?|page(s|info|context|meta|details|data)?|pagin\w+|pager|(result)?info?|links|cursors?|additionaldata|attr)$/;
 export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits|features)$/;
+/** An object that holds a reply's content. */
+export const CONTENT = /^(data|result|payload|response|body|embedded)$/;
 /** A list that stands beside the rows. */
 export const NOT_ROWS = /^(errors?|warnings?|links?|order|included|schemas)$/;
 /** The names in `NOT_ROWS` that do hold the rows if the reply has no other list. */

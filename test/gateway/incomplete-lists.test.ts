@@ -160,6 +160,8 @@ test.each([
   ["/undescribed", { body: { type: "list", data: rows, pages: { page: 1, total_pages: 3 } } }],
   ["/undescribed", { body: { MetaInformation: { "@TotalPages": 3 }, Invoices: rows } }],
   ["/flattened", { body: dozen }],
+  ["/undescribed", { body: { items: rows, next: "orders?after=1", generated: "today" } }],
+  ["/undescribed", { body: { data: ten, summary: { total_count: 57 } } }],
   ["/in-prose", { body: dozen }],
   ["/generous", { body: { items: ten, limit: 10 } }],
   ["/cursor", { body: dozen }],
@@ -201,6 +203,8 @@ test.each([
   ["/xml", xml('<r><items total="0" page="1"/></r>'), []],
   ["/undescribed", xml("<orders><order><id>1</id><name>a</name></order></orders>"), ["1"]],
   ["/paged", { status: 204 }, []],
+  ["/limited", { body: { messages: [], result: { buckets: rows } } }, [0, 1]],
+  ["/undescribed", { headers: { "content-type": "text/javascript" }, body: rows }, [0, 1]],
   ["/limited", { body: { error: [], result: { trades: rows } } }, [0, 1]],
   ["/after", { body: { data: dozen, cursors: { before: null, after: null } } }, dozen.map(({ id }) => id)],
   ["/linked", { body: { results: rows, next: 0 } }, [0, 1]],
@@ -283,6 +287,12 @@ test.each([{ query: { status: "" }, body: {} }, { body: { order_ids: null } }])(
 test("an item that holds its list's delimiter is refused", async () => {
   const { error } = await client.call("api_get", { path: "/piped", query: { tags: ["a|b", "c"] } });
   expect([error.issues[0].code, upstream.requests]).toEqual(["format", []]);
+});
+
+test("the header line of CSV does not count against a stated total", async () => {
+  upstream.answer = () => ({ headers: { "content-type": "text/csv", "x-total-count": "1" }, body: "id,name\n1,a\n" });
+  const { outcome, warnings } = await client.call("api_get", { path: "/undescribed" });
+  expect([outcome, warnings]).toEqual(["ok", undefined]);
 });
 
 test("no page is skipped where only the reply shows that pages count from zero", async () => {

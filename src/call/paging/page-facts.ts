@@ -83,7 +83,9 @@ function findRows(call: Call, answer: Answer, paged: boolean, rowKeys?: string[]
   const rows = rowsOf(call, answer, paged, rowKeys);
   if (rows || paged) return rows;
   const { isList, more, total, nextUrl } = signsOf(answer, undefined, false);
-  return isList && (more ?? total ?? nextUrl) !== undefined ? rowsOf(call, answer, true, rowKeys) : undefined;
+  return (isList || typeof answer.data === "string") && (more ?? total ?? nextUrl) !== undefined
+    ? rowsOf(call, answer, true, rowKeys)
+    : undefined;
 }
 
 /** Reads the reply to the request at `position`. `rowKeys` is where an earlier page had its rows. */

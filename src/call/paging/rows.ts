@@ -1,7 +1,16 @@
 import { isBlank } from "../../base/expression.ts";
 import { isNumeric, isRecord, textOf } from "../../base/json.ts";
 import { keysOf, valueAt } from "../../base/paths.ts";
-import { describesList, ENVELOPE, foldName, NOT_ROWS, ROWS, ROWS_IF_ALONE, TOTAL } from "../../catalog/paging-names.ts";
+import {
+  CONTENT,
+  describesList,
+  ENVELOPE,
+  foldName,
+  NOT_ROWS,
+  ROWS,
+  ROWS_IF_ALONE,
+  TOTAL,
+} from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
@@ -115,7 +124,13 @@ function guessRows(data: unknown, paged: boolean): Rows | undefined {
   const filled = lists.filter(({ items }) => items.length > 0 && !saysNone);
   const topLevel = lists.filter(({ keys }) => keys.length === 1);
   const named = lists.filter(({ keys }) => ROWS.test(foldName(keys.at(-1) ?? "")));
-  const onlyOne = [named, countedLists(data, topLevel), topLevel, filled].find((candidates) => candidates.length === 1);
+  // A list at the top that holds no records, such as of notices, gives way to one inside the reply's content.
+  const inContent = topLevel.some(({ items }) => isRecord(items[0]))
+    ? []
+    : lists.filter(({ keys }) => keys.length > 1 && CONTENT.test(foldName(keys[0] ?? "")));
+  const onlyOne = [named, countedLists(data, topLevel), inContent, topLevel, filled].find(
+    (candidates) => candidates.length === 1,
+  );
   return onlyOne?.[0] ?? (filled.length === 0 ? lists.find(({ items }) => items.length === 0) : undefined);
 }
 

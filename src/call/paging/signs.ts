@@ -108,7 +108,7 @@ export const nextLink = (headers: Headers): string | undefined => linkTarget(hea
 
 function urlIn(value: unknown): string | undefined {
   const url = isRecord(value) ? (value.href ?? value["@href"] ?? value.link ?? value.url) : value;
-  return typeof url === "string" && /^(https?:\/\/|\/|\?)/.test(url) ? url : undefined;
+  return typeof url === "string" && /^(https?:\/\/|\/|\?|[\w./-]+\?\S+=)/.test(url) ? url : undefined;
 }
 
 function headerFields(headers: Headers): Field[] {
@@ -147,6 +147,7 @@ function suggestsMore([name, value]: Field, keys: string[], length: number): boo
   const count = countFrom(value);
   if (LIKE_CURSOR.test(name)) return isSet(value);
   if (TOTAL.test(name) && count === undefined) return /^[\d,]+\+$/.test(textOf(value));
+  if (name === "summary") return (countFrom(valueAt(value, ["total_count"])) ?? 0) > length;
   if (name === "offset") return isSet(value) && count === undefined;
   if (SIZE.test(name) && /limit|page/.test(name)) return count === length;
   const counted = name.replace(/^(total|num)|(total|count)$/g, "");

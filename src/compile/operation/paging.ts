@@ -1,6 +1,7 @@
 import { isRecord, toDouble } from "../../base/json.ts";
 import type { Operation, Schema, SchemaTable, Shape } from "../../catalog/operation.ts";
 import {
+  CONTENT,
   CURSOR,
   describesList,
   foldName,
@@ -58,7 +59,11 @@ function rowsIn(reply: Shape | undefined, paged: boolean): string | undefined {
   if (Array.isArray(reply)) return "";
   const fields = fieldsOf(reply).filter(([key]) => !NOT_ROWS.test(foldName(key)));
   const lists = fields.filter(([, shape]) => Array.isArray(shape)).map(([key]) => key);
-  if (paged) return lists.length === 1 ? lists[0] : lists.find((key) => ROWS.test(foldName(key)));
+  // The rows may stand inside such an object instead. Only a reply can show that.
+  const hasContent = fields.some(
+    ([key, shape]) => CONTENT.test(foldName(key)) && fieldsOf(shape).some(([, inner]) => Array.isArray(inner)),
+  );
+  if (paged) return lists.length === 1 && !hasContent ? lists[0] : lists.find((key) => ROWS.test(foldName(key)));
   const bare = fields.every(([key]) => lists.includes(key) || describesList(key));
   return lists.length === 1 && bare ? lists[0] : undefined;
 }

@@ -90,7 +90,8 @@ export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets:
   if (text.trim() === "") return decoded;
   const isHtml = type.includes("html") || (!isXml(type) && /^\s*<(!doctype html|html)/i.test(text));
   if (isHtml && !produces.some((each) => /html|^(text|\*)\/\*/.test(each))) return { ...decoded, problem: HTML_PAGE };
-  const isUnlabelledJson = (type === "" || type === "text/plain") && produces.every(isJson) && /^\s*[[{]/.test(text);
+  const isUnlabelledJson =
+    /^(text\/plain|.*javascript)?$/.test(type) && produces.every(isJson) && /^\s*[[{]/.test(text);
   if (!isJson(type) && !isXml(type) && !isUnlabelledJson) return { ...decoded, data: text };
   try {
     const parsed = isXml(type) ? fromXml(call, text, secrets) : fromJson(text, secrets);
