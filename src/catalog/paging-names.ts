@@ -23,7 +23,7 @@ export const PAGE_COUNT = /^(totalpages?|pagecount|(nb|num|(total)?numberof)page
 /** This is the page count only where pages count from 1. */
 export const LAST_PAGE = /^lastpage$/;
 export const MORE =
-  /^((has)?more(items(incollection)?|results|pages?|records|rows|data|available)?|hasnext(page)?|istruncated|exceededtransferlimit)$/;
+  /^((has)?more(items(incollection)?|results?|pages?|records|rows|data|available)?|hasnext(page)?|istruncated|exceededtransferlimit)$/;
 
 /** An object that holds a reply's paging fields. */
 export const WRAPPER =

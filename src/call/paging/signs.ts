@@ -11,7 +11,6 @@ import {
   NEXT_URL,
   PAGE_COUNT,
   pagingFieldOfHeader,
-  ROWS,
   SIZE,
   TOTAL,
   WRAPPER,
@@ -89,6 +88,9 @@ function fieldsOf(object: unknown, depth = 0): Field[] {
     if (name === "total" && "relation" in value)
       return [["totalhits", value.relation === "gte" ? `${value.value}+` : value.value]];
     if (name === "shards") return [["partialresults", Boolean(value.failed)]];
+    // An empty XML element with attributes, such as `xsi:nil`, holds no cursor.
+    if (/token$|cursor$|marker$/.test(name) && Object.keys(value).every((each) => each.startsWith("@")))
+      return [[name, ""]];
     const inner = /^next(page)?$/.test(name) ? fieldsOf(value, depth + 1) : [];
     return [[name, value["#text"] ?? value], ...inner.map(([field, item]): Field => [`next${field}`, item])];
   });
@@ -152,7 +154,9 @@ function suggestsMore([name, value]: Field, keys: string[], length: number): boo
   if (SIZE.test(name) && /limit|page/.test(name)) return count === length;
   const counted = name.replace(/^(total|num)|(total|count)$/g, "");
   const isOfRows =
-    counted !== name && counted !== "" && (ROWS.test(counted) || foldName(keys.join()).includes(counted));
+    counted !== name &&
+    counted !== "" &&
+    (/^(results|records|items|rows|hits|entries)/.test(counted) || foldName(keys.join()).includes(counted));
   return isOfRows && (count ?? 0) > length;
 }
 
