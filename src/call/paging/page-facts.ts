@@ -7,10 +7,12 @@ import type { Answer } from "../../upstream/answer.ts";
 import { REDACTED, redact } from "../../upstream/decode/secrets.ts";
 import { aliasIssues } from "../request/aliases.ts";
 import { NO_INPUT } from "../request/from-values.ts";
+import { holdsCutList } from "./cut-lists.ts";
+import { isSet } from "./fields.ts";
 import { countFrom, type Position, pagingSettings, parameterValue, sizeAt, withParameter } from "./position.ts";
 import { endsInError, isTextInPlaceOfJson, reportsError } from "./reported-error.ts";
 import { asPair, isSumOfRows, largestDictionary, listsIn, type Rows, rowsOf } from "./rows.ts";
-import { holdsCutList, isSet, nextLink, type Signs, signsOf } from "./signs.ts";
+import { nextLink, type Signs, signsOf } from "./signs.ts";
 
 /** What one reply says about its list. Whether the list has ended is judged over all pages, in progress.ts. */
 export interface PageFacts {

@@ -6,8 +6,7 @@ import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 import { tryParseJson } from "../schema/json-text.ts";
-
-type Field = [name: string, value: unknown];
+import type { Field } from "./fields.ts";
 
 const ERROR_FIELD = /^(error|(user)?errors|errormessages?|errorcode|fault|exception)$/;
 const FAILURES_FIELD = /^(fail(ed|ures)(count|items|records)?|unprocessed\w+|haserrors|errorcount)$/;

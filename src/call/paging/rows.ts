@@ -103,7 +103,7 @@ function rowsAt(call: Call, data: Record<string, unknown>, keys: string[]): Rows
 }
 
 /** The folded name of a total that is named after its list, as `total_orders` is. */
-export const totalNameOf = (keys: string[]): string => `total${foldName(keys.at(-1) ?? "count")}`;
+export const totalNameOf = (keys: string[]): string => `total${foldName(keys.at(-1) ?? "") || "count"}`;
 
 function countedLists(data: unknown, lists: Rows[]): Rows[] {
   const names = Object.keys(data as object).map(foldName);

@@ -2,8 +2,8 @@ import type { DataFacts } from "../../base/expression/mistakes.ts";
 import { valueAt } from "../../base/paths.ts";
 import type { Call } from "../../policy/call.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { isCutShort } from "../paging/cut-lists.ts";
 import type { Pages } from "../paging/fetch-pages.ts";
-import { isCutShort } from "../paging/signs.ts";
 import { visibleFields } from "./visible.ts";
 
 /** What helps to tell a mistake in `select` from an expression that is right for this reply. */

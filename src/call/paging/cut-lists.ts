@@ -1,0 +1,63 @@
+// Signs that a list is cut short, where nothing says how to ask for the rest.
+import { isRecord, textOf } from "../../base/json.ts";
+import { valueAt } from "../../base/paths.ts";
+import { foldName, MORE, NEXT_TOKEN, NEXT_URL, SIZE, TOTAL } from "../../catalog/paging-names.ts";
+import { asFlag, type Field, fieldsOf, isSet, urlIn } from "./fields.ts";
+import { countFrom } from "./position.ts";
+import { isBareList, isSumOfRows, listsIn } from "./rows.ts";
+
+const LIKE_CURSOR = /^(next(?!sync)\w*(id|key|index|token)|(last|scroll)?cursor|bookmark|marker|scrollid|remaining)$/;
+
+/** Whether `parent` says that its list `name` holds only the first of its rows, as an invoice may of its lines. */
+export function isCutShort(parent: Record<string, unknown>, name: string): boolean {
+  const flag = parent.has_more ?? parent.hasMore ?? valueAt(parent, ["pageInfo", "hasNextPage"]);
+  if (flag === true || parent[`${name}@odata.nextLink`]) return true;
+  if (flag === false || !isBareList(parent, [name])) return false;
+  const items = parent[name] as unknown[];
+  return fieldsOf(parent).some(([field, value]) => {
+    if (MORE.test(field)) return asFlag(value);
+    if (!TOTAL.test(field)) return NEXT_TOKEN.test(field) ? isSet(value) : NEXT_URL.test(field) && urlIn(value);
+    const total = countFrom(value) ?? 0;
+    return total > items.length && !isSumOfRows(total, items);
+  });
+}
+
+/** Whether a reply that is not one record holds such a list, as the answer to a query for several lists may. */
+export function holdsCutList(data: unknown): boolean {
+  if (!isRecord(data) || ("id" in data && !("jsonrpc" in data))) return false;
+  return listsIn(data).some(
+    ({ keys }) =>
+      keys.length > 1 && isCutShort(valueAt(data, keys.slice(0, -1)) as Record<string, unknown>, keys.at(-1) ?? ""),
+  );
+}
+
+/** Whether a field of no exactly known name suggests that the list at `keys` goes on. */
+function suggestsMore([name, value]: Field, keys: string[], items: unknown[]): boolean {
+  const { length } = items;
+  const count = countFrom(value);
+  if (LIKE_CURSOR.test(name)) return isSet(value);
+  if (TOTAL.test(name) && count === undefined) return /^[\d,]+\+$/.test(textOf(value));
+  if (name === "summary") return (countFrom(valueAt(value, ["total_count"])) ?? 0) > length;
+  if (name === "offset") return isSet(value) && count === undefined;
+  if (SIZE.test(name) && /limit|page/.test(name)) return count === length;
+  const counted = name.replace(/^(total|num)|(total|count)$/g, "");
+  const isOfRows =
+    counted !== name &&
+    counted !== "" &&
+    (/^(results|records|items|rows|hits|entries)/.test(counted) || foldName(keys.join()).includes(counted));
+  return isOfRows && count !== undefined && count > length && !isSumOfRows(count, items);
+}
+
+/** A list that comes straight from a database query may repeat its total in every row. */
+function hasTotalInRows(items: unknown[]): boolean {
+  return Object.entries(isRecord(items[0]) ? items[0] : {}).some(
+    ([key, value]) =>
+      /^total_?(count|rows|records)$/i.test(key) &&
+      (countFrom(value) ?? 0) > items.length &&
+      valueAt(items.at(-1), [key]) === value,
+  );
+}
+
+/** Whether a list that is as long as a page has a weak sign of more, among `fields` or in its rows. */
+export const looksCapped = (fields: Field[], keys: string[], items: unknown[]): boolean =>
+  hasTotalInRows(items) || fields.some((field) => suggestsMore(field, keys, items));
