@@ -429,6 +429,7 @@ test.each([
     () => ({ body: { id: 1, log: { total: 9, rows } } }),
   ],
   ["api_get", { path: "/members" }, "no body", () => ({ body: "" })],
+  ["api_post", { path: "/capped" }, "may not have taken", () => ({ body: { result: "error", message: "No funds" } })],
   ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
   ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
 ])("%s with %j warns of %s", async (tool, args, warning, answer) => {

@@ -42,7 +42,8 @@ function topFields(data: unknown): Field[] {
 
 const isOneRecord = (data: unknown) => isRecord(data) && "id" in data && !("jsonrpc" in data);
 const isFlag = ([name]: Field) => name === "ok" || name === "success";
-const isFailedFlag = (field: Field) => isFlag(field) && (field[1] === false || field[1] === "false");
+const isFailedFlag = ([name, value]: Field) =>
+  isFlag([name, value]) ? value === false || value === "false" : name === "result" && value === "error";
 const isSet = (value: unknown) => isTruthy(value) && ![0, "0", "false"].includes(value as string);
 const isErrorField = ([name, value]: Field) => ERROR_FIELD.test(name) && isSet(value);
 const isErrorStatus = ([name, value]: Field) =>
