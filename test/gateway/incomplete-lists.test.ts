@@ -287,11 +287,6 @@ test.each([{ query: { status: "" }, body: {} }, { body: { order_ids: null } }])(
   },
 );
 
-test("an item that holds its list's delimiter is refused", async () => {
-  const { error } = await client.call("api_get", { path: "/piped", query: { tags: ["a|b", "c"] } });
-  expect([error.issues[0].code, upstream.requests]).toEqual(["format", []]);
-});
-
 test("the header line of CSV does not count against a stated total", async () => {
   upstream.answer = () => ({ headers: { "content-type": "text/csv", "x-total-count": "1" }, body: "id,name\n1,a\n" });
   const { outcome, warnings } = await client.call("api_get", { path: "/undescribed" });
@@ -430,6 +425,7 @@ test.each([
   ],
   ["api_get", { path: "/members" }, "no body", () => ({ body: "" })],
   ["api_post", { path: "/capped" }, "may not have taken", () => ({ body: { result: "error", message: "No funds" } })],
+  ["api_get", { path: "/piped", query: { tags: ["a|b", "c"] } }, "read as several", () => ({ body: rows })],
   ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
   ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
 ])("%s with %j warns of %s", async (tool, args, warning, answer) => {

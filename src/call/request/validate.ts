@@ -40,10 +40,6 @@ function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): I
   const path = placeOf(parameter);
   if (parameter.in === "header" && /[^ -~\t]/.test(headerText(parameter, asContent(parameter, value))))
     return { path, code: "format", expected: "printable ASCII, which is all that a header can carry" };
-  // In a URL, these delimiters are escaped just as they would be inside an item.
-  const delimiter = explodes(parameter) ? undefined : DELIMITERS[parameter.style ?? "form"];
-  if (delimiter && Array.isArray(value) && value.some((item) => textOf(item).includes(delimiter)))
-    return { path, code: "format", expected: `items without ${JSON.stringify(delimiter)}, which separates them` };
   const spread =
     isRecord(value) &&
     parameter.in !== "path" &&
@@ -57,6 +53,13 @@ function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): I
       (other) => other !== parameter && other.in === parameter.in && namesParameter(value, other),
     );
   return clash ? { path: `${path}.${clash.name}`, code: "undeclared", expected: `it in ${placeOf(clash)}` } : undefined;
+}
+
+/** A space or a pipe between items is escaped just as one inside an item is, so the upstream cannot tell them apart. */
+function delimiterWarnings(parameter: Parameter, value: unknown): string[] {
+  const delimiter = explodes(parameter) ? undefined : DELIMITERS[parameter.style ?? "form"];
+  if (!delimiter || !Array.isArray(value) || !value.some((item) => textOf(item).includes(delimiter))) return [];
+  return [`An item of ${placeOf(parameter)} holds "${delimiter}", which separates items, so it is read as several.`];
 }
 
 function undeclaredIssue(
@@ -105,6 +108,7 @@ function checkPart(
       ? value !== undefined && wireIssue(call, parameter, value)
       : undeclaredIssue(validation, location, name, given);
     issues.push(...(found?.issues ?? []), ...(issue ? [issue] : []));
+    if (parameter) warnings.push(...delimiterWarnings(parameter, value));
     return value === null || value === undefined ? [] : [[name, value]];
   });
   const checked = Object.fromEntries(entries);
