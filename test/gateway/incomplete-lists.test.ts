@@ -163,6 +163,7 @@ test.each([
   ["/undescribed", { body: { items: rows, next: "orders?after=1", generated: "today" } }],
   ["/undescribed", { body: { data: ten, summary: { total_count: 57 } } }],
   ["/undescribed", { body: { hits: ten, totalResultsAvailable: 57 } }],
+  ["/undescribed", { body: { docs: ten, meta: { hits: 57 } } }],
   ["/in-prose", { body: dozen }],
   ["/generous", { body: { items: ten, limit: 10 } }],
   ["/cursor", { body: dozen }],

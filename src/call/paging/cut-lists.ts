@@ -42,9 +42,8 @@ function suggestsMore([name, value]: Field, keys: string[], items: unknown[]): b
   if (SIZE.test(name) && /limit|page/.test(name)) return count === length;
   const counted = name.replace(/^(total|num)|(total|count)$/g, "");
   const isOfRows =
-    counted !== name &&
-    counted !== "" &&
-    (/^(results|records|items|rows|hits|entries)/.test(counted) || foldName(keys.join()).includes(counted));
+    /^(results|records|items|rows|hits|entries)(available|found|matched)?$/.test(counted) ||
+    (counted !== name && counted !== "" && foldName(keys.join()).includes(counted));
   return isOfRows && count !== undefined && count > length && !isSumOfRows(count, items);
 }
 
