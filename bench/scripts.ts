@@ -26,7 +26,7 @@ function dealOf(number) {
 }
 
 function answer({ url }) {
-  const [total, offset, limit] = ["rows", "offset", "limit"].map((name) => Number(url.searchParams.get(name)));
+  const [total, offset, limit] = ["stored", "offset", "limit"].map((name) => Number(url.searchParams.get(name)));
   const deals = Array.from({ length: Math.min(limit, total - offset) }, (_, at) => dealOf(offset + at));
   return { body: { deals, meta: { total_count: total } } };
 }
@@ -34,7 +34,7 @@ function answer({ url }) {
 function documentOf(origin) {
   const limit = query("limit", { ...integer, maximum: PAGE_SIZE });
   const reply = object({ deals: list(object({ id: integer })), meta: object({ total_count: integer }) });
-  const parameters = [query("rows", integer), query("offset", integer), limit];
+  const parameters = [query("stored", integer), query("offset", integer), limit];
   return openApi(origin, { "/deals": { get: operation({ parameters, reply }) } });
 }
 
@@ -54,7 +54,7 @@ const CASES = [
   { script: "empty, warm", code: "return 0;", total: 0, rounds: 50 },
   {
     script: "group 10,000 deals",
-    code: `const deals = await api.all("/deals", { query: { rows: 10000 } });
+    code: `const deals = await api.all("/deals", { query: { stored: 10000 } });
       const groups = Object.groupBy(deals, (deal) => deal.partner_id + " " + deal.details[0].account_item_id);
       const totals = Object.values(groups).map((group) => group.reduce((sum, deal) => sum + deal.amount, 0));
       return totals.reduce((a, b) => a + b);`,
@@ -64,7 +64,7 @@ const CASES = [
   {
     script: "stream 100,000 deals",
     code: `let total = 0;
-      for await (const deal of api.rows("/deals", { query: { rows: 100000 } })) total += deal.amount;
+      for await (const deal of api.rows("/deals", { query: { stored: 100000 } })) total += deal.amount;
       return total;`,
     total: totalOf(100_000),
     rounds: 1,
