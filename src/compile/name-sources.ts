@@ -120,9 +120,11 @@ function configuredSource(
   const other = setting.service === serviceName ? undefined : setting.service;
   if (other) {
     const otherService = own(loaded.config.services, other);
-    if (!otherService && loaded.locate(path).preset) return undefined;
-    if (!otherService || otherService.tenancy !== service.tenancy)
+    if (!otherService || otherService.tenancy !== service.tenancy) {
+      // A preset's setting gives way to a project that drops the other service or changes a tenancy.
+      if (loaded.locate(path).preset) return undefined;
       throw loaded.mistake([...path, "service"], "name a service that has the same tenancy as this one.");
+    }
   }
   function link(key: "list" | "read"): LookUp | undefined {
     const operation = setting[key];

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
+import { compile } from "../../src/compile/compile.ts";
 import { integer, list, object, operation, parameter, query, string } from "../support/document.ts";
 import { decide, signedIn, textOf } from "../support/people.ts";
 import { swapped } from "../support/presets.ts";
 import { openApi } from "../support/project.ts";
 import { startProvider } from "../support/provider.ts";
-import { serve, untilEnd } from "../support/suite.ts";
+import { project, serve, untilEnd } from "../support/suite.ts";
 
 const company = query("company_id", integer, { required: true });
 const id = parameter("path", "id", integer);
@@ -32,7 +33,12 @@ const DOCUMENTS = {
     "/api/1/journals/reports/{id}/download": { get: operation({ parameters: [id, company], replyType: "text/csv" }) },
   },
   hr: { "/api/v1/users/me": { get: operation() } },
-  iv: { "/invoices": { get: operation({ parameters: [company] }) } },
+  iv: {
+    "/invoices": {
+      get: operation({ parameters: [company] }),
+      post: operation({ body: object({ company_id: integer, partner_id: integer }) }),
+    },
+  },
   sm: { "/sales": { get: operation({ parameters: [company] }) } },
 };
 const COMPANIES = [1, 2].map((number) => ({ id: number, display_name: `見本${number}` }));
@@ -137,4 +143,16 @@ test("a company from freee's picker, or the only one of an HR user, is current a
   const picked = await person("2", { company_id: "2" });
   expect([await current(picked), await current(await person("hr"))]).toEqual([2, 3]);
   expect((await picked.call("freee_set_current_company", { company_id: 1 })).error.type).toBe("tenant_mismatch");
+});
+
+test("a project can give one service its own tenancy, which drops the names that it took from another", async () => {
+  const { configFile } = project({
+    "monban.yaml": {
+      extends: ["freee"],
+      origins: swapped(["freee"], freee),
+      services: { invoice: { tenancy: "own" } },
+      tenants: { own: { in: ["body.company_id"], claim: "companies" } },
+    },
+  });
+  expect((await compile(configFile)).manifest.services.invoice.tenancy).toBe("own");
 });
