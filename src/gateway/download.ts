@@ -2,7 +2,9 @@ import type { Step } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import type { DownloadTarget, StoredFileTarget } from "../call/files/links.ts";
 import { decideStoredWrite } from "../call/stored-write.ts";
-import { decide, refusalType } from "../policy/decide.ts";
+import { loadTenantAccess } from "../call/tenant/membership.ts";
+import { type Decision, decide, refusalType } from "../policy/decide.ts";
+import { rightsHash } from "../policy/scripts.ts";
 import { userState } from "../state/env.ts";
 import { storedStream } from "../state/stored-file.ts";
 import { exchange } from "../upstream/exchange.ts";
@@ -13,6 +15,25 @@ export interface Download {
   body: ReadableStream<Uint8Array>;
   name: string;
   mediaType: string;
+}
+
+const RIGHTS_CHANGED: Decision = {
+  allowed: false,
+  check: "role",
+  reason: "your rights have changed since the script made it. Run the script again",
+};
+
+async function decideScriptFile(
+  step: Step,
+  { rights, tenants }: NonNullable<StoredFileTarget["fromScript"]>,
+): Promise<Decision> {
+  if (rights !== (await rightsHash(step))) return RIGHTS_CHANGED;
+  for (const { tenancy, id } of tenants) {
+    const available = (await loadTenantAccess(step, tenancy, "recent", String(id))).tenants;
+    const decision = decide(step, { tenant: { id, available } });
+    if (!decision.allowed) return decision;
+  }
+  return decide(step, { effect: "read" });
 }
 
 /** A script's CSV file, or a file that a call returned. The caller must still be allowed to make that call. */
@@ -26,7 +47,9 @@ async function openStoredFile(step: Step, { stored, read, write, fromScript }: S
   });
   const decision = made
     ? await decideStoredWrite(step, { ...made, connectionId: caller.connectionId, loadRequest: () => made.request })
-    : decide(step, { effect: fromScript ? "read" : "write" });
+    : fromScript
+      ? await decideScriptFile(step, fromScript)
+      : decide(step, { effect: "write" });
   if (!decision.allowed) throw new Failure(refusalType(decision), `The file is withheld: ${decision.reason}.`);
   const info = await userState(gateway.env, caller.userId).files.info(stored);
   if (!info) throw new Failure("conflict", "The file has expired.");

@@ -1,12 +1,13 @@
 import type { RequestContext } from "../audit/invocation.ts";
 import type { Caller } from "../auth/identity/caller.ts";
-import { own } from "../base/json.ts";
+import { sha256 } from "../base/bytes.ts";
+import { canonicalJson, own } from "../base/json.ts";
 import { SCRIPT_TOOL, type ServiceEntry, toolName } from "../catalog/format.ts";
 import type { Manifest } from "../catalog/manifest.ts";
 import { operationsOf, type SavedScript } from "../catalog/saved-script.ts";
 import { type Action, decide, operationAction } from "./decide.ts";
 import { fieldsNamed } from "./occurrences.ts";
-import { allowsTool } from "./roles.ts";
+import { allowsTool, rolesForService } from "./roles.ts";
 
 /** A `wrangler.toml` from before scripts lacks their binding, and the tool is then absent. */
 export const serverHasScripts = ({ gateway, server }: RequestContext): boolean =>
@@ -24,6 +25,20 @@ export function mayRunScripts(context: RequestContext): boolean {
 export function callerInScript({ config }: Manifest, caller: Caller): Caller {
   const allowsScripts = (name: string) => config.roles[name] && allowsTool(config.roles[name], SCRIPT_TOOL);
   return { ...caller, roles: caller.roles.filter(allowsScripts) };
+}
+
+/**
+ * A hash of the caller's roles and of what their server offers. What a script returns cannot be traced to single calls
+ * that the decision could judge again, so it is shown later only while this is unchanged.
+ */
+export function rightsHash(context: RequestContext): Promise<string> {
+  const { gateway, caller, server } = context;
+  const { config, services } = gateway.manifest;
+  const roles = caller.roles.toSorted().map((name) => ({ ...config.roles[name], members: undefined }));
+  // A person can also hold a service without any role.
+  const held = server.allServices.filter((name) => services[name] && rolesForService(context, services[name]).length);
+  const offered = [server.name, server.services, server.tags, server.operations, server.narrowTools, server.scripts];
+  return sha256(canonicalJson([caller.connectionId, roles, held, offered]));
 }
 
 /** All that a saved script declares. A caller must be allowed all of it, or the script would fail half-way. */

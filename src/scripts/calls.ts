@@ -1,6 +1,7 @@
 // The host's side of `api` and `csv`: it turns each call of the script into a task, and notes what came of it.
 
 import type { RequestContext } from "../audit/invocation.ts";
+import type { UsedTenant } from "../call/files/links.ts";
 import { parseList, parseRequest, parseService, scriptError } from "./arguments.ts";
 import { storeCsv } from "./csv.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -64,6 +65,7 @@ export class Calls {
   readonly #handPaged: HandPagedLists;
   readonly #staleReads = new StaleReads();
   readonly plan = new PlanBuilder();
+  readonly #usedTenants = new Map<string, UsedTenant>();
   #files = 0;
 
   constructor(target: CallTarget, findings: Findings) {
@@ -108,6 +110,7 @@ export class Calls {
 
   #answer(reply: TaskReply): CallAnswer {
     this.#findings.noteReply(reply);
+    if (reply.usedTenant) this.#usedTenants.set(JSON.stringify(reply.usedTenant), reply.usedTenant);
     return { value: reply.value, layout: reply.fields && this.#findings.fields.watch(reply.label, reply.fields) };
   }
 
@@ -168,7 +171,7 @@ export class Calls {
     const decoded = fromGuest(rows, { marker, subject: "the CSV", undefinedValues: "omit", onRounded });
     findings.noteDoubt(findings.texts.warningFor([name, decoded], "A CSV file", "text"));
     refuseStandIns([name, decoded], marker, "in a CSV file");
-    const { url } = await storeCsv(context, name, decoded);
+    const { url } = await storeCsv(context, name, decoded, [...this.#usedTenants.values()]);
     return { value: toGuest({ url }, marker) };
   }
 }

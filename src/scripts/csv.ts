@@ -1,7 +1,8 @@
 import type { RequestContext } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { isRecord, own, textOf } from "../base/json.ts";
-import { createLink, newHandle } from "../call/files/links.ts";
+import { createLink, newHandle, type UsedTenant } from "../call/files/links.ts";
+import { rightsHash } from "../policy/scripts.ts";
 import { userState } from "../state/env.ts";
 import { scriptError } from "./arguments.ts";
 
@@ -49,8 +50,8 @@ function fileName(given: unknown): string {
   return `${stem.slice(0, MAX_NAME_LENGTH).toWellFormed()}.csv`;
 }
 
-/** Keeps the rows among the caller's files, and returns a link that works as long as their connection does. */
-export async function storeCsv(context: RequestContext, name: unknown, rows: unknown) {
+/** Keeps the rows among the caller's files, and returns a link that works as long as their rights last. */
+export async function storeCsv(context: RequestContext, name: unknown, rows: unknown, tenants: UsedTenant[]) {
   const label = { name: fileName(name), mediaType: "text/csv" };
   const content = new Blob([csvText(rows)]);
   const handle = newHandle();
@@ -58,5 +59,5 @@ export async function storeCsv(context: RequestContext, name: unknown, rows: unk
   const receipt = await files.receive(handle, content.stream(), label, { maxBytes: content.size, exact: content.size });
   if (typeof receipt === "string")
     throw new Failure("too_large", "There is no room to keep another file. Try again when older ones have expired.");
-  return createLink(context, { stored: handle, fromScript: true });
+  return createLink(context, { stored: handle, fromScript: { rights: await rightsHash(context), tenants } });
 }

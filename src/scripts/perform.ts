@@ -107,6 +107,8 @@ export async function performTask(
   refuseMergeOfUnmadeRecord(task.request);
   const call = await admitScriptCall(step, task, script);
   if (call.route.effect === "read" && task.request.standIns) throw misusedStandIn("in a read");
-  if (task.kind === "page") return readPages(step, call, task, script);
-  return call.route.effect === "read" ? readOne(step, call, task, script) : prepareStep(step, call, script);
+  if (task.kind !== "page" && call.route.effect === "write") return prepareStep(step, call, script);
+  const reply = await (task.kind === "page" ? readPages(step, call, task, script) : readOne(step, call, task, script));
+  const { tenancy } = call.service;
+  return { ...reply, usedTenant: tenancy && call.tenant ? { tenancy, id: call.tenant.id } : undefined };
 }

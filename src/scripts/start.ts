@@ -5,6 +5,7 @@ import { Failure } from "../base/failure.ts";
 import { parseJson } from "../base/json.ts";
 import { logError } from "../base/log.ts";
 import { loadTenantAccess } from "../call/tenant/membership.ts";
+import { rightsHash } from "../policy/scripts.ts";
 import { scriptServices } from "./admit.ts";
 import { LIMITS } from "./limits.ts";
 import type { ScriptOutcome, ScriptRunning } from "./outcome.ts";
@@ -19,8 +20,7 @@ const MAX_WAIT_MS = 45_000;
 const waitMs = (step: Step) => Math.max(0, Math.min(MAX_WAIT_MS, timeLeftMs(step)));
 
 /** An outcome holds data that was read with these rights, so it is shown only to a caller who still has the same. */
-const readerOf = ({ caller, server }: Step) =>
-  JSON.stringify([caller.connectionId, server.name, caller.roles.toSorted(), caller.scopes.toSorted()]);
+const readerOf = async (step: Step) => `${await rightsHash(step)} ${step.caller.scopes.toSorted()}`;
 
 /** A tenancy that cannot be read now has no current tenant. Only a script that uses it will meet the same failure. */
 async function currentTenants(step: Step, script: Script): Promise<ScriptContext["currentTenants"]> {
@@ -64,11 +64,11 @@ export async function startScript(step: Step, script: Script): Promise<ScriptSta
     narrow: script.narrow,
   };
   const runner = scriptRunner(gateway.env, caller.userId);
-  return stateFrom(step, runner.start(context, script, readerOf(step), waitMs(step)));
+  return stateFrom(step, runner.start(context, script, await readerOf(step), waitMs(step)));
 }
 
 /** Waits again for a script that was still running. It never starts one. */
-export function waitForScript(step: Step, id: string): Promise<ScriptState> {
+export async function waitForScript(step: Step, id: string): Promise<ScriptState> {
   const runner = scriptRunner(step.gateway.env, step.caller.userId);
-  return stateFrom(step, runner.wait(id, readerOf(step), waitMs(step)));
+  return stateFrom(step, runner.wait(id, await readerOf(step), waitMs(step)));
 }

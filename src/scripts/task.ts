@@ -3,6 +3,7 @@ import type { NameReply, NameTask } from "../approvals/names/read.ts";
 import type { PreparedWrite } from "../approvals/prepare.ts";
 import type { Caller } from "../auth/identity/caller.ts";
 import { Failure, type FailureDetails, type FailureType } from "../base/failure.ts";
+import type { UsedTenant } from "../call/files/links.ts";
 import type { FollowedList, followList } from "../call/paging/follow.ts";
 import type { ListState } from "../call/paging/list.ts";
 import type { Source } from "../call/shape/source.ts";
@@ -79,6 +80,8 @@ export interface TaskReply {
   fields?: FieldTree;
   warnings: string[];
   tenant?: Tenant;
+  /** The tenant that the call was made for, also where `tenant` does not name it because nothing checked it. */
+  usedTenant?: UsedTenant;
   source?: Source;
   /** Why the data is not all that the upstream has. */
   incomplete?: string;

@@ -6,13 +6,15 @@ import type { CallRequest, Tenant } from "../../policy/call.ts";
 import { userState } from "../../state/env.ts";
 import type { Gateway } from "../../state/gateway.ts";
 
+export type UsedTenant = { tenancy: string; id: Tenant["id"] };
+
 type FileOrigin = { service: string; operation: string; tenant?: Tenant; request?: CallRequest };
 
 /** A file in the user's store. `read` or `write` is the call that returned it, which links of format 1 do not name. */
 export interface StoredFileTarget {
   stored: string;
-  /** Set on a CSV file that a script made. Downloading it needs no right to write. */
-  fromScript?: true;
+  /** Set on a CSV file: the `rightsHash` that its script ran with, and the tenants that it had used by then. */
+  fromScript?: { rights: string; tenants: UsedTenant[] };
   read?: FileOrigin;
   write?: FileOrigin;
 }
