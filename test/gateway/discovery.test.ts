@@ -110,6 +110,11 @@ test("describe gives a reply's types, values and rows, without the fields that a
   expect(reply).toContain("side:'debit'|'credit' booked?:string(date)|null lines?:[{amount:integer}] f0?:string");
   expect(reply).toContain("f59?:string}");
   expect((await describe("reply.entries.lines")).value).toEqual([{ amount: "integer // In yen." }]);
+  expect(await describe("reply")).toMatchObject({
+    value: { entries: [{ lines: [{ amount: "integer // In yen." }], f0: "string" }] },
+    alwaysPresent: expect.arrayContaining(["entries.side", "entries.lines.amount"]),
+  });
+  expect((await describe("reply")).alwaysPresent).not.toContain("entries.lines");
 });
 
 test("every example is a call that goes through", async () => {

@@ -16,7 +16,7 @@ import { mayCall } from "../../policy/listing.ts";
 import { recipeText, visibleRecipes } from "../visible.ts";
 import { exampleInput } from "./example.ts";
 import { outline } from "./outline.ts";
-import { loadReplyOutline, replyFieldAt, replyLine } from "./reply.ts";
+import { loadReplyOutline, replyFieldAt, replyLine, replyPart } from "./reply.ts";
 
 interface Request {
   service?: string;
@@ -48,10 +48,10 @@ function partsOf({ operation: { parameters, body } }: Target): Record<string, Sc
   };
 }
 
-function openPart(target: Target, reply: Shape | undefined, part: string): unknown {
+function openPart(target: Target, reply: Shape | undefined, part: string): { value: unknown } {
   const { operation, schemas } = target;
-  if (part === "description") return operation.description ?? target.route.summary;
-  if (part === "reply") return reply ?? "The document does not describe the reply.";
+  if (part === "description") return { value: operation.description ?? target.route.summary };
+  if (part === "reply") return replyPart(reply ?? "The document does not describe the reply.");
   const parts: Schema = { properties: partsOf(target) };
   const step = (schema: Schema | undefined, key: string) =>
     (/^\d+$/.test(key) && schema ? branchesOf(view(schema, schemas))[Number(key)] : undefined) ??
@@ -63,10 +63,10 @@ function openPart(target: Target, reply: Shape | undefined, part: string): unkno
       reply,
       rest.map((key) => key.replace(/\?$/, "")),
     );
-  if (replyField) return replyField;
+  if (replyField) return replyPart(replyField);
   const whole = fieldOf(fieldOf(parts, first, schemas), part.slice(first.length + 1), schemas);
   const schema = whole ?? [first, ...rest].reduce(step, parts) ?? [first, ...rest].reduce(step, operation.body?.schema);
-  if (schema) return outline(schema, schemas, TOKENS.part).value;
+  if (schema) return { value: outline(schema, schemas, TOKENS.part).value };
   const expected = [...Object.keys(parts.properties ?? {}), "reply", "description"];
   throw new Failure(
     "schema_validation",
@@ -141,7 +141,7 @@ export async function describe(context: RequestContext, request: Request): Promi
   const identity = { service: service.name, method, path: route.path };
   const routeIndex = table.routes.indexOf(route);
   const reply = await loadReplyOutline(context, target, routeIndex);
-  if (request.part) return { ...identity, part: request.part, value: openPart(target, reply, request.part) };
+  if (request.part) return { ...identity, part: request.part, ...openPart(target, reply, request.part) };
 
   const recipes = await visibleRecipes(context, (all) =>
     all.filter(({ mentions }) =>

@@ -27,6 +27,26 @@ export function replyFieldAt(outline: Shape | undefined, keys: string[]): Shape 
   }, outline);
 }
 
+/**
+ * An outline for `part`, whose keys are the fields' own names so that a program can look them up. `alwaysPresent` lists
+ * the paths of the fields that have no `?` in the outline.
+ */
+export function replyPart(outline: Shape): { value: Shape; alwaysPresent?: string[] } {
+  const alwaysPresent: string[] = [];
+  function withoutMarks(shape: Shape, prefix: string): Shape {
+    if (Array.isArray(shape)) return shape.map((item) => withoutMarks(item, prefix)) as Shape;
+    if (typeof shape === "string") return shape;
+    const fields = Object.entries(shape).map(([key, field]) => {
+      const name = key.replace(/\?$/, "");
+      if (name === key && name !== "…") alwaysPresent.push(prefix + name);
+      return [name, withoutMarks(field, `${prefix}${name}.`)];
+    });
+    return Object.fromEntries(fields);
+  }
+  const value = withoutMarks(outline, "");
+  return alwaysPresent.length > 0 ? { value, alwaysPresent } : { value };
+}
+
 /** The objects of an outline, nearest the top first. */
 function objectsIn(outline: Shape): Record<string, Shape>[] {
   const objects = [itemOf(outline)].filter(isRecord) as Record<string, Shape>[];
