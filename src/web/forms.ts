@@ -58,6 +58,9 @@ export const formOf = (c: PageContext): URLSearchParams => c.var.form ?? new URL
 /** Whether the person who is signed in now is the one to whom the posted form was shown. */
 export const wasShownToViewer = (c: PageContext): boolean => formOf(c).get("shown_to") === c.var.viewer?.userId;
 
+/** Answers a form that does not say to whom it was shown, such as one that an older monban rendered. */
+export const refuseOutdatedForm = (c: PageContext) => refuse(c, 403);
+
 /** The address of this request. Every form posts to an address that can also be opened as a page. */
 export function thisPage(c: PageContext): string {
   const { pathname, search } = new URL(c.req.url);

@@ -5,7 +5,7 @@ import { loadPerson, OWNER_ID } from "../auth/identity/people.ts";
 import { sha256 } from "../base/bytes.ts";
 import type { PageContext, PageEnv } from "./context.ts";
 import { clearCookie, readCookie, readSealed, writeSealed } from "./cookies.ts";
-import { checkForm, wasShownToViewer } from "./forms.ts";
+import { checkForm, formOf, refuseOutdatedForm, wasShownToViewer } from "./forms.ts";
 import { offerFormAgain, refuseOtherPersonsForm, signInUrl } from "./stale-form.ts";
 
 interface BrowserSession {
@@ -38,6 +38,7 @@ export const identifyViewer = createMiddleware<PageEnv>(async (c, next) => {
 const checkViewer = createMiddleware<PageEnv>(async (c, next) => {
   const { viewer } = c.var;
   if (c.req.method !== "POST") return viewer ? next() : c.redirect(signInUrl(c), 303);
+  if (!formOf(c).has("shown_to")) return refuseOutdatedForm(c);
   if (!viewer) return offerFormAgain(c);
   if (!wasShownToViewer(c)) return refuseOtherPersonsForm(c, viewer.name);
   // A notice that was never shown is about an earlier form, and would be read as the result of this one.

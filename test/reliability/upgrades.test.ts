@@ -95,6 +95,14 @@ test("the activity page shows each write of format 1 once, and admits that it ca
   expect(await auditRecords(gateway, { event: "write_sending", tenantName: "second" })).toHaveLength(2);
 });
 
+test("a form that was opened before the upgrade is called out of date", async () => {
+  const { gateway } = await open("format-1.zip");
+  const owner = await ownerBrowser(gateway);
+  const page = await owner.open(`${gateway.origin}/account`);
+  const html = page.html.replace(/<input type="hidden" name="(shown_to|form_id)"[^>]*>/g, "");
+  expect(textOf(await owner.submit({ ...page, html }))).toContain("The form is out of date");
+});
+
 test("the plans of format 2 wait out its pause, and are finished without repeating a step", async () => {
   const { gateway, token, plans } = await open("format-2.zip");
   const client = await connect(gateway.url(), token);
