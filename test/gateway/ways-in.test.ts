@@ -401,3 +401,13 @@ test("each download, look-up and decision has its own audit record", async () =>
   );
   expect(await recordsOf({ event: "draft_approved" })).toHaveLength(9);
 });
+
+test("a CSV link stops when its connection loses a tenant that the script read", async () => {
+  const client = await gateway.client({ server: "read0", user: "leaver", roles: ["read0"], tenant: "1" });
+  const url = fileOf(await client.call("run", { code: CSV_SCRIPT }));
+  expect(await download(url)).toBe(true);
+  upstream.answer = () => ({ body: [{ id: 2 }] });
+  // Choosing a tenant that is not listed makes the gateway read the list again.
+  await client.call("set_current_tenant", { tenant_id: "3" });
+  expect((await fetch(url)).status).toBe(403);
+});
