@@ -15,7 +15,8 @@ import {
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 import { looksCapped } from "./cut-lists.ts";
-import { asBoolean, asFlag, fieldsOf, headerFields, isSet, urlIn } from "./fields.ts";
+import { asBoolean, asFlag, type Field, fieldsOf, headerFields, isSet, urlIn } from "./fields.ts";
+import { linksBack, nextLink, rangeSaysMore } from "./header-signs.ts";
 import { countFrom } from "./position.ts";
 import {
   asPair,
@@ -59,27 +60,29 @@ const INCOMPLETE = /^(incompleteresults|incompletesearch|truncated|timedout|part
 /** These list what the upstream did not read. */
 const LEFT_OUT = /^(unreachable|unprocessedkeys)$/;
 
-function linkTarget(headers: Headers, relation: string): string | undefined {
-  const header = headers.get("link");
-  if (header === null) return undefined;
-  const pattern = new RegExp(`;\\s*rel\\s*=\\s*"?(?:[\\w-]+ )*(?:${relation})\\b(?!-)`, "i");
-  const links = [...header.matchAll(/<([^<>]*)>([^<]*)/g)];
-  // Some APIs always give a next link, and mark the one that leads to nothing.
-  const leadsNowhere = (parameters: string) => relation === "next" && parameters.includes('results="false"');
-  return links.find(([, , parameters = ""]) => pattern.test(parameters) && !leadsNowhere(parameters))?.[1];
+/** Where a reply's likeliest list stands, and what stands around it. */
+interface Surroundings {
+  keys?: string[];
+  items: unknown[];
+  /** The fields of the objects that enclose the list, followed by `headers`. */
+  fields: Field[];
+  headers: Field[];
+  /** It is not a record that merely holds a list. There, `total` is likelier money, and `next` another record. */
+  isList: boolean;
+  /** The reply is certainly a list, so even a vague name such as `next` or `pages` is about its paging. */
+  isPlainList: boolean;
+  /** A vague name such as `total` or `count` is a number of rows. */
+  countsRows: boolean;
 }
 
-export const nextLink = (headers: Headers): string | undefined => linkTarget(headers, "next");
+const named = (fields: Field[], pattern: RegExp) =>
+  fields.filter(([name]) => pattern.test(name)).map(([, value]) => value);
+const exactly = (fields: Field[], wanted: string) =>
+  fields.filter(([name]) => name === wanted).map(([, value]) => value);
+const firstOf = <T>(values: (T | undefined)[]) => values.find((value) => value !== undefined);
+const firstCount = (values: unknown[]) => firstOf(values.map(countFrom));
 
-function rangeSaysMore({ reply }: Answer): boolean | undefined {
-  const [, last, length] = /(\d+)\/(\d+)$/.exec(reply.headers.get("content-range") ?? "") ?? [];
-  if (length !== undefined) return Number(last) + 1 < Number(length);
-  return reply.status === 206 ? true : undefined;
-}
-
-/** `paged` says that the operation is known to give a list in pages, and `parameter` is the name of its position. */
-export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, parameter = ""): Signs {
-  const { data, reply } = answer;
+function surroundingsOf({ data, reply }: Answer, rows: Rows | undefined, paged: boolean): Surroundings {
   const isXml = /xml$/.test(mediaTypeOf(reply.headers)) && isRecord(data);
   const { keys, items = [] } = rows ?? likeliestList(data) ?? (isXml ? loneXmlRow(data) : undefined) ?? {};
   const parents = keys?.length
@@ -87,63 +90,83 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
     : [isXml ? Object.values(data)[0] : (asPair(data)?.fields ?? data)];
   const headers = headerFields(reply.headers);
   const fields = [...parents.flatMap((parent) => fieldsOf(parent)), ...headers];
-  const named = (pattern: RegExp, among = fields) =>
-    among.filter(([name]) => pattern.test(name)).map(([, value]) => value);
-  const exactly = (wanted: string) => fields.filter(([name]) => name === wanted).map(([, value]) => value);
-  const firstOf = <T>(values: (T | undefined)[]) => values.find((value) => value !== undefined);
-
-  // In a record that merely has a list, `total` is likelier an amount of money, and `next` another record.
   const isRecordWithId = parents.some((parent) => valueAt(parent, ["id"]) !== undefined);
   const hasList = keys !== undefined || largestDictionary(data) > 0;
   const looksFull = isRoundLength(items.length);
-  const isList = hasList && (paged || !isRecordWithId || (looksFull && named(NEXT_URL).some(urlIn)));
+  const isList = hasList && (paged || !isRecordWithId || (looksFull && named(fields, NEXT_URL).some(urlIn)));
   const isPlainList = hasList && (paged || (keys !== undefined && isBareList(data, keys)));
-  const countsRows = isPlainList || (isList && looksFull && named(MONEY).length === 0);
+  const countsRows = isPlainList || (isList && looksFull && named(fields, MONEY).length === 0);
+  return { keys, items, fields, headers, isList, isPlainList, countsRows };
+}
+
+function totalIn({ keys, items, fields, headers, isList, countsRows }: Surroundings): number | undefined {
   const totals = fields.filter(([name]) => countsRows || (isList && name !== "total" && name !== "totalsize"));
   // `total_sales` beside `sales` may be an amount, so it is taken for a count only where it fits.
-  const ownTotals = isList && keys ? exactly(totalNameOf(keys)).filter((each) => countFrom(each) === items.length) : [];
-  const total = firstOf([...named(TOTAL, [...totals, ...headers]), ...ownTotals].map(countFrom));
-  const nextValues = isList ? named(NEXT_URL) : [];
-  const isLast = isList ? firstOf(named(LAST).map(asBoolean)) : undefined;
-  const nextUrl = nextLink(reply.headers) ?? firstOf(nextValues.map(urlIn));
-  const nextFields = [...named(NEXT_TOKEN), ...(isPlainList ? nextValues : [])];
-  const namesNextPage = nextUrl !== undefined || nextFields.some(isSet);
-  const linksBack = linkTarget(reply.headers, "prev|previous|first") !== undefined;
-  const parameterName = foldName(parameter.split(".").at(-1) ?? "");
-  const likeParameter = CURSOR.test(parameterName) ? exactly(parameterName) : [];
+  const ownTotals = isList && keys ? exactly(fields, totalNameOf(keys)) : [];
+  const fitting = ownTotals.filter((each) => countFrom(each) === items.length);
+  return firstCount([...named([...totals, ...headers], TOTAL), ...fitting]);
+}
+
+function pageCountsIn({ fields, isList, isPlainList }: Surroundings): Pick<Signs, "pageCount" | "lastPage"> {
+  // A book or a scanned file has a page count too.
+  if (!isPlainList && !(isList && named(fields, /^((current)?page|total(numberof)?pages)$/).length > 0)) return {};
+  return {
+    pageCount: firstCount([...named(fields, PAGE_COUNT), ...named(fields, /^pages$/)]),
+    lastPage: firstCount(named(fields, LAST_PAGE)),
+  };
+}
+
+function numberFromZero(fields: Field[], hasRows: boolean): number | undefined {
+  if (hasRows && named(fields, /^((current)?page(number)?)$/).includes(0)) return 0;
+  const isSpringPage = named(fields, /^(total|numberof)elements$/).length > 0 || named(fields, LAST).length > 0;
+  return isSpringPage ? firstCount(exactly(fields, "number")) : undefined;
+}
+
+/** `parameter` is the folded name of the parameter that takes the cursor. */
+function cursorsIn(fields: Field[], parameter: string): unknown[] {
   // The number of the next page is no value for a parameter such as `starting_after`.
   const tokens = fields.filter(
-    ([name, value]) => name !== "nextpage" || parameterName.includes("page") || !countFrom(value),
+    ([name, value]) => name !== "nextpage" || parameter.includes("page") || !countFrom(value),
   );
-  const cursors = [
-    ...exactly(`next${parameterName || "cursor"}`),
-    ...named(NEXT_TOKEN, tokens),
-    ...named(/^endcursor$/),
-    ...likeParameter,
-  ];
+  return [
+    ...exactly(fields, `next${parameter || "cursor"}`),
+    ...named(tokens, NEXT_TOKEN),
+    ...exactly(fields, "endcursor"),
+    ...(CURSOR.test(parameter) ? exactly(fields, parameter) : []),
+  ].filter((value) => isSet(value) && value !== true);
+}
+
+const saysRowsAreLeftOut = (fields: Field[]): boolean =>
+  named(fields, INCOMPLETE).some(asBoolean) ||
+  named(fields, LEFT_OUT).some((value) => typeof value === "object" && !isBlank(value)) ||
+  named(fields, /^warnings?$/).some((value) => /truncated|incomplete|partial (data|result)/i.test(textOf(value)));
+
+/** `paged` says that the operation is known to give a list in pages, and `parameter` is the name of its position. */
+export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, parameter = ""): Signs {
+  const { headers } = answer.reply;
+  const around = surroundingsOf(answer, rows, paged);
+  const { keys = [], items, fields, isList, isPlainList, countsRows } = around;
+  const nextValues = isList ? named(fields, NEXT_URL) : [];
+  const nextUrl = nextLink(headers) ?? firstOf(nextValues.map(urlIn));
+  const nextFields = [...named(fields, NEXT_TOKEN), ...(isPlainList ? nextValues : [])];
+  const namesNextPage = nextUrl !== undefined || nextFields.some(isSet);
+  const parameterName = foldName(parameter.split(".").at(-1) ?? "");
   // Unlike a blank `cursor`, a blank `after` is no echo of the request.
-  const hasBlankAfter = parameterName === "after" && likeParameter.some((value) => !isSet(value));
-  // A book or a scanned file has a page count too.
-  const countsPages = isPlainList || (isList && named(/^((current)?page|total(numberof)?pages)$/).length > 0);
-  const isSpringPage = named(/^(total|numberof)elements$/).length > 0 || named(LAST).length > 0;
-  const saysPageZero = named(/^((current)?page(number)?)$/).includes(0) && Boolean(rows?.items.length);
+  const hasBlankAfter = parameterName === "after" && exactly(fields, "after").some((value) => !isSet(value));
+  const isLast = isList ? firstOf(named(fields, LAST).map(asBoolean)) : undefined;
+  const flag = firstOf(named(fields, MORE).map(asFlag)) ?? (isLast === undefined ? undefined : !isLast);
   return {
     isList,
-    numberFromZero: saysPageZero ? 0 : isSpringPage ? firstOf(named(/^number$/).map(countFrom)) : undefined,
-    cursors: cursors.filter((value) => isSet(value) && value !== true),
-    more: firstOf([...named(MORE).map(asFlag), isLast === undefined ? undefined : !isLast, rangeSaysMore(answer)]),
+    numberFromZero: numberFromZero(fields, Boolean(rows?.items.length)),
+    cursors: cursorsIn(fields, parameterName),
+    more: flag ?? rangeSaysMore(answer),
     namesNextPage,
-    looksCapped: looksFull && countsRows && looksCapped(fields, keys ?? [], items),
+    looksCapped: isRoundLength(items.length) && countsRows && looksCapped(fields, keys, items),
     nextUrl,
-    lacksNextPage: !namesNextPage && (linksBack || nextFields.length > 0 || hasBlankAfter),
-    count: countsRows ? firstOf(named(/^count$/).map(countFrom)) : undefined,
-    total,
-    pageCount: countsPages ? firstOf([...named(PAGE_COUNT), ...named(/^pages$/)].map(countFrom)) : undefined,
-    lastPage: countsPages ? firstOf(named(LAST_PAGE).map(countFrom)) : undefined,
-    incomplete:
-      isList &&
-      (named(INCOMPLETE).some(asBoolean) ||
-        named(LEFT_OUT).some((value) => typeof value === "object" && !isBlank(value)) ||
-        named(/^warnings?$/).some((value) => /truncated|incomplete|partial (data|result)/i.test(textOf(value)))),
+    lacksNextPage: !namesNextPage && (linksBack(headers) || nextFields.length > 0 || hasBlankAfter),
+    count: countsRows ? firstCount(exactly(fields, "count")) : undefined,
+    total: totalIn(around),
+    ...pageCountsIn(around),
+    incomplete: isList && saysRowsAreLeftOut(fields),
   };
 }

@@ -1,0 +1,22 @@
+// What the `Link` and `Content-Range` headers say about further pages.
+import type { Answer } from "../../upstream/answer.ts";
+
+function linkTarget(headers: Headers, relation: string): string | undefined {
+  const header = headers.get("link");
+  if (header === null) return undefined;
+  const pattern = new RegExp(`;\\s*rel\\s*=\\s*"?(?:[\\w-]+ )*(?:${relation})\\b(?!-)`, "i");
+  const links = [...header.matchAll(/<([^<>]*)>([^<]*)/g)];
+  // Some APIs always give a next link, and mark the one that leads to nothing.
+  const leadsNowhere = (parameters: string) => relation === "next" && parameters.includes('results="false"');
+  return links.find(([, , parameters = ""]) => pattern.test(parameters) && !leadsNowhere(parameters))?.[1];
+}
+
+export const nextLink = (headers: Headers): string | undefined => linkTarget(headers, "next");
+
+export const linksBack = (headers: Headers): boolean => linkTarget(headers, "prev|previous|first") !== undefined;
+
+export function rangeSaysMore({ reply }: Answer): boolean | undefined {
+  const [, last, length] = /(\d+)\/(\d+)$/.exec(reply.headers.get("content-range") ?? "") ?? [];
+  if (length !== undefined) return Number(last) + 1 < Number(length);
+  return reply.status === 206 ? true : undefined;
+}
