@@ -5,6 +5,7 @@ export const REDACTED = "[redacted]";
 // A shorter secret would be found in ordinary text.
 const MIN_SECRET_LENGTH = 4;
 const MIN_BASE64_LENGTH = 8;
+const MIN_HEX_LENGTH = 16;
 const MAX_ANCHOR_LENGTH = 32;
 /** The most characters that one byte takes in any encoding below, as in `&#x002F;`. */
 const MAX_EXPANSION = 8;
@@ -18,6 +19,13 @@ interface Needle {
   text: string;
   anchor: string;
   pattern?: RegExp;
+}
+
+interface Search {
+  /** The longest comes first, so that a secret inside another leaves no part of that one behind. */
+  needles: Needle[];
+  /** Matches any needle's anchor, so that one pass clears an ordinary reply. */
+  anchors: RegExp;
 }
 
 const hex = (number: number, digits: number) =>
@@ -52,23 +60,28 @@ function base64Forms(secret: string): string[] {
   return forms.filter(({ length }) => length >= MIN_BASE64_LENGTH);
 }
 
+function hexForms(secret: string): string[] {
+  const digits = Array.from(new TextEncoder().encode(secret), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return digits.length >= MIN_HEX_LENGTH ? [digits, digits.toUpperCase()] : [];
+}
+
 const longestRun = (text: string) =>
   text.split(/[^a-z\d]+/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
 
 // Preparing the search for a long token costs more than scanning a small reply.
-const needlesBySecrets = new LRUCache<string, Needle[]>({ max: 200 });
+const searches = new LRUCache<string, Search>({ max: 200 });
 
-/** The longest comes first, so that a secret inside another leaves no part of that one behind. */
-function needlesFor(secrets: string[]): Needle[] {
+function searchFor(secrets: string[]): Search {
   const key = secrets.join("\0");
-  const cached = needlesBySecrets.get(key);
+  const cached = searches.get(key);
   if (cached) return cached;
   const usable = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
-  const needles = [...new Set([...usable, ...usable.flatMap(base64Forms)])]
+  const needles = [...new Set([...usable, ...usable.flatMap(base64Forms), ...usable.flatMap(hexForms)])]
     .sort((a, b) => b.length - a.length)
     .map((text) => ({ text, anchor: longestRun(text).slice(0, MAX_ANCHOR_LENGTH) }));
-  needlesBySecrets.set(key, needles);
-  return needles;
+  const search = { needles, anchors: new RegExp(needles.map(({ anchor }) => anchor).join("|")) };
+  searches.set(key, search);
+  return search;
 }
 
 function removeNeedle(text: string, needle: Needle): string {
@@ -77,9 +90,11 @@ function removeNeedle(text: string, needle: Needle): string {
   return text.replace(needle.pattern, REDACTED);
 }
 
-/** Replaces each secret, whether it is plain, in base64, or escaped for a URL, JSON, HTML or XML. */
+/** Replaces each secret, whether it is plain, in base64 or hex, or escaped for a URL, JSON, HTML or XML. */
 export function redact(text: string, secrets: string[]): string {
-  return secrets.length === 0 ? text : needlesFor(secrets).reduce(removeNeedle, text);
+  if (secrets.length === 0) return text;
+  const { needles, anchors } = searchFor(secrets);
+  return anchors.test(text) ? needles.reduce(removeNeedle, text) : text;
 }
 
 /** A file cannot be edited, so one that holds a secret is withheld. */
@@ -91,4 +106,4 @@ export function holdsSecret(bytes: Uint8Array, secrets: string[]): boolean {
 
 /** How many bytes of a stream to hold back, so that a secret that spans two chunks is still found. */
 export const maxEncodedLength = (secrets: string[]): number =>
-  (needlesFor(secrets)[0]?.text.length ?? 0) * MAX_EXPANSION;
+  (searchFor(secrets).needles[0]?.text.length ?? 0) * MAX_EXPANSION;
