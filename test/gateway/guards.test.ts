@@ -25,6 +25,7 @@ const shop = {
   },
   "/orders/{id}": { delete: operation({ parameters: [id, query("before", date)] }) },
   "/orders/bulk_cancel": { post: operation({ body: object({ before: date }) }) },
+  "/orders/close": { post: operation({ body: object({ project_id: integer, due: date }) }) },
   "/loose": { post: operation({ body: { ...object({ is_admin: boolean }), additionalProperties: true } }) },
   "/files/{path}": {
     get: operation({
@@ -157,6 +158,12 @@ describe("the request is what was meant", () => {
   test("neither does a bulk action, or a per-operation tool", async () => {
     expectRefusal(await call("post", "/orders/bulk_cancel", { body: { before: null } }), "body.before", "empty");
     expectRefusal(await perOperation.call("delete_orders", { before: null }), "before", "empty");
+  });
+
+  test("an action on a collection keeps what chooses its records, and leaves out other blanks", async () => {
+    expectRefusal(await call("post", "/orders/close", { body: { project_id: null } }), "body.project_id", "empty");
+    await call("post", "/orders/close", { body: { project_id: 7, due: null } });
+    expect(upstream.requests.map(({ text }) => text)).toEqual(['{"project_id":7}']);
   });
 
   test("a read says that an empty list filtered nothing", async () => {
@@ -316,6 +323,8 @@ test.each([
   KEY.replace("A", "\\u0041"),
   KEY.replace("+", "&#43;").replace("/", "&#x2F;"),
   KEY.replace("+", " "),
+  Buffer.from(KEY).toString("hex"),
+  Buffer.from(KEY).toString("hex").toUpperCase(),
   ...["", "k", "k="].map((prefix) => Buffer.from(prefix + KEY).toString("base64url")),
 ])("a key echoed as %s is removed, with a warning", async (echo) => {
   answer("application/json", `{"echo":"${echo}"}`);

@@ -9,6 +9,11 @@ import type { Call, Input } from "../../policy/call.ts";
 const FILTER_NAME = /^(ids|filters?|where|query|selector|criteria|conditions?|if-[\w-]+)$/i;
 const ID_LIST = /[_-]ids$|[a-z]I[dD]s$/;
 const BULK_ACTION = /(^|[^a-z])(bulk|batch|mass|all|delete|remove|purge|destroy|clear)(?![a-z])/;
+/** An action on the records of a collection, as in `/tickets/close`. */
+const COLLECTION_ACTION =
+  /[a-z]s[/:.](close|reopen|resolve|cancel|void|expire|revoke|(un)?archive|approve|reject|(en|dis)able|(de)?activate|suspend|(un)?publish|(un)?lock|reset|retry|mark|move|(re)?assign|update)[\w-]*\/?$/i;
+/** A field by which such an action is likely to choose its records. */
+const SELECTING_FIELD = /(^|[_-])(id|status|state|type|before|after|since|until)$|[a-z](I[dD]|Status|Before|After)$/;
 
 const namesOneRecord = ({ path }: Route) => /\}(\.\w+)?\/?$/.test(path);
 
@@ -24,6 +29,7 @@ export function omissionMayWiden(route: Route, [part, ...names]: string[]): bool
   if (names.some((name) => FILTER_NAME.test(name))) return true;
   if (namesOneRecord(route)) return false;
   if (isBulkAction(route)) return part === "query" || part === "body";
+  if (names.length === 1 && COLLECTION_ACTION.test(route.path) && SELECTING_FIELD.test(names[0] ?? "")) return true;
   // A POST to a collection creates a record. With a filter among its parameters it is an action on many.
   const mayFilter = part === "query" || (names.length === 1 && ID_LIST.test(names[0] ?? ""));
   return mayFilter && (route.method !== "POST" || !/s\/?$/.test(route.path));
