@@ -78,7 +78,14 @@ export function curate(curation: Curation, entry: OperationEntry, read: ReadOper
   const tenancy = loaded.config.tenants[service.tenancy ?? ""];
   if (tenancy) markTenant(operation, compiler.table, tenancy, settings, route.effect === "write");
   if (route.effect === "read") {
-    const { paging, rows } = pagingOf(operation, compiler.table, settings, read.replyHeaders, Boolean(own.paging));
+    const { paging, rows } = pagingOf(
+      route.path,
+      operation,
+      compiler.table,
+      settings,
+      read.replyHeaders,
+      Boolean(own.paging),
+    );
     Object.assign(own, { paging: settings.paging === false ? false : paging || undefined, rows });
   } else {
     route.writes = settings.writes ?? "approve";

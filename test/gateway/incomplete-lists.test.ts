@@ -37,6 +37,26 @@ const paths = {
   "/piped": {
     get: operation({ parameters: [query("tags", list(string), { style: "pipeDelimited", explode: false })] }),
   },
+  "/masked": {
+    get: operation({
+      parameters: [query("pageToken", string), query("fields", string)],
+      reply: object({ files: list(row), nextPageToken: string }),
+    }),
+  },
+  "/both-ways": {
+    get: operation({
+      parameters: [query("after", string), query("before", string)],
+      reply: object({ data: list(row), has_more: { type: "boolean" } }),
+    }),
+  },
+  "/assets": {
+    get: operation({ parameters: [query("offset", integer)], reply: object({ assets: list(row), notes: list(row) }) }),
+  },
+  "/folder": { get: operation({ parameters: [query("limit", { ...integer, default: 4 })] }) },
+  "/terse": {
+    get: operation({ parameters: [query("limit", integer), query("cursor", string)], reply: object({ ok: string }) }),
+  },
+  "/syntax/errors": { get: operation({ reply: object({ errors: list(object({ line: integer })) }) }) },
   "/flattened": { get: operation({ parameters: [query("pagination[limit]", integer)] }) },
   "/after": { get: operation({ parameters: [query("after", string)] }) },
   "/capped": { get: operation(), post: operation() },
@@ -166,6 +186,13 @@ test.each([
   ["/undescribed", { body: { docs: ten, meta: { hits: 57 } } }],
   ["/in-prose", { body: dozen }],
   ["/generous", { body: { items: ten, limit: 10 } }],
+  ["/undescribed", { body: [{ items: rows, has_more: true }] }],
+  ["/folder", { body: { items: rows, folders: rows } }],
+  ["/paged", { body: { items: rows, total: 0, total_pages: 0 } }],
+  ["/undescribed", { headers: { link: '<?page=3>; rel="last"' }, body: rows }],
+  ["/undescribed", { headers: { link: '<?offset=0>; rel="first", <?offset=2>; rel="last"' }, body: rows }],
+  ["/undescribed", { headers: { link: "<?page=2>; rel='next'" }, body: rows }],
+  ["/undescribed", { headers: { "content-range": "0-9/*" }, body: ten }],
   ["/cursor", { body: dozen }],
   ["/paged", { body: { code: 429, message: "Slow down" } }],
   ["/search", { headers: { "content-type": "text/plain" }, body: "Busy" }],
@@ -211,6 +238,8 @@ test.each([
   ["/undescribed", { headers: { "content-type": "text/javascript" }, body: rows }, [0, 1]],
   ["/limited", { body: { error: [], result: { trades: rows } } }, [0, 1]],
   ["/after", { body: { data: dozen, cursors: { before: null, after: null } } }, dozen.map(({ id }) => id)],
+  ["/undescribed", { headers: { link: '<?page=1>; rel="last"', "content-range": "0-1/*" }, body: rows }, [0, 1]],
+  ["/assets", { body: { assets: [], notes: rows } }, []],
   ["/linked", { body: { results: rows, next: 0 } }, [0, 1]],
   ["/members", { body: { ok: true, info: { members: rows } } }, [0, 1]],
   ["/paged", { body: { code: 1, msg: "Fetched the failed jobs successfully", data: [] } }, []],
@@ -225,6 +254,7 @@ test.each([
 
 test.each([
   ["/cursor", (cursor) => ({ cursor })],
+  ["/terse", (cursor = "") => ({ meta: { next_cursor: cursor } })],
   ["/cursor", (after) => ({ paging: after && { next: { after } } })],
   ["/cursor", (cursor) => ({ pages: { next: cursor ? { page: 2, cursor } : null } })],
   ["/linked", (cursor) => ({ next: cursor ? `https://example.com/linked?cursor=${cursor}` : null })],
@@ -438,4 +468,36 @@ test("a narrow tool's total that was reached through next says what it covers", 
   upstream.answer = ({ url }) => ({ body: { items: [{ fee: url.search ? 5 : 7 }], total: 2 } });
   const { data, warnings } = await client.call("fees", (await client.call("fees", {})).next);
   expect([data, warnings]).toEqual([5, [expect.stringContaining("only the last 1 rows")]]);
+});
+
+test.each([
+  ["files(id)", "partial"],
+  ["nextPageToken,files(id)", "ok"],
+  ["id,fee", "ok"],
+])("without a cursor, a page under the field mask %s is %s", async (fields, outcome) => {
+  upstream.answer = () => ({ body: { files: dozen } });
+  expect((await client.call("api_get", { path: "/masked", query: { fields } })).outcome).toBe(outcome);
+});
+
+test("a list that is read backward is not ended by a page that lies ahead", async () => {
+  upstream.answer = ({ url }) => ({
+    body: url.searchParams.has("after") ? { data: [], has_more: false } : { data: rows, has_more: true },
+  });
+  const { outcome, next } = await client.call("api_get", { path: "/both-ways", query: { before: "2" }, pages: 5 });
+  expect([outcome, next]).toEqual(["partial", undefined]);
+});
+
+test("errors that were asked for get no warning", async () => {
+  upstream.answer = () => ({ body: { errors: [{ line: 3 }] } });
+  const { outcome, warnings } = await client.call("api_get", { path: "/syntax/errors" });
+  expect([outcome, warnings]).toEqual(["ok", undefined]);
+});
+
+test.each([
+  [ten, {}, "partial"],
+  [dozen, {}, "ok"],
+  [ten, { limit: 1000 }, "ok"],
+])("a documented maximum does not show that a page of the default size is short (%#)", async (body, query, outcome) => {
+  upstream.answer = () => ({ body });
+  expect((await client.call("api_get", { path: "/generous", query })).outcome).toBe(outcome);
 });

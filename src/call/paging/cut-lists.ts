@@ -1,10 +1,10 @@
 // Signs that a list is cut short, where nothing says how to ask for the rest.
 import { isRecord, textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
-import { foldName, MORE, NEXT_TOKEN, NEXT_URL, SIZE, TOTAL } from "../../catalog/paging-names.ts";
+import { foldName, MORE, NEXT_TOKEN, NEXT_URL, NOT_ROWS, SIZE, TOTAL } from "../../catalog/paging-names.ts";
 import { asFlag, type Field, fieldsOf, isSet, urlIn } from "./fields.ts";
 import { countFrom } from "./position.ts";
-import { isBareList, isSumOfRows, listsIn } from "./rows.ts";
+import { isBareList, isSumOfRows, listsIn, type Rows } from "./rows.ts";
 
 const LIKE_CURSOR = /^(next(?!sync)\w*(id|key|index|token)|(last|scroll)?cursor|bookmark|marker|scrollid|remaining)$/;
 
@@ -28,6 +28,15 @@ export function holdsCutList(data: unknown): boolean {
   return listsIn(data).some(
     ({ keys }) =>
       keys.length > 1 && isCutShort(valueAt(data, keys.slice(0, -1)) as Record<string, unknown>, keys.at(-1) ?? ""),
+  );
+}
+
+/** Whether the only row is itself a page that says that it has more, as in `[{ items, has_more: true }]`. */
+export function wrapsCutList({ items }: Rows): boolean {
+  const [page] = items;
+  if (items.length !== 1 || !isRecord(page)) return false;
+  return Object.keys(page).some(
+    (name) => Array.isArray(page[name]) && isBareList(page, [name]) && isCutShort(page, name),
   );
 }
 
@@ -60,3 +69,12 @@ function hasTotalInRows(items: unknown[]): boolean {
 /** Whether a list that is as long as a page has a weak sign of more, among `fields` or in its rows. */
 export const looksCapped = (fields: Field[], keys: string[], items: unknown[]): boolean =>
   hasTotalInRows(items) || fields.some((field) => suggestsMore(field, keys, items));
+
+/** Whether the rows fill a page of `size` only together with the records beside them, as files do with folders. */
+export function sharesFullPage(data: unknown, { keys, items }: Rows, size = 0): boolean {
+  if (keys.length === 0 || items.length >= size) return false;
+  const lengths = Object.entries(valueAt(data, keys.slice(0, -1)) ?? {}).map(([name, value]) =>
+    Array.isArray(value) && isRecord(value[0]) && !NOT_ROWS.test(foldName(name)) ? value.length : 0,
+  );
+  return lengths.reduce((sum, length) => sum + length, 0) === size;
+}

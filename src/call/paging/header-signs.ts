@@ -1,10 +1,11 @@
 // What the `Link` and `Content-Range` headers say about further pages.
+import { foldName, OFFSET, PAGE } from "../../catalog/paging-names.ts";
 import type { Answer } from "../../upstream/answer.ts";
 
 function linkTarget(headers: Headers, relation: string): string | undefined {
   const header = headers.get("link");
   if (header === null) return undefined;
-  const pattern = new RegExp(`;\\s*rel\\s*=\\s*"?(?:[\\w-]+ )*(?:${relation})\\b(?!-)`, "i");
+  const pattern = new RegExp(`;\\s*rel\\s*=\\s*["']?(?:[\\w-]+ )*(?:${relation})\\b(?!-)`, "i");
   const links = [...header.matchAll(/<([^<>]*)>([^<]*)/g)];
   // Some APIs always give a next link, and mark the one that leads to nothing.
   const leadsNowhere = (parameters: string) => relation === "next" && parameters.includes('results="false"');
@@ -19,4 +20,18 @@ export function rangeSaysMore({ reply }: Answer): boolean | undefined {
   const [, last, length] = /(\d+)\/(\d+)$/.exec(reply.headers.get("content-range") ?? "") ?? [];
   if (length !== undefined) return Number(last) + 1 < Number(length);
   return reply.status === 206 ? true : undefined;
+}
+
+/** Whether the range leaves the list's length open, as `0-99/*` does. */
+export const hasOpenRange = (headers: Headers): boolean => headers.get("content-range")?.endsWith("/*") ?? false;
+
+/** Whether the link to the last page names a later page or offset than the request did. */
+export function linksToLaterPage({ reply }: Answer): boolean {
+  const target = linkTarget(reply.headers, "last");
+  if (target === undefined) return false;
+  const asked = new URL(reply.url).searchParams;
+  return [...(URL.parse(target, reply.url)?.searchParams ?? [])].some(([name, value]) => {
+    const first = PAGE.test(foldName(name)) ? 1 : OFFSET.test(foldName(name)) ? 0 : undefined;
+    return first !== undefined && Number(value) > Number(asked.get(name) ?? first);
+  });
 }

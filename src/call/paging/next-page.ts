@@ -9,6 +9,7 @@ import { aliasIssues } from "../request/aliases.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 import { isSet } from "./fields.ts";
 import { countFrom, type Position, pagingSettings, parameterValue, withParameter } from "./position.ts";
+import type { Rows } from "./rows.ts";
 import type { Signs } from "./signs.ts";
 
 export interface NextPage {
@@ -23,6 +24,7 @@ export interface NextPage {
 interface Page {
   position: Position;
   answer: Answer;
+  rows?: Rows;
   signs: Signs;
   /** The reply's explicit yes or no to "does more follow?". */
   stated?: boolean;
@@ -58,7 +60,32 @@ function cursorIn(value: unknown, parameter: string, { reply }: Answer): unknown
   return URL.parse(value, reply.url)?.searchParams.get(parameter) ?? value;
 }
 
-function afterCursor(call: Call, { position, answer, signs, stated }: Page, value: unknown): NextPage {
+/** The values of the request's query parameters and headers whose folded name matches. */
+const sentAs = ({ input }: Call, pattern: RegExp): unknown[] =>
+  Object.entries({ ...input.query, ...input.headers }).flatMap(([name, value]) =>
+    pattern.test(foldName(name)) ? [value] : [],
+  );
+
+/** Whether a field mask, as in `fields=files(id)`, asks for the rows but not for the field that leads to the next page. */
+function masksNextField(call: Call, { rows }: Page): boolean {
+  const [list, field] = [rows?.keys[0], pagingSettings(call).next?.match(/\w+/)?.[0]];
+  if (!list || !field) return false;
+  return sentAs(call, /^(fields|\w*fieldmask)$/).some((mask) => {
+    const names = [mask].flat().join().split(/\W+/).map(foldName);
+    return names.includes(foldName(list)) && !names.includes(foldName(field));
+  });
+}
+
+/** Whether the request reads backward. More rows then stand before the page, where a cursor for later rows cannot lead. */
+function readsBackward(call: Call): boolean {
+  const parameter = foldName(pagingSettings(call).parameter ?? "");
+  const isTime = (value: unknown) => /^\d{4}-\d\d-\d\d/.test(textOf(value));
+  return /^(starting)?after$/.test(parameter) && sentAs(call, /^(ending)?before$/).some((value) => !isTime(value));
+}
+
+function afterCursor(call: Call, page: Page, value: unknown): NextPage {
+  const { position, answer, signs, stated } = page;
+  if (stated && readsBackward(call)) return { more: true };
   const { parameter = "" } = pagingSettings(call);
   // Many APIs end with a cursor of 0 or -1.
   const hasCursor = stated ? !isBlank(value) && value !== false : isSet(value);
@@ -90,6 +117,7 @@ export function nextPageOf(call: Call, page: Page): NextPage {
   const { style, next: expression } = pagingSettings(call);
   if (style === "offset" || style === "page") return afterNumber(call, page);
   const value = expression ? evaluateOrNull(expression, answer.data) : null;
+  if (stated === undefined && isBlank(value) && !signs.namesNextPage && masksNextField(call, page)) return {};
   if (style === "cursor") return afterCursor(call, page, value);
   const url = typeof value === "string" && value !== "" ? value : signs.nextUrl;
   if (url) {

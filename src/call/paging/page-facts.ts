@@ -2,7 +2,7 @@ import { evaluateOrNull, isBlank } from "../../base/expression.ts";
 import { valueAt } from "../../base/paths.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
-import { holdsCutList } from "./cut-lists.ts";
+import { holdsCutList, sharesFullPage, wrapsCutList } from "./cut-lists.ts";
 import { nextLink } from "./header-signs.ts";
 import { type NextPage, nextPageOf } from "./next-page.ts";
 import { countFrom, type Position, pagingSettings, sizeAt } from "./position.ts";
@@ -78,19 +78,21 @@ export function factsOf(call: Call, position: Position, answer: Answer, rowKeys?
   const takesNoPaging = !paging.style && !paging.size && !parameter;
   const isAmount = takesNoPaging && total !== undefined && isSumOfRows(total, rows?.items ?? []);
   const flag = configured(paging.more);
-  const stated = typeof flag === "boolean" ? flag : (!rows && holdsCutList(data)) || signs.more;
+  const stated = typeof flag === "boolean" ? flag : (rows ? wrapsCutList(rows) : holdsCutList(data)) || signs.more;
   const startsAtZero = paging.first === 0 || signs.numberFromZero === 0;
+  const pageCount =
+    countFrom(configured(paging.pageCount)) ?? signs.pageCount ?? (startsAtZero ? undefined : signs.lastPage);
+  // Some APIs count only on request, and otherwise say 0.
+  const ifCounted = (count?: number) => (count === 0 && length > 0 ? undefined : count);
   return {
     ...plain,
-    ...nextPageOf(call, { position, answer, signs, stated, isLater: rowKeys !== undefined }),
+    ...nextPageOf(call, { position, answer, rows, signs, stated, isLater: rowKeys !== undefined }),
     isError,
     hintsAtMore: signs.namesNextPage && stated !== false,
-    looksCapped: signs.looksCapped,
+    looksCapped: signs.looksCapped || (rows && sharesFullPage(data, rows, sizeAt(call, position))),
     // Another monban behind this one says in its envelope that its result is not whole.
     incomplete: signs.incomplete || (call.operation.mcp !== undefined && valueAt(data, ["outcome"]) === "partial"),
-    // Some APIs count only on request, and otherwise say 0.
-    total: isAmount || (total === 0 && length > 0) ? undefined : total,
-    pageCount:
-      countFrom(configured(paging.pageCount)) ?? signs.pageCount ?? (startsAtZero ? undefined : signs.lastPage),
+    total: isAmount ? undefined : ifCounted(total),
+    pageCount: ifCounted(pageCount),
   };
 }

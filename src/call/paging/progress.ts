@@ -133,7 +133,11 @@ function skippedRows(call: Call, state: ListState, position: Position, page: Pag
 function isProvablyShort(call: Call, state: ListState, position: Position, page: PageFacts): boolean {
   const { defaultSize = 0, maxSize = MIN_TRUSTED_PAGE_SIZE, style } = pagingSettings(call);
   const size = sizeAt(call, position) ?? Number.POSITIVE_INFINITY;
-  const honoured = Math.max(defaultSize, state.longestPage >= size ? size : 0, style && page.rows ? 0 : maxSize);
+  const canAskForNext = style && page.rows;
+  // The maximum says nothing of an undocumented default size, which any round number may be.
+  const mayBeDefaultSize = size === Number.POSITIVE_INFINITY && isRoundLength(page.length);
+  const trusted = canAskForNext || mayBeDefaultSize ? 0 : maxSize;
+  const honoured = Math.max(defaultSize, state.longestPage >= size ? size : 0, trusted);
   return page.length < Math.min(size, honoured);
 }
 

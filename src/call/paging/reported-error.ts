@@ -1,6 +1,7 @@
 // Errors that an upstream reports inside a reply whose status is a success.
 import { isBlank, isTruthy } from "../../base/expression.ts";
 import { isRecord, textOf } from "../../base/json.ts";
+import { valueAt } from "../../base/paths.ts";
 import { ENVELOPE, foldName } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
@@ -134,7 +135,10 @@ export function readErrorWarnings({ operation, route }: Call, { data, file, repl
     route.method !== "HEAD"
   )
     return ["The reply has no body, although the document describes one. That may not mean that there is no data."];
-  if (isOnlyError(data)) return ["The reply reports an error in place of data, although its status is a success."];
+  // The errors may be what was asked for, as in the report of a syntax check.
+  const readsErrors = route.path.endsWith("/errors") && Array.isArray(valueAt(operation.reply, ["errors"]));
+  if (isOnlyError(data) && !(readsErrors && Array.isArray(valueAt(data, ["errors"]))))
+    return ["The reply reports an error in place of data, although its status is a success."];
   const hasErrorsBesideData = isRecord(data) && "data" in data && Array.isArray(data.errors) && data.errors.length > 0;
   return reply.status === 207 || (hasErrorsBesideData && !isOneRecord(data))
     ? ["The reply reports on its parts one by one, and some may have failed. Check it without `select`."]

@@ -16,7 +16,7 @@ import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 import { looksCapped } from "./cut-lists.ts";
 import { asBoolean, asFlag, type Field, fieldsOf, headerFields, isSet, urlIn } from "./fields.ts";
-import { linksBack, nextLink, rangeSaysMore } from "./header-signs.ts";
+import { hasOpenRange, linksBack, linksToLaterPage, nextLink, rangeSaysMore } from "./header-signs.ts";
 import { countFrom } from "./position.ts";
 import {
   asPair,
@@ -159,9 +159,10 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
     isList,
     numberFromZero: numberFromZero(fields, Boolean(rows?.items.length)),
     cursors: cursorsIn(fields, parameterName),
-    more: flag ?? rangeSaysMore(answer),
+    more: flag ?? rangeSaysMore(answer) ?? ((items.length > 0 && linksToLaterPage(answer)) || undefined),
     namesNextPage,
-    looksCapped: isRoundLength(items.length) && countsRows && looksCapped(fields, keys, items),
+    looksCapped:
+      isRoundLength(items.length) && countsRows && (hasOpenRange(headers) || looksCapped(fields, keys, items)),
     nextUrl,
     lacksNextPage: !namesNextPage && (linksBack(headers) || nextFields.length > 0 || hasBlankAfter),
     count: countsRows ? firstCount(exactly(fields, "count")) : undefined,

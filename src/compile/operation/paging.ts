@@ -54,8 +54,19 @@ function findField(reply: Shape | undefined, name: RegExp, type?: string): strin
   return best && quoted(best.keys);
 }
 
+/** The list that the path ends in, as `/threads` and `/threads/search` end in `threads`. */
+function listNamedByPath(lists: string[], path: string): string | undefined {
+  const lastSegment = foldName(
+    path
+      .replace(/(\/(search|list))?\/?$/, "")
+      .split("/")
+      .at(-1) ?? "",
+  );
+  return lists.find((key) => foldName(key) === lastSegment);
+}
+
 /** Where the list stands, for a reply that is little else. A record that merely has a list is no list. */
-function rowsIn(reply: Shape | undefined, paged: boolean): string | undefined {
+function rowsIn(reply: Shape | undefined, paged: boolean, path = ""): string | undefined {
   if (Array.isArray(reply)) return "";
   const fields = fieldsOf(reply).filter(([key]) => !NOT_ROWS.test(foldName(key)));
   const lists = fields.filter(([, shape]) => Array.isArray(shape)).map(([key]) => key);
@@ -63,7 +74,11 @@ function rowsIn(reply: Shape | undefined, paged: boolean): string | undefined {
   const hasContent = fields.some(
     ([key, shape]) => CONTENT.test(foldName(key)) && fieldsOf(shape).some(([, inner]) => Array.isArray(inner)),
   );
-  if (paged) return lists.length === 1 && !hasContent ? lists[0] : lists.find((key) => ROWS.test(foldName(key)));
+  if (paged) {
+    if (lists.length === 1 && !hasContent) return lists[0];
+    const usual = lists.find((key) => ROWS.test(foldName(key)));
+    return usual ?? (hasContent ? undefined : listNamedByPath(lists, path));
+  }
   const bare = fields.every(([key]) => lists.includes(key) || describesList(key));
   return lists.length === 1 && bare ? lists[0] : undefined;
 }
@@ -131,6 +146,7 @@ export const takesPosition = ({ parameters }: Operation): boolean =>
 
 /** The operation's paging and rows: configured where that fits it, and detected for the rest. */
 export function pagingOf(
+  path: string,
   operation: Operation,
   schemas: SchemaTable,
   settings: Settings,
@@ -190,7 +206,10 @@ export function pagingOf(
   const position = [named(CURSOR), named(START), size && named(/^start$/), describedAs(POSITION_PROSE, size)].find(
     (name) => name && !schemaOf(name)?.format?.startsWith("date"),
   );
-  const mayBeList = isList || (mayHoldList(reply) && !fieldsOf(reply).some(([key]) => foldName(key) === "id"));
+  // A size and a cursor together show a list, even where the document leaves the list out of the reply.
+  const takesPages = Boolean(size && named(CURSOR));
+  const mayBeList =
+    isList || ((takesPages || mayHoldList(reply)) && !fieldsOf(reply).some(([key]) => foldName(key) === "id"));
   // Only the owner can know of a cap that the document does not mention.
   const hasStatedCap = hasOwnPaging && given && given.defaultSize !== undefined;
   const capped =
@@ -211,5 +230,5 @@ export function pagingOf(
     defaultSize: given.defaultSize ?? (toDouble(schemaOf(size)?.default) || undefined),
     maxSize: given.maxSize ?? largestValue(schemaOf(size)),
   };
-  return { paging, rows: rows ?? rowsIn(operation.reply, true) };
+  return { paging, rows: rows ?? rowsIn(operation.reply, true, path) };
 }
