@@ -71,4 +71,4 @@ export const pagingFieldOfHeader = (name: string): string | undefined =>
 
 /** Whether a reply's header, named in lower case, can say that more follows. */
 export const isPagingHeader = (name: string): boolean =>
-  name === "link" || name === "content-range" || pagingFieldOfHeader(name) !== undefined;
+  ["link", "content-range", "warning"].includes(name) || pagingFieldOfHeader(name) !== undefined;

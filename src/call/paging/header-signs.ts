@@ -22,6 +22,12 @@ export function rangeSaysMore({ reply }: Answer): boolean | undefined {
   return reply.status === 206 ? true : undefined;
 }
 
+/** The list's length, from a range that spans the page's rows. It holds whether the range counts from 0 or from 1. */
+export function rangeTotal(headers: Headers, rowCount: number): number | undefined {
+  const [, first, last, length] = /^(?!bytes)\D*(\d+)-(\d+)\/(\d+)$/.exec(headers.get("content-range") ?? "") ?? [];
+  return Number(last) - Number(first) + 1 === rowCount ? Number(length) : undefined;
+}
+
 /** Whether the range leaves the list's length open, as `0-99/*` does. */
 export const hasOpenRange = (headers: Headers): boolean => headers.get("content-range")?.endsWith("/*") ?? false;
 

@@ -9,14 +9,17 @@ import {
   MORE,
   NEXT_TOKEN,
   NEXT_URL,
+  OFFSET,
+  PAGE,
   PAGE_COUNT,
+  SIZE,
   TOTAL,
 } from "../../catalog/paging-names.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { mediaTypeOf } from "../../upstream/decode/decode.ts";
 import { looksCapped } from "./cut-lists.ts";
 import { asBoolean, asFlag, type Field, fieldsOf, headerFields, isSet, urlIn } from "./fields.ts";
-import { hasOpenRange, linksBack, linksToLaterPage, nextLink, rangeSaysMore } from "./header-signs.ts";
+import { hasOpenRange, linksBack, linksToLaterPage, nextLink, rangeSaysMore, rangeTotal } from "./header-signs.ts";
 import { countFrom } from "./position.ts";
 import {
   asPair,
@@ -82,6 +85,12 @@ const exactly = (fields: Field[], wanted: string) =>
 const firstOf = <T>(values: (T | undefined)[]) => values.find((value) => value !== undefined);
 const firstCount = (values: unknown[]) => firstOf(values.map(countFrom));
 
+/** A link to a further page has a position or a size in its query, which a link to the next record lacks. */
+const hasPagingQuery = (url = ""): boolean =>
+  [...new URLSearchParams(url.split("?")[1]).keys()].some((name) =>
+    [PAGE, OFFSET, CURSOR, SIZE].some((pattern) => pattern.test(foldName(name))),
+  );
+
 function surroundingsOf({ data, reply }: Answer, rows: Rows | undefined, paged: boolean): Surroundings {
   const isXml = /xml$/.test(mediaTypeOf(reply.headers)) && isRecord(data);
   const { keys, items = [] } = rows ?? likeliestList(data) ?? (isXml ? loneXmlRow(data) : undefined) ?? {};
@@ -93,7 +102,8 @@ function surroundingsOf({ data, reply }: Answer, rows: Rows | undefined, paged: 
   const isRecordWithId = parents.some((parent) => valueAt(parent, ["id"]) !== undefined);
   const hasList = keys !== undefined || largestDictionary(data) > 0;
   const looksFull = isRoundLength(items.length);
-  const isList = hasList && (paged || !isRecordWithId || (looksFull && named(fields, NEXT_URL).some(urlIn)));
+  const leadsToPage = (value: unknown) => (looksFull ? urlIn(value) : hasPagingQuery(urlIn(value)));
+  const isList = hasList && (paged || !isRecordWithId || named(fields, NEXT_URL).some(leadsToPage));
   const isPlainList = hasList && (paged || (keys !== undefined && isBareList(data, keys)));
   const countsRows = isPlainList || (isList && looksFull && named(fields, MONEY).length === 0);
   return { keys, items, fields, headers, isList, isPlainList, countsRows };
@@ -166,8 +176,8 @@ export function signsOf(answer: Answer, rows: Rows | undefined, paged: boolean, 
     nextUrl,
     lacksNextPage: !namesNextPage && (linksBack(headers) || nextFields.length > 0 || hasBlankAfter),
     count: countsRows ? firstCount(exactly(fields, "count")) : undefined,
-    total: totalIn(around),
+    total: totalIn(around) ?? rangeTotal(headers, items.length),
     ...pageCountsIn(around),
-    incomplete: isList && saysRowsAreLeftOut(fields),
+    incomplete: isList && saysRowsAreLeftOut([...fields, ["warning", headers.get("warning") ?? ""]]),
   };
 }
