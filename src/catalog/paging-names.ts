@@ -27,7 +27,7 @@ export const MORE =
 
 /** An object that holds a reply's paging fields. */
 export const WRAPPER =
-  /^((response|search|result|list)?meta(data|info\w*)?|page(s|info|context|meta|details|data)?|pagin\w+|pager|(result)?info?|links|cursors?|additionaldata|attr)$/;
+  /^((response|search|result|list)?meta(data|info\w*)?|page(s|info|context|meta|details|data)?|pagin\w+|pager|(result)?info?|links|cursors?|additionaldata|attr|view)$/;
 export const ROWS = /^(items|data|results?|records|entries|values?|rows|list|content|elements|hits|features)$/;
 /** An object that holds a reply's content. */
 export const CONTENT = /^(data|result|payload|response|body|embedded)$/;

@@ -109,6 +109,7 @@ test.each([
   ["/undescribed", { headers: { warning: '299 - "Deprecated API"' }, body: rows }, "ok"],
   ["/undescribed", { body: { id: "a", link: [{ relation: "next", url: "/a?page=2" }], entry: rows } }, "partial"],
   ["/undescribed", { body: { id: "a", link: [{ relation: "next", url: "/b" }], entry: rows } }, "ok"],
+  ["/undescribed", { body: { "hydra:member": rows, "hydra:view": { "hydra:next": "/a?page=2" } } }, "partial"],
   ["/capped", { body: rows }, "partial"],
   ["/capped", { body: rows.slice(1) }, "ok"],
   ["/limited", { body: rows }, "partial"],
