@@ -1,5 +1,5 @@
 import type { RequestContext } from "../audit/invocation.ts";
-import { linkUrl } from "../auth/credentials/links.ts";
+import { linkUrl } from "../auth/credentials/link-url.ts";
 import type { Caller } from "../auth/identity/caller.ts";
 import { Failure } from "../base/failure.ts";
 import { own } from "../base/json.ts";

@@ -8,6 +8,7 @@ import type { Tokens } from "../../state/token-endpoint.ts";
 import type { Caller, Holder } from "../identity/caller.ts";
 import { forgetUser } from "../recent.ts";
 import { isPerUser, labelOf, providerOf } from "./kinds.ts";
+import { linkUrl } from "./link-url.ts";
 
 /** The credentials of a server's services that each person links for themselves. */
 export function personalCredentials(
@@ -20,11 +21,6 @@ export function personalCredentials(
 
 export const isUsedByService = ({ manifest }: Gateway, credential: string): boolean =>
   Object.values(manifest.services).some((service) => service.credential === credential);
-
-/** The page for linking an account. It opens only for the person that it names, or their sponsor. */
-export function linkUrl({ origin }: Gateway, { userId, connectionId, provider }: Caller, credential: string): string {
-  return `${origin}/link/${credential}?${new URLSearchParams({ user: userId, connection: connectionId, via: provider })}`;
-}
 
 /** `refused` is the link that the upstream no longer accepts, if there is one. */
 export function linkRequired(gateway: Gateway, caller: Caller, credential: string, refused?: Link): Failure {

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { RequestContext, Step } from "../../audit/invocation.ts";
 import { labelOf } from "../../auth/credentials/kinds.ts";
-import { linkUrl, personalCredentials, removeLinks } from "../../auth/credentials/links.ts";
+import { linkUrl } from "../../auth/credentials/link-url.ts";
+import { personalCredentials, removeLinks } from "../../auth/credentials/links.ts";
 import { loadCaller } from "../../auth/identity/people.ts";
 import { Failure } from "../../base/failure.ts";
 import { iso } from "../../base/time.ts";
