@@ -90,7 +90,7 @@ export async function startRuntime(
       inspectorPort,
       cf: false,
       telemetry: { enabled: false },
-      handleStructuredLogs: ({ message }) => log(message),
+      handleStructuredLogs: ({ message }) => message.split("\n").forEach((line) => void log(line)),
     }),
   );
   const control: Control = async (command) => {

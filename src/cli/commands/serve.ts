@@ -18,8 +18,6 @@ interface Options {
   reload: boolean;
 }
 
-const LOG_BURST_MS = 25;
-
 function parseHost(text: string): string {
   if (text === "localhost") return "127.0.0.1";
   if (!isIP(text)) throw new InvalidArgumentError("Give an IP address of this machine, or 0.0.0.0 for all of them.");
@@ -31,14 +29,6 @@ function warnIfExposed({ host }: Options): void {
   console.error(
     `warning: monban speaks plain http on ${host}. Let only a reverse proxy with TLS reach this port, and give its address as --public-url.`,
   );
-}
-
-/** Writes a line at once, and those that follow it closely all together, because each write wakes the log's reader. */
-function logInBursts(line: string): void {
-  console.log(line);
-  if (process.stdout.writableCorked) return;
-  process.stdout.cork();
-  setTimeout(() => process.stdout.uncork(), LOG_BURST_MS);
 }
 
 export const command = new Command("serve")
@@ -60,7 +50,7 @@ export const command = new Command("serve")
     }
     warnIfExposed(options);
     shieldWorkerdFromCtrlC();
-    const server = new Server({ ...options, stateFolder, log: logInBursts });
+    const server = new Server({ ...options, stateFolder, log: (line) => console.log(line) });
     const origin = await server.start(built);
     const urls = Object.values(built.manifest.servers).map(({ path }) => `  ${origin}${path}`);
     console.log(`monban is serving${options.publicUrl ? ` behind ${options.publicUrl}` : ""}:\n${urls.join("\n")}`);

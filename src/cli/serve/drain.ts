@@ -18,6 +18,9 @@ export const COMMAND_HEADER = "x-monban-command";
 const MAX_WAIT_MS = 60_000;
 const POLL_MS = 100;
 const SLOW_REQUEST_MS = 1000;
+/** With this much work in flight, log lines are written in batches, because each write costs a tenth of a call. */
+const BUSY = 8;
+const LOG_BATCH_MS = 25;
 
 /**
  * The source of a module around the deploy bundle that counts the work in flight. It is never deployed. The count is
@@ -35,6 +38,17 @@ function track(work, isRequest) {
   const forget = () => void running.delete(entry);
   running.add(entry);
   return Promise.resolve(work).then(forget, forget);
+}
+
+const writeLog = console.log;
+let heldLines;
+console.log = (...parts) => void (heldLines && parts.length === 1 ? heldLines.push(parts[0]) : writeLog(...parts));
+
+async function holdLog() {
+  const lines = (heldLines = []);
+  await scheduler.wait(${LOG_BATCH_MS});
+  heldLines = undefined;
+  if (lines.length > 0) writeLog(lines.join("\\n"));
 }
 
 function control(command) {
@@ -57,6 +71,7 @@ export default {
       track(work, false);
       waitUntil(work);
     };
+    if (!heldLines && running.size >= ${BUSY}) execution.waitUntil(holdLog());
     const response = worker.fetch(request, env, execution);
     // Without waitUntil, a request whose client disconnects is cancelled and would be counted for ever.
     waitUntil(track(response, true));
