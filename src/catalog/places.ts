@@ -9,8 +9,9 @@ export const PART_OF = { path: "path", query: "query", header: "headers", cookie
 
 /** Splits a place into its part and keys. `query.page.size` names one parameter; `body.page.size` has two keys. */
 export function keysOfPlace(place: string): [Part, ...string[]] {
-  const [part, ...rest] = place.split(".") as [Part, ...string[]];
-  return part === "body" ? [part, ...rest] : [part, rest.join(".")];
+  if (place === "body" || place.startsWith("body.")) return place.split(".") as [Part, ...string[]];
+  const dot = place.indexOf(".");
+  return dot < 0 ? [place as Part, ""] : [place.slice(0, dot) as Part, place.slice(dot + 1)];
 }
 
 export const placeOf = (parameter: Parameter): string => `${PART_OF[parameter.in]}.${parameter.name}`;

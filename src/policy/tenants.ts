@@ -27,16 +27,26 @@ const spellingsOf = (place: string) => [
   ...new Set([place, place.replaceAll("_", ""), place.replace(/(?<=[a-z])(?=[A-Z])/g, "_")]),
 ];
 
-/** Every tenant id in the request, with its place. Undeclared places count, because a free-form object admits them. */
-export function namedTenants(tenancy: Tenancy, { input, settings, request }: Call): NamedTenant[] {
+const placesBySettings = new WeakMap<Call["settings"], { place: string; spelling: string }[]>();
+
+/** Each place where an operation's request can name a tenant, in each spelling. */
+function tenantPlaces(tenancy: Tenancy, settings: Call["settings"]) {
+  const known = placesBySettings.get(settings);
+  if (known) return known;
   const places = [
     ...tenancy.in,
     ...(settings.tenantIn || []),
     ...(tenancy.header ? [`headers.${tenancy.header}`] : []),
-  ];
-  const named: NamedTenant[] = places.flatMap((place) =>
-    spellingsOf(place).flatMap((spelling) => occurrences(input, spelling).map((id) => ({ place, id }))),
-  );
+  ].flatMap((place) => spellingsOf(place).map((spelling) => ({ place, spelling })));
+  placesBySettings.set(settings, places);
+  return places;
+}
+
+/** Every tenant id in the request, with its place. Undeclared places count, because a free-form object admits them. */
+export function namedTenants(tenancy: Tenancy, { input, settings, request }: Call): NamedTenant[] {
+  const named: NamedTenant[] = [];
+  for (const { place, spelling } of tenantPlaces(tenancy, settings))
+    for (const id of occurrences(input, spelling)) named.push({ place, id });
   if (request.tenant !== undefined) named.push({ place: "tenant", id: request.tenant });
   return named.filter(({ id }) => id !== TENANT_PLACEHOLDER);
 }

@@ -31,6 +31,10 @@ const MAX_STEPS = 400_000;
 const MAX_LEVELS = 150;
 const NONE_APPLIED: Applied = { all: [], choices: [], seen: new Set() };
 
+/** Whether a schema brings no other schema to bear on the same value, as most do not. */
+const standsAlone = (schema: Schema) =>
+  schema.$ref === undefined && !(schema.allOf || schema.anyOf || schema.oneOf || schema.if || schema.discriminator);
+
 /**
  * Checks values against the catalog's schemas. Unlike a JSON Schema validator, it coerces values where that is
  * unambiguous, refuses fields that no applicable schema declares, and reports only the closest branch of a union.
@@ -72,6 +76,7 @@ export class Checker {
   }
 
   #apply(to: Applied, schemas: Schema[], value: unknown): Applied {
+    if (to === NONE_APPLIED && schemas.every(standsAlone)) return { ...NONE_APPLIED, all: schemas };
     const applied = { all: [...to.all], choices: [...to.choices], seen: new Set(to.seen) };
     const queue = [...schemas];
     for (const schema of queue) {
@@ -156,7 +161,8 @@ export class Checker {
       : Array.isArray(value)
         ? this.#array(all, value, path)
         : { value, issues: [], coercions: 0 };
-    const problems = all.flatMap((schema) => this.#problems(schema, inner.value));
+    const problems: Problem[] = [];
+    for (const schema of all) problems.push(...this.#problems(schema, inner.value));
     return {
       value: inner.value,
       coercions: inner.coercions + Number(value !== given),
@@ -165,6 +171,7 @@ export class Checker {
   }
 
   #issues(problems: Problem[], path: string): Issue[] {
+    if (problems.length === 0) return [];
     const distinct = new Map(
       problems.filter(({ kind }) => !this.#relaxed.includes(kind)).map(({ kind: _, ...issue }) => [issue.code, issue]),
     );
