@@ -5,13 +5,10 @@ import { utf8 } from "../base/bytes.ts";
 const LONG_TEXT = 10_000;
 const EMPTY_TEXT = '"text":""';
 
-/**
- * The UTF-8 of `JSON.stringify(text)`. V8 escapes a string of single bytes twice as fast as one with wider characters,
- * and JSON escapes only ASCII, so the text is encoded first and each byte is escaped as if it were a character.
- */
-function quotedBytes(text: string): Uint8Array {
+/** The UTF-8 of a text, as a string with one character for each byte. */
+function byteString(text: string): string {
   const { buffer, byteOffset, length } = utf8(text);
-  return Buffer.from(JSON.stringify(Buffer.from(buffer, byteOffset, length).toString("latin1")), "latin1");
+  return Buffer.from(buffer, byteOffset, length).toString("latin1");
 }
 
 /** A JSON-RPC response as UTF-8. The runtime's own encoding of a string body is three times slower. */
@@ -27,5 +24,7 @@ export function replyBytes(id: string | number, result: CallToolResult | InputRe
   });
   // No other text can come earlier: a quote inside `id` is escaped.
   const end = frame.indexOf(EMPTY_TEXT) + EMPTY_TEXT.length;
-  return Buffer.concat([utf8(frame.slice(0, end - 2)), quotedBytes(first.text), utf8(frame.slice(end))]);
+  // JSON escapes only ASCII, so a text can be escaped after it is encoded. V8 does that twice as fast.
+  const quoted = JSON.stringify(byteString(first.text));
+  return Buffer.from(byteString(frame.slice(0, end - 2)) + quoted + byteString(frame.slice(end)), "latin1");
 }

@@ -10,6 +10,7 @@ import type { ExpiringReply } from "../state/stores/replies.ts";
 import type { Answer } from "./answer.ts";
 import { interpret, type Reply } from "./decode/classify.ts";
 import { shownHeaderNames } from "./decode/headers.ts";
+import { ReplyHeaders } from "./decode/reply-headers.ts";
 import { redact } from "./decode/secrets.ts";
 import type { Outgoing } from "./http/build.ts";
 import { callerHeaderValue } from "./http/caller-header.ts";
@@ -55,7 +56,7 @@ export async function throughCache(
     const { headers, ...head } = JSON.parse(found.head) as Omit<Reply, "headers" | "bytes"> & {
       headers: [string, string][];
     };
-    const reply = { ...head, headers: new Headers(headers), bytes: found.bytes as Uint8Array };
+    const reply = { ...head, headers: new ReplyHeaders(headers), bytes: found.bytes as Uint8Array };
     const classification = interpret(call, reply, auth.secrets);
     if (!("failure" in classification)) return { ...classification, reply, secrets: auth.secrets };
   }
@@ -66,7 +67,7 @@ export async function throughCache(
     throw error;
   });
   const { status, url, retrievedAt, headers, bytes, incomplete } = answer.reply;
-  const pagingHeaders = [...headers.keys()].filter(isPagingHeader);
+  const pagingHeaders = Array.from(headers, ([name]) => name).filter(isPagingHeader);
   const cachedHeaders = [...new Set([...CACHED_HEADERS, ...shownHeaderNames(call), ...pagingHeaders])].flatMap(
     (name) => (headers.has(name) ? [[name, redact(headers.get(name) ?? "", answer.secrets)]] : []),
   );

@@ -1,7 +1,9 @@
 // The fields and headers that stand around a list, read as pairs of a folded name and a value.
+import { LRUCache } from "lru-cache";
 import { isBlank } from "../../base/expression.ts";
 import { isRecord, textOf } from "../../base/json.ts";
 import { foldName, pagingFieldOfHeader, WRAPPER } from "../../catalog/paging-names.ts";
+import type { ReplyHeaders } from "../../upstream/decode/reply-headers.ts";
 import { tryParseJson } from "../schema/json-text.ts";
 import { relationOf } from "./rows.ts";
 
@@ -42,10 +44,18 @@ export function urlIn(value: unknown): string | undefined {
   return typeof url === "string" && /^(https?:\/\/|\/|\?|[\w./-]+\?\S+=)/.test(url) ? url : undefined;
 }
 
-export function headerFields(headers: Headers): Field[] {
-  return [...headers].flatMap(([header, value]): Field[] => {
-    const name = pagingFieldOfHeader(header);
-    if (name === undefined) return [];
-    return name === "pagination" ? fieldsOf(tryParseJson(value)) : [[name, value]];
-  });
+// Every reply of an API has much the same headers, so what each name stands for is worked out once.
+const fieldNames = new LRUCache<string, string>({
+  max: 500,
+  memoMethod: (header) => pagingFieldOfHeader(header) ?? "",
+});
+
+export function headerFields(headers: ReplyHeaders): Field[] {
+  const fields: Field[] = [];
+  for (const [header, value] of headers) {
+    const name = fieldNames.memo(header);
+    if (name === "pagination") fields.push(...fieldsOf(tryParseJson(value)));
+    else if (name !== "") fields.push([name, value]);
+  }
+  return fields;
 }

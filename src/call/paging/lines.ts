@@ -1,5 +1,5 @@
 // The rows of CSV and JSON lines.
-import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { mediaTypeOf, type ReplyHeaders } from "../../upstream/decode/reply-headers.ts";
 
 // A line break or a separator inside quotes does not end a CSV record or cell (RFC 4180, section 2).
 const CSV_RECORD = /(?:"[^"]*"|[^\r\n])+/g;
@@ -32,7 +32,7 @@ function isHeader(first: string, rest: string[]): boolean | undefined {
 }
 
 /** `header` is empty where the text has none. */
-export function linesOf(text: string, headers: Headers) {
+export function linesOf(text: string, headers: ReplyHeaders) {
   const mediaType = mediaTypeOf(headers);
   if (/ndjson|jsonl/.test(mediaType)) return { keys: [], items: text.match(/[^\r\n]+/g) ?? [], header: "" };
   if (!/csv|tab-separated/.test(mediaType)) return undefined;

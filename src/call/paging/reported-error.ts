@@ -5,7 +5,7 @@ import { valueAt } from "../../base/paths.ts";
 import { ENVELOPE, foldName } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
-import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { mediaTypeOf } from "../../upstream/decode/reply-headers.ts";
 import { tryParseJson } from "../schema/json-text.ts";
 import type { Field } from "./fields.ts";
 

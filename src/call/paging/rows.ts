@@ -13,7 +13,7 @@ import {
 } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
-import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { mediaTypeOf } from "../../upstream/decode/reply-headers.ts";
 import { linesOf } from "./lines.ts";
 
 /** The rows of one reply. */

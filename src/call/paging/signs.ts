@@ -16,7 +16,7 @@ import {
   TOTAL,
 } from "../../catalog/paging-names.ts";
 import type { Answer } from "../../upstream/answer.ts";
-import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { mediaTypeOf } from "../../upstream/decode/reply-headers.ts";
 import { looksCapped } from "./cut-lists.ts";
 import { asBoolean, asFlag, type Field, fieldsOf, headerFields, isSet, urlIn } from "./fields.ts";
 import { hasOpenRange, linksBack, linksToLaterPage, nextLink, rangeSaysMore, rangeTotal } from "./header-signs.ts";
@@ -78,8 +78,11 @@ interface Surroundings {
   countsRows: boolean;
 }
 
-const named = (fields: Field[], pattern: RegExp) =>
-  fields.filter(([name]) => pattern.test(name)).map(([, value]) => value);
+function named(fields: Field[], pattern: RegExp): unknown[] {
+  const values: unknown[] = [];
+  for (const field of fields) if (pattern.test(field[0])) values.push(field[1]);
+  return values;
+}
 const exactly = (fields: Field[], wanted: string) =>
   fields.filter(([name]) => name === wanted).map(([, value]) => value);
 const firstOf = <T>(values: (T | undefined)[]) => values.find((value) => value !== undefined);

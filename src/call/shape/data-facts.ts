@@ -1,7 +1,7 @@
 import type { DataFacts } from "../../base/expression/mistakes.ts";
 import { valueAt } from "../../base/paths.ts";
 import type { Call } from "../../policy/call.ts";
-import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { mediaTypeOf } from "../../upstream/decode/reply-headers.ts";
 import { isCutShort } from "../paging/cut-lists.ts";
 import type { Pages } from "../paging/fetch-pages.ts";
 import { visibleFields } from "./visible.ts";

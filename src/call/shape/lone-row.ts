@@ -1,6 +1,6 @@
 import { isRecord } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
-import { mediaTypeOf } from "../../upstream/decode/decode.ts";
+import { mediaTypeOf } from "../../upstream/decode/reply-headers.ts";
 import type { Pages } from "../paging/fetch-pages.ts";
 
 /** For a caller whose use of the data cannot be watched: says that an XML list has one row, and so is no array. */

@@ -7,14 +7,15 @@ import type { OutcomeRule } from "../../config/results.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Block, LargeFile } from "../block.ts";
 import { retryAfterOf } from "../http/retry-after.ts";
-import { type Decoded, decode, HTML_PAGE, isFileType, mediaTypeOf, NOT_DECODED } from "./decode.ts";
+import { type Decoded, decode, HTML_PAGE, isFileType, NOT_DECODED } from "./decode.ts";
 import { isAttachment } from "./headers.ts";
+import { mediaTypeOf, type ReplyHeaders } from "./reply-headers.ts";
 import { holdsSecret, REDACTED, redact } from "./secrets.ts";
 
 /** What an upstream sent back. */
 export interface Reply {
   status: number;
-  headers: Headers;
+  headers: ReplyHeaders;
   bytes: Uint8Array;
   /** Set where `bytes` is not the whole body: it was too large to hold, or broke off. */
   incomplete?: "too_large" | "broken";

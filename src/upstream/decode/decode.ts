@@ -1,6 +1,7 @@
 import { decodeText } from "../../base/bytes.ts";
 import { parseJson } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
+import { mediaTypeOf, type ReplyHeaders } from "./reply-headers.ts";
 import { redact } from "./secrets.ts";
 import { declaredEncoding, namesUsedAsLists, parseXml } from "./xml.ts";
 
@@ -18,9 +19,6 @@ export interface Decoded {
 
 export const NOT_DECODED: Decoded = { text: "", warnings: [], hadSecret: false };
 export const HTML_PAGE = "it is an HTML page, not the data that the API promises";
-
-export const mediaTypeOf = (headers: Headers): string =>
-  (headers.get("content-type") ?? "").split(";", 1)[0]?.trim().toLowerCase() ?? "";
 
 const isJson = (type: string) => /[/+]json$/.test(type);
 const isXml = (type: string): boolean => /[/+]xml$/.test(type) && !/html|svg/.test(type);
@@ -61,7 +59,7 @@ function fromXml({ settings, request }: Call, text: string, secrets: string[]): 
   return { ...withoutEscapedSecrets(data, secrets), warnings: misread.map(singleElementWarning) };
 }
 
-function charsetOf({ settings }: Call, headers: Headers, bytes: Uint8Array): string {
+function charsetOf({ settings }: Call, headers: ReplyHeaders, bytes: Uint8Array): string {
   const type = mediaTypeOf(headers);
   // A byte order mark overrules any label, as it does in a browser.
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
@@ -72,7 +70,7 @@ function charsetOf({ settings }: Call, headers: Headers, bytes: Uint8Array): str
 }
 
 /** Turns a reply's bytes into text and data, with `secrets` removed. */
-export function decode(call: Call, headers: Headers, bytes: Uint8Array, secrets: string[]): Decoded {
+export function decode(call: Call, headers: ReplyHeaders, bytes: Uint8Array, secrets: string[]): Decoded {
   const type = mediaTypeOf(headers);
   const { produces } = call.operation;
   const charset = charsetOf(call, headers, bytes);

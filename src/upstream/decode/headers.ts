@@ -1,5 +1,6 @@
 import { parse } from "content-disposition";
 import type { Call } from "../../policy/call.ts";
+import type { ReplyHeaders } from "./reply-headers.ts";
 import { redact } from "./secrets.ts";
 
 const MAX_HEADER_LENGTH = 2000;
@@ -9,9 +10,9 @@ const TRANSFER_HEADER = /^(content-(type|length|encoding|disposition)|transfer-e
 const CREDENTIAL_HEADER =
   /cookie|authenticat|authorization|secret|password|jwt|session|api-?key|(^|^x-|(auth|access|subject|refresh|security|id|[cx]srf)-?)token/;
 
-export const dispositionOf = (headers: Headers) => parse(headers.get("content-disposition") ?? "");
+export const dispositionOf = (headers: ReplyHeaders) => parse(headers.get("content-disposition") ?? "");
 
-export const isAttachment = (headers: Headers): boolean =>
+export const isAttachment = (headers: ReplyHeaders): boolean =>
   headers.has("content-disposition") && dispositionOf(headers).type === "attachment";
 
 /** The lower-case names of the reply headers that a result shows: `Location`, and those that the document declares. */
@@ -23,7 +24,7 @@ export function shownHeaderNames({ operation }: Call): string[] {
 }
 
 /** The values of those headers, without secrets. `keep` and `drop` apply to them by name. */
-export function shownHeaders(call: Call, headers: Headers, secrets: string[]): Record<string, string> | undefined {
+export function shownHeaders(call: Call, headers: ReplyHeaders, secrets: string[]): Record<string, string> | undefined {
   const { keep, drop = [] } = call.settings;
   const isIn = (paths: string[], name: string) => paths.some((path) => path.replace("**.", "").toLowerCase() === name);
   const entries = shownHeaderNames(call).flatMap((name) => {

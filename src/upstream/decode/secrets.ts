@@ -6,7 +6,6 @@ export const REDACTED = "[redacted]";
 const MIN_SECRET_LENGTH = 4;
 const MIN_BASE64_LENGTH = 8;
 const MIN_HEX_LENGTH = 16;
-const MAX_ANCHOR_LENGTH = 32;
 /** The most characters that one byte takes in any encoding below, as in `&#x002F;`. */
 const MAX_EXPANSION = 8;
 
@@ -19,13 +18,6 @@ interface Needle {
   text: string;
   anchor: string;
   pattern?: RegExp;
-}
-
-interface Search {
-  /** The longest comes first, so that a secret inside another leaves no part of that one behind. */
-  needles: Needle[];
-  /** Matches any needle's anchor, so that one pass clears an ordinary reply. */
-  anchors: RegExp;
 }
 
 const hex = (number: number, digits: number) =>
@@ -69,19 +61,19 @@ const longestRun = (text: string) =>
   text.split(/[^a-z\d]+/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
 
 // Preparing the search for a long token costs more than scanning a small reply.
-const searches = new LRUCache<string, Search>({ max: 200 });
+const needlesBySecrets = new LRUCache<string, Needle[]>({ max: 200 });
 
-function searchFor(secrets: string[]): Search {
+/** The longest comes first, so that a secret inside another leaves no part of that one behind. */
+function needlesFor(secrets: string[]): Needle[] {
   const key = secrets.join("\0");
-  const cached = searches.get(key);
+  const cached = needlesBySecrets.get(key);
   if (cached) return cached;
   const usable = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
   const needles = [...new Set([...usable, ...usable.flatMap(base64Forms), ...usable.flatMap(hexForms)])]
     .sort((a, b) => b.length - a.length)
-    .map((text) => ({ text, anchor: longestRun(text).slice(0, MAX_ANCHOR_LENGTH) }));
-  const search = { needles, anchors: new RegExp(needles.map(({ anchor }) => anchor).join("|")) };
-  searches.set(key, search);
-  return search;
+    .map((text) => ({ text, anchor: longestRun(text) }));
+  needlesBySecrets.set(key, needles);
+  return needles;
 }
 
 function removeNeedle(text: string, needle: Needle): string {
@@ -92,9 +84,8 @@ function removeNeedle(text: string, needle: Needle): string {
 
 /** Replaces each secret, whether it is plain, in base64 or hex, or escaped for a URL, JSON, HTML or XML. */
 export function redact(text: string, secrets: string[]): string {
-  if (secrets.length === 0) return text;
-  const { needles, anchors } = searchFor(secrets);
-  return anchors.test(text) ? needles.reduce(removeNeedle, text) : text;
+  // In workerd, one pattern for all anchors is slower than a search for each, which skips a whole anchor at a time.
+  return secrets.length === 0 ? text : needlesFor(secrets).reduce(removeNeedle, text);
 }
 
 /** A file cannot be edited, so one that holds a secret is withheld. */
@@ -106,4 +97,4 @@ export function holdsSecret(bytes: Uint8Array, secrets: string[]): boolean {
 
 /** How many bytes of a stream to hold back, so that a secret that spans two chunks is still found. */
 export const maxEncodedLength = (secrets: string[]): number =>
-  (searchFor(secrets).needles[0]?.text.length ?? 0) * MAX_EXPANSION;
+  (needlesFor(secrets)[0]?.text.length ?? 0) * MAX_EXPANSION;

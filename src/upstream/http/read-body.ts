@@ -1,4 +1,5 @@
 import type { Reply } from "../decode/classify.ts";
+import { mediaTypeOf, ReplyHeaders } from "../decode/reply-headers.ts";
 
 type Body = Pick<Reply, "bytes" | "incomplete">;
 
@@ -6,7 +7,9 @@ const FIRST_BUFFER = 8192;
 // The buffer grows in large steps, because each read is a call into the runtime and each growth is a copy.
 const GROWTH = 16;
 
-async function readUpTo(body: ReadableStream, maxBytes: number): Promise<Body> {
+const CLOSING_BRACKETS = [..."}]"].map((bracket) => bracket.charCodeAt(0));
+
+async function readUpTo(body: ReadableStream, maxBytes: number, isJson: boolean): Promise<Body> {
   const reader = body.getReader({ mode: "byob" });
   let buffer = new Uint8Array(Math.min(FIRST_BUFFER, maxBytes + 1));
   for (let size = 0; ; ) {
@@ -20,7 +23,11 @@ async function readUpTo(body: ReadableStream, maxBytes: number): Promise<Body> {
       await reader.cancel();
       return { bytes: buffer, incomplete: "too_large" };
     }
-    if (size < buffer.length) continue;
+    if (size < buffer.length) {
+      // A short read means that the body has ended. One more read shows that it ended properly, as parsing does for JSON.
+      if (isJson && CLOSING_BRACKETS.includes(buffer[size - 1] ?? 0)) return { bytes: buffer.subarray(0, size) };
+      continue;
+    }
     const larger = new Uint8Array(Math.min(size * GROWTH, maxBytes + 1));
     larger.set(buffer);
     buffer = larger;
@@ -28,13 +35,18 @@ async function readUpTo(body: ReadableStream, maxBytes: number): Promise<Body> {
 }
 
 /** A reply's body, abandoned once it is past `maxBytes`. */
-export async function readBody(response: Response, maxBytes: number): Promise<Body> {
-  const { headers, body } = response;
+export async function readBody(
+  response: Response,
+  maxBytes: number,
+  headers = new ReplyHeaders(response.headers),
+): Promise<Body> {
+  const { body } = response;
   // The runtime holds an uncompressed body to its declared length, and reads it faster in one piece.
   const declared = Number(headers.has("content-encoding") ? Number.NaN : (headers.get("content-length") ?? Number.NaN));
   try {
     if (!body || declared <= maxBytes) return { bytes: await response.bytes() };
-    return await readUpTo(body, declared > maxBytes ? Math.min(FIRST_BUFFER, maxBytes) : maxBytes);
+    const limit = declared > maxBytes ? Math.min(FIRST_BUFFER, maxBytes) : maxBytes;
+    return await readUpTo(body, limit, mediaTypeOf(headers) === "application/json");
   } catch {
     return { bytes: new Uint8Array(), incomplete: "broken" };
   }

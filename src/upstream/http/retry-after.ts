@@ -1,3 +1,5 @@
+import type { ReplyHeaders } from "../decode/reply-headers.ts";
+
 const EPOCH_SECONDS = 1e9;
 const EPOCH_MS = 1e12;
 
@@ -9,7 +11,7 @@ function secondsUntil(text: string): number {
   return (time - Date.now()) / 1000;
 }
 
-function resets(headers: Headers): number[] {
+function resets(headers: ReplyHeaders): number[] {
   const named = [...headers].flatMap(([name, value]) => {
     if (!/^(x-)?rate-?limit-reset/.test(name)) return [];
     // Of several windows, only one that is used up says how long to wait.
@@ -20,7 +22,7 @@ function resets(headers: Headers): number[] {
 }
 
 /** The whole seconds that the upstream asks us to wait. Reset headers count only on a reply that throttles. */
-export function retryAfterOf(headers: Headers, throttled: boolean): number | undefined {
+export function retryAfterOf(headers: ReplyHeaders, throttled: boolean): number | undefined {
   const stated = headers.get("retry-after");
   const waits = (stated ? [secondsUntil(stated)] : throttled ? resets(headers) : []).filter(Number.isFinite);
   return waits.length > 0 ? Math.max(0, Math.ceil(Math.max(...waits))) : undefined;

@@ -7,8 +7,9 @@ import { swapOrigin } from "../../config/origins.ts";
 import type { AdmittedCall, Call } from "../../policy/call.ts";
 import { USER_AGENT } from "../../state/provider.ts";
 import type { Reply } from "../decode/classify.ts";
-import { isFileType, mediaTypeOf } from "../decode/decode.ts";
+import { isFileType } from "../decode/decode.ts";
 import { isAttachment } from "../decode/headers.ts";
+import { mediaTypeOf, ReplyHeaders } from "../decode/reply-headers.ts";
 import type { Outgoing } from "./build.ts";
 import { callerHeaderValue } from "./caller-header.ts";
 import { isSentChunked } from "./empty-body.ts";
@@ -108,14 +109,14 @@ export async function send(step: Step, call: AdmittedCall, sending: Sending): Pr
         ? request(at, "GET", { "user-agent": USER_AGENT, accept: own.accept ?? "*/*" })
         : request(withCredential(at, auth), "GET", own));
     }
-    const { status, headers } = response;
-    const head = { status, headers, url: outgoing.url, retrievedAt: new Date().toISOString() };
+    const headers = new ReplyHeaders(response.headers);
+    const head = { status: response.status, headers, url: outgoing.url, retrievedAt: new Date().toISOString() };
     if (sending.read) return { ...head, ...(await sending.read(response)) };
     const isRead = response.ok && call.route.effect === "read";
     const file = isRead && isFileType(mediaTypeOf(headers));
     if (stream && response.body && (file || (isRead && isAttachment(headers))))
       return { ...head, bytes: new Uint8Array(), stream: response.body };
-    return { ...head, ...(await readBody(response, file ? limits.inlineFileBytes : limits.replyBytes)) };
+    return { ...head, ...(await readBody(response, file ? limits.inlineFileBytes : limits.replyBytes, headers)) };
   } finally {
     clearTimeout(timer);
   }

@@ -6,6 +6,7 @@ import { isRecord, textOf } from "../../base/json.ts";
 import type { OutcomeRule } from "../../config/results.ts";
 import type { Call } from "../../policy/call.ts";
 import { type Classification, interpret, type Reply } from "../decode/classify.ts";
+import { ReplyHeaders } from "../decode/reply-headers.ts";
 import { METHOD_NOT_FOUND, type Posted } from "./post.ts";
 
 export const INPUT_REFUSED =
@@ -24,10 +25,10 @@ export function withData({ settings }: Call, reply: Reply, data: unknown): Reply
   // Text that starts with a tag goes as a JSON string, or it would be taken for a proxy's error page. Under `keep` or
   // `drop` it stays text, which is withheld because no field can be removed from it.
   const isText = typeof data === "string" && ((settings.keep ?? settings.drop) !== undefined || !/^\s*</.test(data));
-  const headers = new Headers(reply.headers);
+  const headers = new Map(reply.headers);
   headers.set("content-type", isText ? "text/markdown; charset=utf-8" : "application/json");
   headers.delete("content-disposition");
-  return { ...reply, headers, bytes: utf8(isText ? data : (JSON.stringify(data) ?? "")) };
+  return { ...reply, headers: new ReplyHeaders(headers), bytes: utf8(isText ? data : (JSON.stringify(data) ?? "")) };
 }
 
 /** Classifies an error. `fallback` decides unless one of the configured `outcomes` applies. */

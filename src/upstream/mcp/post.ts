@@ -3,7 +3,7 @@ import { requestsLeft, type Step } from "../../audit/invocation.ts";
 import type { AdmittedCall } from "../../policy/call.ts";
 import { type Attempt, timeoutMs } from "../attempt.ts";
 import type { Reply } from "../decode/classify.ts";
-import { mediaTypeOf } from "../decode/decode.ts";
+import { mediaTypeOf } from "../decode/reply-headers.ts";
 import { readBody } from "../http/read-body.ts";
 import { type Sending, send } from "../http/send.ts";
 import { isResponseTo, type Message, parseMessages, readEventStream } from "./messages.ts";
