@@ -42,7 +42,12 @@ export async function startGateway({ operations = 100, inspected = false, append
       const inspectorPort = inspected ? INSPECTOR_PORT : undefined;
       runtime = await startRuntime(
         { ...compiled, output },
-        { port, stateFolder: join(project.folder, "state"), inspectorPort, log },
+        {
+          port,
+          stateFolder: join(project.folder, "state"),
+          inspectorPort,
+          log: (lines) => lines.split("\n").forEach(log),
+        },
       );
       Object.assign(gateway, {
         origin: runtime.origin,

@@ -23,7 +23,8 @@ export interface RuntimeOptions {
   bindings?: Record<string, string>;
   /** Opens V8's inspector on loopback, for profiling. */
   inspectorPort?: number;
-  log(line: string): void;
+  /** Gets one line of the Worker's log at a time, or several while the Worker is busy. */
+  log(lines: string): void;
 }
 
 export interface Runtime {
@@ -90,7 +91,7 @@ export async function startRuntime(
       inspectorPort,
       cf: false,
       telemetry: { enabled: false },
-      handleStructuredLogs: ({ message }) => message.split("\n").forEach((line) => void log(line)),
+      handleStructuredLogs: ({ message }) => log(message),
     }),
   );
   const control: Control = async (command) => {

@@ -75,6 +75,17 @@ test("doctor passes a token that lacks some rights, and not one that only a publ
   expect(await doctorWhenOnly("/version")).toMatch(/^FAILED +one read/m);
 });
 
+test("each of many calls at once leaves its own line in the log", async () => {
+  upstream.answer = () => ({ body: { id: 1 } });
+  const start = output.length;
+  await Promise.all(Array.from({ length: 40 }, () => client.call("api_get", { path: "/version" })));
+  await eventually(() => {
+    const lines = output.slice(start).split("\n");
+    const calls = lines.filter((line) => line.includes("GET /version")).map((line) => JSON.parse(line));
+    expect(new Set(calls.map(({ correlationId }) => correlationId)).size).toBe(40);
+  });
+});
+
 test("a wrong configuration is not loaded, and a reload cuts no write", async () => {
   shop.write({ "monban.yaml": { ...config, servises: {} } });
   await eventually(() => expect(output).toMatch(/servises[\s\S]*Not reloaded/));

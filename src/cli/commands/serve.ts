@@ -50,7 +50,7 @@ export const command = new Command("serve")
     }
     warnIfExposed(options);
     shieldWorkerdFromCtrlC();
-    const server = new Server({ ...options, stateFolder, log: (line) => console.log(line) });
+    const server = new Server({ ...options, stateFolder, log: (lines) => console.log(lines) });
     const origin = await server.start(built);
     const urls = Object.values(built.manifest.servers).map(({ path }) => `  ${origin}${path}`);
     console.log(`monban is serving${options.publicUrl ? ` behind ${options.publicUrl}` : ""}:\n${urls.join("\n")}`);
