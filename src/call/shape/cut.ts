@@ -1,4 +1,3 @@
-import { utf8 } from "../../base/bytes.ts";
 import { isRecord } from "../../base/json.ts";
 
 /** Where a piece starts: an index for each level, ending with a row's or a character's. Cursors hold these. */
@@ -43,17 +42,19 @@ const MAX_LABEL_BYTES = 80;
 const MAX_LABELS = 3;
 // Each level that a cut enters makes the cursor longer.
 const CURSOR_BYTES_PER_LEVEL = 6;
+// A smaller value is measured again, which is quicker than keeping the size of each of 100,000 rows.
+const MIN_CACHED_SIZE = 1000;
 
 // A reply is cut into many pieces in one go, and measuring it anew for each would take quadratic time.
 const sizes = new WeakMap<object, number>();
 const splits = new WeakMap<object, { contextBytes: number; split: Split }>();
 
-export const sizeOf = (value: unknown): number => utf8(JSON.stringify(value) ?? "").length;
+export const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
 
 function cachedSize(value: unknown): number {
   if (typeof value !== "object" || value === null) return sizeOf(value);
   const size = sizes.get(value) ?? sizeOf(value);
-  sizes.set(value, size);
+  if (size >= MIN_CACHED_SIZE) sizes.set(value, size);
   return size;
 }
 

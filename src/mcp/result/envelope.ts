@@ -1,4 +1,3 @@
-import { utf8 } from "../../base/bytes.ts";
 import type { Failure } from "../../base/failure.ts";
 import type { Source } from "../../call/shape/source.ts";
 import type { Tenant } from "../../policy/call.ts";
@@ -43,9 +42,9 @@ export function serializeEnvelope(envelope: Envelope, dataJson?: string): string
   return `${JSON.stringify(head).slice(0, -1)},"data":${dataJson}${tail}}`;
 }
 
-/** Whether the text has at most `limit` bytes. It is encoded only where its length leaves that in doubt. */
+/** Whether the text has at most `limit` bytes. It is measured only where its length leaves that in doubt. */
 export const fits = (text: string, limit: number): boolean =>
-  text.length * 3 <= limit || (text.length <= limit && utf8(text).length <= limit);
+  text.length * 3 <= limit || (text.length <= limit && Buffer.byteLength(text) <= limit);
 
 export function errorEnvelope({
   type,

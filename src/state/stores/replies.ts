@@ -78,12 +78,14 @@ export class ReplyStore extends Store {
     if (!valid) return;
     this.#wakeWaiters(key);
     if (!reply) return;
+    this.#emptyIfFull();
     this.#store(valid.service, key, reply);
     await this.sweepBy(reply.expiresAt + SWEEP_DELAY_MS);
   }
 
   /** Stores small replies that need no ticket, such as the pieces of a cut reply. */
   async putAll(service: string, replies: (CachedReply & { key: string })[], expiresAt: number): Promise<void> {
+    this.#emptyIfFull();
     for (const { key, ...reply } of replies) this.#store(service, key, { ...reply, expiresAt });
     await this.sweepBy(expiresAt + SWEEP_DELAY_MS);
   }
@@ -98,12 +100,14 @@ export class ReplyStore extends Store {
     return this.sql.exec<Chunk>(query, key, Date.now()).toArray();
   }
 
+  #emptyIfFull(): void {
+    if (this.sql.databaseSize <= MAX_BYTES) return;
+    const { size } = this.sql.exec<{ size: number }>("SELECT total(length(bytes)) AS size FROM replies").one();
+    if (size > MAX_BYTES) this.sql.exec("DELETE FROM replies");
+  }
+
   #store(service: string, key: string, { head, bytes, expiresAt }: ExpiringReply): void {
     this.sql.exec("DELETE FROM replies WHERE key = ?", key);
-    if (this.sql.databaseSize > MAX_BYTES) {
-      const { size } = this.sql.exec<{ size: number }>("SELECT total(length(bytes)) AS size FROM replies").one();
-      if (size > MAX_BYTES) this.sql.exec("DELETE FROM replies");
-    }
     for (let number = 0; number === 0 || number * CHUNK_BYTES < bytes.length; number++) {
       const chunk = bytes.slice(number * CHUNK_BYTES, (number + 1) * CHUNK_BYTES);
       this.sql.exec("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?)", key, number, service, head, chunk, expiresAt);
