@@ -16,6 +16,17 @@ const SAMPLE_SCHEMA: Schema = {
   properties: { id: { type: "integer" }, tags: { type: "array", items: { type: "string" } } },
 };
 
+const GARBAGE_ARRAYS = 4000;
+const GARBAGE_ARRAY_LENGTH = 1000;
+
+/**
+ * The objects that start-up made are still in V8's young generation, and its next two collections must copy them all.
+ * A Worker cannot ask for a collection, so this makes enough garbage that both run before the first request.
+ */
+function collectYoungObjects(): void {
+  for (let count = 0; count < GARBAGE_ARRAYS; count++) new Array(GARBAGE_ARRAY_LENGTH).fill(0);
+}
+
 export function warmUp({ routeTables }: Manifest): void {
   for (const [key, table] of Object.entries(routeTables)) {
     preload(key, table);
@@ -28,4 +39,5 @@ export function warmUp({ routeTables }: Manifest): void {
   occurrences({ path: {}, query: sample, headers: {}, cookies: {} }, "query.id");
   for (const cache of [new LRUCache<string, object>({ max: 1 }), new LRUCache<string, object>({ maxSize: 1 })])
     cache.set("key", sample, cache.maxSize ? { size: 1 } : undefined).get("key");
+  collectYoungObjects();
 }
