@@ -325,6 +325,23 @@ test.each([{ query: { status: "" }, body: {} }, { body: { order_ids: null } }])(
   },
 );
 
+test.each([
+  ["x-total-count", "50"],
+  ["x-total-pages", "3"],
+  ["x-has-more", "true"],
+  ["x-next-cursor", "b"],
+])("%s still shows that more follows where it is sent twice", async (name, value) => {
+  upstream.answer = () => ({ headers: { [name]: [value, value] }, body: rows });
+  expect((await client.call("api_get", { path: "/undescribed" })).outcome).toBe("partial");
+});
+
+test("a cursor in a header that is sent twice is followed", async () => {
+  const pages = { null: { headers: { "x-next-cursor": ["b", "b"] }, body: rows }, b: { body: [{ id: 2 }] } };
+  upstream.answer = ({ url }) => pages[url.searchParams.get("cursor")] ?? { body: [] };
+  const { outcome, data } = await client.call("api_get", { path: "/cursor", pages: 3, select: "length(@)" });
+  expect([outcome, data]).toEqual(["ok", 3]);
+});
+
 test("the header line of CSV does not count against a stated total", async () => {
   upstream.answer = () => ({ headers: { "content-type": "text/csv", "x-total-count": "1" }, body: "id,name\n1,a\n" });
   const { outcome, warnings } = await client.call("api_get", { path: "/undescribed" });

@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { isBlank } from "../../base/expression.ts";
 import { isRecord, textOf } from "../../base/json.ts";
 import { foldName, pagingFieldOfHeader, WRAPPER } from "../../catalog/paging-names.ts";
-import type { ReplyHeaders } from "../../upstream/decode/reply-headers.ts";
+import { type ReplyHeaders, withoutRepeats } from "../../upstream/decode/reply-headers.ts";
 import { tryParseJson } from "../schema/json-text.ts";
 import { relationOf } from "./rows.ts";
 
@@ -54,8 +54,8 @@ export function headerFields(headers: ReplyHeaders): Field[] {
   const fields: Field[] = [];
   for (const [header, value] of headers) {
     const name = fieldNames.memo(header);
-    if (name === "pagination") fields.push(...fieldsOf(tryParseJson(value)));
-    else if (name !== "") fields.push([name, value]);
+    if (name === "pagination") fields.push(...fieldsOf(tryParseJson(withoutRepeats(value))));
+    else if (name !== "") fields.push([name, withoutRepeats(value)]);
   }
   return fields;
 }

@@ -20,5 +20,11 @@ export class ReplyHeaders {
   }
 }
 
+/** The value of a header that holds one. Where both a proxy and the API set it, it arrives as `50, 50`. */
+export function withoutRepeats(value: string): string {
+  const half = value.slice(0, (value.length - 2) / 2);
+  return value === `${half}, ${half}` ? half : value;
+}
+
 export const mediaTypeOf = (headers: Pick<Headers, "get">): string =>
   (headers.get("content-type") ?? "").split(";", 1)[0]?.trim().toLowerCase() ?? "";

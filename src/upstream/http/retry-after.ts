@@ -1,10 +1,11 @@
-import type { ReplyHeaders } from "../decode/reply-headers.ts";
+import { type ReplyHeaders, withoutRepeats } from "../decode/reply-headers.ts";
 
 const EPOCH_SECONDS = 1e9;
 const EPOCH_MS = 1e12;
 
 /** A number of seconds, a Unix time in seconds or milliseconds, or a date. */
-function secondsUntil(text: string): number {
+function secondsUntil(header: string): number {
+  const text = withoutRepeats(header);
   const number = /^\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : undefined;
   if (number !== undefined && number < EPOCH_SECONDS) return number;
   const time = number === undefined ? Date.parse(text) : number < EPOCH_MS ? number * 1000 : number;
