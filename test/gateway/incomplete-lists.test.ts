@@ -437,6 +437,7 @@ const subtotals = ({ url }) => {
   const page = Number(url.searchParams.get("page") ?? 1);
   return { body: { items: [{ id: page, fee: page }], total: 2, fee: page } };
 };
+const plain = (body) => ({ headers: { "content-type": "text/plain" }, body });
 const oneOrder = () => xml("<orders><order><id>1</id><name>a</name></order></orders>");
 
 test.each([
@@ -457,6 +458,8 @@ test.each([
     () => ({ body: { jsonrpc: "2.0", id: 1, error: { code: 1 } } }),
   ],
   ["api_post", { path: "/capped" }, "may have failed", () => ({ body: [{ success: true }, { success: false }] })],
+  ["api_post", { path: "/capped" }, "may not have taken", () => plain("ERROR: duplicate order")],
+  ["api_post", { path: "/capped" }, undefined, () => plain("error=0&id=7")],
   ["api_post", { path: "/capped" }, "only accepted", () => ({ status: 202, body: "" })],
   ["api_post", { path: "/capped" }, undefined, () => ({ body: { code: 101, message: "Order created" } })],
   ["api_post", { path: "/capped" }, undefined, () => ({ body: { imported: 3, failed: 0, errors: [] } })],

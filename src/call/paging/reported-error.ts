@@ -21,6 +21,7 @@ const SUCCESS_CODE = /^(0+|2\d\d0*|ok|success|sent|queued|accepted)$/i;
 const ERROR_NUMBER = /^(?!10*$)-?\d+$/;
 const COMPLAINT =
   /(?<!no )error|fail|denied|invalid|expired|exceed|unauthori|too many|cannot|not be|失敗|失败|错误|エラー/i;
+const ERROR_TEXT = /^\s*(error|failed|failure)\b(?!\s*[,;\t]|\W*(0|none|false)\b)/i;
 const CONFIRMATION = /\b(ok|done|completed?|created|updated|deleted|saved)\b/i;
 const SUCCESS_MESSAGE = /(?<!un|not )success|成功|正常/i;
 const NOTHING_FOUND = /^404$|\bno (\w+ )?(data|results?|records?|rows|items|more|match|found)|not.found|ありません/i;
@@ -147,7 +148,7 @@ export function readErrorWarnings({ operation, route }: Call, { data, file, repl
 
 /** Says where a write's reply speaks of failure, or of work still to do, although its status is a success. */
 export function writeErrorWarnings({ data, reply }: Answer): string[] {
-  if (isOnlyError(data))
+  if (isOnlyError(data) || (typeof data === "string" && ERROR_TEXT.test(data)))
     return [
       "The reply reports an error although its status is a success, so the write may not have taken effect. Check before going on.",
     ];
