@@ -1,3 +1,4 @@
+import { deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { integer, list, object, operation, parameter, string } from "../support/document.ts";
 import { openApi } from "../support/project.ts";
@@ -127,6 +128,27 @@ test("JSON is decoded by its declared charset, and broken characters get a warni
   const bytes = Buffer.from([0x22, 0x93, 0x8c, 0x22]);
   expect((await call(typed("application/json; charset=Shift_JIS", bytes))).data).toBe("東");
   expect((await call(typed("application/json", bytes))).warnings).toEqual([expect.stringContaining("not valid utf-8")]);
+});
+
+test.each([
+  ["UTF-8 under a server's default label", "application/json; charset=ISO-8859-1", Buffer.from('"Müller"')],
+  ["true Latin-1", "application/json; charset=ISO-8859-1", Buffer.from('"Müller"', "latin1")],
+  ["UTF-8 with a byte order mark", "text/csv; charset=windows-1252", Buffer.from("\ufeffMüller")],
+  ["UTF-16 without one", "text/csv", Buffer.from("Müller", "utf16le")],
+  ["big-endian UTF-16", "text/csv; charset=utf-16", Buffer.from("Müller", "utf16le").swap16()],
+  ["a label in single quotes", "text/csv; charset='windows-1252'", Buffer.from("Müller", "latin1")],
+])("%s is read as it was written", async (_, type, bytes) => {
+  const { data, warnings } = await call(typed(type, bytes), "plain", { path: "/report" });
+  expect([data, warnings]).toEqual(["Müller", undefined]);
+});
+
+test.each([
+  ["deflate", deflateSync],
+  ["GZIP", gzipSync],
+])("text that is still compressed as %s is not shown as data", async (encoding, compress) => {
+  const headers = { "content-type": "text/csv; charset=iso-8859-1", "content-encoding": encoding };
+  const { error } = await call({ headers, body: compress("id\n1\n") }, "plain", { path: "/report" });
+  expect(error.message).toContain("compressed");
 });
 
 test("a withheld field comes back neither in another format nor in an error", async () => {

@@ -59,12 +59,31 @@ function fromXml({ settings, request }: Call, text: string, secrets: string[]): 
   return { ...withoutEscapedSecrets(data, secrets), warnings: misread.map(singleElementWarning) };
 }
 
+const isUtf8 = (bytes: Uint8Array) => !decodeText(bytes, "utf-8").includes("\ufffd");
+
+/** The encoding that the first bytes show: by a byte order mark, or by the zeros that UTF-16 puts beside ASCII. */
+function evidentCharset(bytes: Uint8Array): string | undefined {
+  const [a, b, c, d] = bytes;
+  if (a === 0xef && b === 0xbb && c === 0xbf) return "utf-8";
+  if ((a === 0xff && b === 0xfe) || (a && b === 0 && c && d === 0)) return "utf-16le";
+  if ((a === 0xfe && b === 0xff) || (a === 0 && b && c === 0 && d)) return "utf-16be";
+  return undefined;
+}
+
+/** The runtime undoes only `gzip` and `br`, written just so, and passes on any other body as it came. */
+function isStillCompressed(headers: ReplyHeaders, bytes: Uint8Array): boolean {
+  const encoding = headers.get("content-encoding") ?? "";
+  return encoding !== "gzip" && /gzip|deflate|zstd|compress/i.test(encoding) && !isUtf8(bytes);
+}
+
 function charsetOf({ settings }: Call, headers: ReplyHeaders, bytes: Uint8Array): string {
   const type = mediaTypeOf(headers);
-  // A byte order mark overrules any label, as it does in a browser.
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  const inHeader = /charset="?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
+  // The bytes overrule any label, as a byte order mark does in a browser.
+  const evident = evidentCharset(bytes);
+  if (evident) return evident;
+  const inHeader = /charset=["']?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
+  // Servers add these labels by default, and other text in them is hardly ever valid UTF-8.
+  if (inHeader && /^(iso-8859-1|us-ascii)$/i.test(inHeader) && isUtf8(bytes)) return "utf-8";
   if (inHeader || isJson(type)) return inHeader ?? "utf-8";
   return declaredEncoding(bytes) ?? settings.charset ?? "utf-8";
 }
@@ -73,6 +92,8 @@ function charsetOf({ settings }: Call, headers: ReplyHeaders, bytes: Uint8Array)
 export function decode(call: Call, headers: ReplyHeaders, bytes: Uint8Array, secrets: string[]): Decoded {
   const type = mediaTypeOf(headers);
   const { produces } = call.operation;
+  if (isStillCompressed(headers, bytes))
+    return { ...NOT_DECODED, problem: "it is compressed in a way that the gateway cannot undo" };
   const charset = charsetOf(call, headers, bytes);
   let raw: string;
   try {
