@@ -6,6 +6,7 @@ import { startProvider } from "../support/provider.ts";
 import { serve, untilEnd, upstreamServer } from "../support/suite.ts";
 
 const SECRET = "s3cret/with+marks";
+const UUID = "3f2504e0-4f89-41d3-9a0c-0305e82c3301";
 const key = { env: "API_KEY" };
 const upstream = await upstreamServer(({ rawUrl, headers }) => ({ body: { rawUrl, headers } }));
 const provider = untilEnd(await startProvider());
@@ -22,6 +23,7 @@ const credentials = {
   bearer: { type: "bearer", token: key },
   basic: { type: "basic", username: "reports", password: key },
   keyAsUser: { type: "basic", username: key, password: { env: "FILLER" } },
+  uuid: { type: "bearer", token: { env: "UUID" } },
   unset: { type: "bearer", token: { env: "NOT_SET" } },
   machine: { type: "clientCredentials", tokenUrl: `${provider.origin}/token`, clientId: "gateway", clientSecret: key },
 };
@@ -41,7 +43,7 @@ const gateway = await serve({
     limits: { callsPerMinute: 20, adminKeyFailuresPerHour: 3, registrationsPerHour: 2 },
   },
   files: { "api.json": openApi(upstream.origin, paths) },
-  secrets: { API_KEY: SECRET, ACCESS: "access-secret", FILLER: "X" },
+  secrets: { API_KEY: SECRET, ACCESS: "access-secret", FILLER: "X", UUID },
 });
 const client = await gateway.client();
 const read = (service, more) => client.call("api_get", { service, path: "/items", ...more });
@@ -50,6 +52,11 @@ const BASIC = btoa(`reports:${SECRET}`);
 test("a key that stands as the user name is removed too", async () => {
   upstream.answer = () => ({ status: 401, body: { message: `Invalid key ${SECRET}` } });
   expect((await read("keyAsUser")).error.upstream).toEqual({ message: "Invalid key [redacted]" });
+});
+
+test("a key of hex digits is removed in the other case too", async () => {
+  upstream.answer = () => ({ body: { key: UUID.toUpperCase() } });
+  expect((await read("uuid")).data).toEqual({ key: "[redacted]" });
 });
 
 test.each([

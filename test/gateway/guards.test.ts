@@ -323,6 +323,7 @@ test.each([
   KEY.replace("A", "\\u0041"),
   KEY.replace("+", "&#43;").replace("/", "&#x2F;"),
   KEY.replace("+", " "),
+  KEY.replaceAll("=", ""),
   Buffer.from(KEY).toString("hex"),
   Buffer.from(KEY).toString("hex").toUpperCase(),
   ...["", "k", "k="].map((prefix) => Buffer.from(prefix + KEY).toString("base64url")),

@@ -57,6 +57,13 @@ function hexForms(secret: string): string[] {
   return digits.length >= MIN_HEX_LENGTH ? [digits, digits.toUpperCase()] : [];
 }
 
+/** What is still the whole secret after an upstream has tidied it: without base64's padding, or hex in one case. */
+function tidiedForms(secret: string): string[] {
+  if (secret.length < MIN_HEX_LENGTH) return [];
+  if (/^[a-f\d-]+$/i.test(secret)) return [secret.toLowerCase(), secret.toUpperCase()];
+  return [secret.replace(/={1,2}$/, "")];
+}
+
 const longestRun = (text: string) =>
   text.split(/[^a-z\d]+/i).reduce((longest, run) => (run.length > longest.length ? run : longest));
 
@@ -69,7 +76,8 @@ function needlesFor(secrets: string[]): Needle[] {
   const cached = needlesBySecrets.get(key);
   if (cached) return cached;
   const usable = secrets.filter(({ length }) => length >= MIN_SECRET_LENGTH);
-  const needles = [...new Set([...usable, ...usable.flatMap(base64Forms), ...usable.flatMap(hexForms)])]
+  const forms = [tidiedForms, base64Forms, hexForms].flatMap((formsOf) => usable.flatMap(formsOf));
+  const needles = [...new Set([...usable, ...forms])]
     .sort((a, b) => b.length - a.length)
     .map((text) => ({ text, anchor: longestRun(text) }));
   needlesBySecrets.set(key, needles);
