@@ -31,16 +31,19 @@ export class Findings {
   readonly failedCalls = new Map<number, { failure: Failure; description: string }>();
   readonly #notices = new Set<string>();
   readonly #tenants = new Map<string, Tenant>();
+  #hasUncheckedCall = false;
   readonly #sources = new Map<string, Source>();
   readonly logs: string[] = [];
   #logLength = 0;
 
-  noteReply({ warnings, value, label, tenant, source }: TaskReply): void {
+  noteReply({ warnings, value, label, tenant, usedTenant, source }: TaskReply): void {
     for (const warning of warnings) this.#notices.add(warning);
     this.texts.noteGiven(value.json);
     if (value.rounded)
       this.#notices.add(`A decimal in ${label} has more digits than JavaScript keeps, and was rounded.`);
-    if (tenant) this.#tenants.set(String(tenant.id), tenant);
+    // Tenants of different kinds may have the same id.
+    if (tenant) this.#tenants.set(`${tenant.id} ${tenant.label}`, tenant);
+    else if (usedTenant) this.#hasUncheckedCall = true;
     if (!source) return;
     const key = JSON.stringify([source.attribution, source.asOf]);
     const known = this.#sources.get(key);
@@ -73,9 +76,9 @@ export class Findings {
     else this.logs.push(`${line.slice(0, room).toWellFormed()}… (the rest of the log was dropped)`);
   }
 
-  /** The tenant of the result, where every call that had a tenant had this one. */
+  /** The tenant of the result, where every call that had a tenant was checked against this one. */
   tenant(): Tenant | undefined {
-    return this.#tenants.size === 1 ? [...this.#tenants.values()][0] : undefined;
+    return this.#tenants.size === 1 && !this.#hasUncheckedCall ? [...this.#tenants.values()][0] : undefined;
   }
 
   /** The time of the oldest reply and every credit that is due. `asOf` is given only where all replies agree on it. */

@@ -18,7 +18,7 @@ export interface ScriptReturned extends Report {
   complete: boolean;
   /** Set where the script made writes. The plan's warnings include the script's own. */
   plan?: { draft: DraftSummary; warnings: string[] };
-  /** Set where every call that had a tenant had this one. */
+  /** Set where every call that had a tenant was checked against this one. */
   tenant?: Tenant;
   source?: Source;
 }

@@ -264,6 +264,14 @@ describe("tenants", () => {
     ]);
   });
 
+  test("a script is labelled only if each of its reads was checked", async () => {
+    const tenantOf = async (...paths) => {
+      const code = `for (const path of ${JSON.stringify(paths)}) await api.get(path, { service: "books" }); return 1`;
+      return (await client.call("run", { code })).tenant;
+    };
+    expect([await tenantOf("/deals"), await tenantOf("/deals", "/search")]).toEqual([{ id: "1" }, undefined]);
+  });
+
   test("the build names what nothing guards", async () => {
     const { warnings } = await compile(join(gateway.project.folder, "monban.yaml"));
     expect(warnings.filter((warning) => warning.includes("tenant"))).toEqual([
