@@ -12,7 +12,12 @@ const id = parameter("path", "id", integer);
 const upstream = await upstreamServer();
 
 const options = object({ notify: boolean, force: { ...boolean, nullable: true }, memo: string, currency: string });
-const filters = [query("ids", list(integer)), query("before", date), query("filter", object({ tags: list(string) }))];
+const filters = [
+  query("ids", list(integer)),
+  query("before", date),
+  query("filter", object({ tags: list(string) })),
+  query("where", { type: "object" }, { style: "deepObject" }),
+];
 const created = { description: "Made", headers: { "X-Job": {}, "Set-Cookie": {}, "X-Auth-Token": {} } };
 const shop = {
   "/orders": {
@@ -151,6 +156,7 @@ describe("the request is what was meant", () => {
     [{ filter: {} }, "query.filter"],
     [{ filter: { tags: [] } }, "query.filter.tags"],
     [{ filter: { tags: null } }, "query.filter.tags"],
+    [{ where: { type: "sale", status: null } }, "query.where.status"],
   ])("a DELETE of many does not lose the filter %j", async (query, place) => {
     expectRefusal(await call("delete", "/orders", { query }), place, "empty");
   });
@@ -164,6 +170,13 @@ describe("the request is what was meant", () => {
     expectRefusal(await call("post", "/orders/close", { body: { project_id: null } }), "body.project_id", "empty");
     await call("post", "/orders/close", { body: { project_id: 7, due: null } });
     expect(upstream.requests.map(({ text }) => text)).toEqual(['{"project_id":7}']);
+  });
+
+  test("null is left out of a URL also inside an object that admits it", async () => {
+    await call("get", "/orders", { query: { where: { type: "sale", status: null } } });
+    expect(sentQuery()).toEqual(["where[type]"]);
+    const code = 'return api.get("/orders", { service: "shop", query: { where: { status: null } } })';
+    expect((await client.call("run", { code })).error.issues).toMatchObject([{ path: "query.where.status" }]);
   });
 
   test("a read says that an empty list filtered nothing", async () => {

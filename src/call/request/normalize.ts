@@ -30,6 +30,12 @@ function needsNormalizing(value: unknown): boolean {
   return isNullOrEmpty(value) || looksLikeJson(value);
 }
 
+function withoutNullFields(value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  const fields = Object.entries(value).filter(([, item]) => item !== null);
+  return Object.fromEntries(fields.map(([name, item]) => [name, withoutNullFields(item)]));
+}
+
 type OnOmitted = (keys: string[], blank: unknown) => void;
 
 /**
@@ -97,7 +103,10 @@ export function normalize(target: Target, given: Input, omitBlanks: boolean): { 
     if (isAdmitted ? value === null : omitBlanks && isNullOrEmpty(value)) {
       onOmitted(keys, value);
       delete input[part][parameter.name];
-    } else input[part][parameter.name] = withStructureOf(checked.value, value, keys, onOmitted);
+    } else {
+      const carried = isAdmitted && !parameter.mediaType ? withoutNullFields(checked.value) : checked.value;
+      input[part][parameter.name] = withStructureOf(carried, value, keys, onOmitted);
+    }
   }
   if (operation.body && needsNormalizing(input.body)) {
     const checked = checker.check(operation.body.schema, input.body, "body", operation.body.kind);
