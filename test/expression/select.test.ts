@@ -38,6 +38,7 @@ test.each([
     '["第123条の2","ab",true,2]',
   ],
   ["days_between('2026-02-01', '2026-03-01')", "28"],
+  ["[days_between('2024-02-29', '2024-03-01'), days_between('1/13/2026', '2/2/2026')]", "[1,20]"],
   ["items[?type == 'sale' && fee == null]", "[]"],
   ["['2024-01-31T10:00:00Z' < '2024-02-01', '2024-01-31T10:00:00Z' >= '2024-01-31']", "[true,true]"],
   ["max(['2024-01-31T10:00:00Z', '2024-01-31T11:00:00Z', '2024-01-31'])", '"2024-01-31T11:00:00Z"'],
@@ -90,6 +91,12 @@ test.each([
   ["contains([{name: 'a'}], 'a')", /whole object/],
   ["[{paid: 'false'}] | [?paid]", /the text "false"/],
   ["length('[{}]')", /JSON that is held as text/],
+  ["'2026-01-31 15:00:00' >= '2026-01-31T09:00:00'", /as dates/],
+  ["max(['2026-02-01T00:00:00.5Z', '2026-02-01T00:00:00Z'])", /as dates/],
+  ["'2026-02-01T10:00:00.000Z' == '2026-02-01T10:00:00Z'", /as dates/],
+  ["days_between('01/02/2026', '05/02/2026')", /with the month first/],
+  ["days_between('2026-02-30', '2026-03-01')", /cannot read the text "2026-02-30"/],
+  ["days_between('Net 12', '2026-03-01')", /cannot read the text "Net 12"/],
   ["days_between('soon', '2026-01-01')", /cannot read the text "soon"/],
 ])("%s gets a warning that names the mistake", (expression, warning) => {
   expect(applySelect(expression, DATA).warnings.join(" ")).toMatch(warning);

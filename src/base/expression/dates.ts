@@ -5,6 +5,7 @@ const YEAR_FIRST = /^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ](\d\d:[\d:.
 const COMPACT = /^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$/;
 const YEAR_LAST = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4})(?:,? (\d\d?:.+))?$/;
 const NAMED_MONTH = /^(?:[a-z]{3},? )?(?:(\d\d?)[ -])?([a-z]{3})[a-z]*[ -](?:(\d\d?),? )?(\d{4})(?:,? (\d\d?:.+))?$/i;
+const CLOCK = /^(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?$/;
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 
 /** `days` holds each reading of the date. There are two where the month and the day could be either way round. */
@@ -23,6 +24,25 @@ function readDate(text: string): { days: number[]; time?: string; zone?: string 
 
 export const isDate = (value: unknown): boolean => typeof value === "string" && readDate(value) !== undefined;
 
+/** Whether the month and the day could be either way round, as in `01/02/2026`. */
+export const hasTwoReadings = (text: string): boolean => new Set(readDate(text)?.days).size > 1;
+
+function exists(day: number): boolean {
+  const date = new Date(Date.UTC(Math.floor(day / 10_000), (Math.floor(day / 100) % 100) - 1, day % 100));
+  return date.getUTCDate() === day % 100;
+}
+
+/** Milliseconds, or NaN. `Date.parse` alone takes 30 February for a day in March, and `Net 12` for one in 2001. */
+export function timeOf(text: string): number {
+  const isReal = readDate(text)?.days.some(exists) ?? /\d{4}|\d+\D+\d/.test(text);
+  return isReal ? Date.parse(text) : Number.NaN;
+}
+
+function secondsOf(time: string): number {
+  const [, hours, minutes, seconds = 0] = CLOCK.exec(time) ?? [];
+  return Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
+}
+
 /** The order of two texts as dates: -1, 0 or 1. A day without a time equals any time on it. */
 export function compareDates(a: string, b: string): number | undefined {
   const left = readDate(a);
@@ -35,5 +55,8 @@ export function compareDates(a: string, b: string): number | undefined {
   const [order, other] = [0, -1].map((reading) =>
     Math.sign(Number(left.days.at(reading)) - Number(right.days.at(reading))),
   );
-  return order !== other || (order === 0 && left.time && right.time) ? undefined : order;
+  if (order !== other) return undefined;
+  if (order !== 0 || !left.time || !right.time) return order;
+  const seconds = secondsOf(left.time) - secondsOf(right.time);
+  return Number.isNaN(seconds) ? undefined : Math.sign(seconds);
 }

@@ -1,5 +1,6 @@
 import { isRecord, own, textOf } from "../../json.ts";
 import { matches } from "../../pattern.ts";
+import { hasTwoReadings, timeOf } from "../dates.ts";
 import { describe } from "../values.ts";
 import { ANY, type CallContext, type FunctionTable, OBJECT, type Parameter, STRING } from "./definition.ts";
 
@@ -76,9 +77,15 @@ function matchesPattern({ budget }: CallContext, text: string | null, pattern: s
 
 function daysBetween({ budget, mistakes, text }: CallContext, from: string, to: string): number | null {
   budget.spend(8);
-  const days = (Date.parse(to) - Date.parse(from)) / DAY_MS;
+  const days = (timeOf(to) - timeOf(from)) / DAY_MS;
+  const unclear = mistakes && !Number.isNaN(days) && [from, to].find(hasTwoReadings);
+  if (unclear)
+    mistakes.report(
+      text,
+      () => `reads ${describe(unclear)} with the month first. If the day is first, reorder it with split().`,
+    );
   if (!Number.isNaN(days)) return days;
-  const unreadable = Number.isNaN(Date.parse(from)) ? from : to;
+  const unreadable = Number.isNaN(timeOf(from)) ? from : to;
   if (unreadable !== "") mistakes?.report(text, () => `cannot read ${describe(unreadable)} as a date, and gives null.`);
   return null;
 }
