@@ -131,15 +131,20 @@ test("JSON is decoded by its declared charset, and broken characters get a warni
 });
 
 test.each([
-  ["UTF-8 under a server's default label", "application/json; charset=ISO-8859-1", Buffer.from('"Müller"')],
   ["true Latin-1", "application/json; charset=ISO-8859-1", Buffer.from('"Müller"', "latin1")],
   ["UTF-8 with a byte order mark", "text/csv; charset=windows-1252", Buffer.from("\ufeffMüller")],
-  ["UTF-16 without one", "text/csv", Buffer.from("Müller", "utf16le")],
-  ["big-endian UTF-16", "text/csv; charset=utf-16", Buffer.from("Müller", "utf16le").swap16()],
   ["a label in single quotes", "text/csv; charset='windows-1252'", Buffer.from("Müller", "latin1")],
 ])("%s is read as it was written", async (_, type, bytes) => {
   const { data, warnings } = await call(typed(type, bytes), "plain", { path: "/report" });
   expect([data, warnings]).toEqual(["Müller", undefined]);
+});
+
+test("text under the wrong label gets a warning or an error", async () => {
+  const read = (type, bytes) => call(typed(type, bytes), "plain", { path: "/report" });
+  const { warnings } = await read("application/json; charset=ISO-8859-1", Buffer.from('"Müller"'));
+  expect(warnings).toEqual([expect.stringContaining("looks like UTF-8")]);
+  for (const bytes of [Buffer.from("Müller", "utf16le"), Buffer.from("Müller", "utf16le").swap16()])
+    expect((await read("text/csv", bytes)).error.message).toContain("not utf-8 text");
 });
 
 test.each([

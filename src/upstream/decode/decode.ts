@@ -61,15 +61,6 @@ function fromXml({ settings, request }: Call, text: string, secrets: string[]): 
 
 const isUtf8 = (bytes: Uint8Array) => !decodeText(bytes, "utf-8").includes("\ufffd");
 
-/** The encoding that the first bytes show: by a byte order mark, or by the zeros that UTF-16 puts beside ASCII. */
-function evidentCharset(bytes: Uint8Array): string | undefined {
-  const [a, b, c, d] = bytes;
-  if (a === 0xef && b === 0xbb && c === 0xbf) return "utf-8";
-  if ((a === 0xff && b === 0xfe) || (a && b === 0 && c && d === 0)) return "utf-16le";
-  if ((a === 0xfe && b === 0xff) || (a === 0 && b && c === 0 && d)) return "utf-16be";
-  return undefined;
-}
-
 /** The runtime undoes only `gzip` and `br`, written just so, and passes on any other body as it came. */
 function isStillCompressed(headers: ReplyHeaders, bytes: Uint8Array): boolean {
   const encoding = headers.get("content-encoding") ?? "";
@@ -78,14 +69,22 @@ function isStillCompressed(headers: ReplyHeaders, bytes: Uint8Array): boolean {
 
 function charsetOf({ settings }: Call, headers: ReplyHeaders, bytes: Uint8Array): string {
   const type = mediaTypeOf(headers);
-  // The bytes overrule any label, as a byte order mark does in a browser.
-  const evident = evidentCharset(bytes);
-  if (evident) return evident;
+  // A byte order mark overrules any label, as it does in a browser.
+  if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) return "utf-8";
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
   const inHeader = /charset=["']?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
-  // Servers add these labels by default, and other text in them is hardly ever valid UTF-8.
-  if (inHeader && /^(iso-8859-1|us-ascii)$/i.test(inHeader) && isUtf8(bytes)) return "utf-8";
   if (inHeader || isJson(type)) return inHeader ?? "utf-8";
   return declaredEncoding(bytes) ?? settings.charset ?? "utf-8";
+}
+
+function charsetWarnings(text: string, bytes: Uint8Array, charset: string): string[] {
+  if (text.includes("\ufffd"))
+    return [`Some characters are not valid ${charset}. The gateway's owner can set \`charset\`.`];
+  // Servers add these labels by default. Any bytes are valid under them, so wrong characters would not show otherwise.
+  if (/^(iso-8859-1|us-ascii)$/i.test(charset) && bytes.some((byte) => byte > 0x7f) && isUtf8(bytes))
+    return [`The API calls this reply ${charset}, but it looks like UTF-8, so characters outside ASCII may be wrong.`];
+  return [];
 }
 
 /** Turns a reply's bytes into text and data, with `secrets` removed. */
@@ -101,10 +100,10 @@ export function decode(call: Call, headers: ReplyHeaders, bytes: Uint8Array, sec
   } catch {
     return { ...NOT_DECODED, problem: `it is in the unknown encoding ${redact(charset, secrets)}` };
   }
+  // UTF-16 that is read as another encoding has a zero between letters, which would also hide a secret from the search.
+  if (raw.slice(0, 2).includes("\0")) return { ...NOT_DECODED, problem: `it is not ${charset} text` };
   const text = redact(raw, secrets);
-  const warnings = text.includes("\ufffd")
-    ? [`Some characters are not valid ${charset}. The gateway's owner can set \`charset\`.`]
-    : [];
+  const warnings = charsetWarnings(text, bytes, charset);
   const decoded = { text, warnings, hadSecret: text !== raw };
   if (text.trim() === "") return decoded;
   const isHtml = type.includes("html") || (!isXml(type) && /^\s*<(!doctype html|html)/i.test(text));
