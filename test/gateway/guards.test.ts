@@ -28,7 +28,14 @@ const shop = {
     }),
     delete: operation({ operationId: "deleteOrders", parameters: filters }),
   },
-  "/orders/{id}": { delete: operation({ parameters: [id, query("before", date)] }) },
+  "/orders/{id}": {
+    delete: operation({ parameters: [id, query("before", date)] }),
+    patch: operation({ body: object({ due: date, memo: string }), bodyType: "application/merge-patch+json" }),
+    put: operation({
+      body: object({ tags: list(string), memo: string }),
+      bodyType: "application/x-www-form-urlencoded",
+    }),
+  },
   "/orders/bulk_cancel": { post: operation({ body: object({ before: date }) }) },
   "/orders/close": { post: operation({ body: object({ project_id: integer, due: date }) }) },
   "/loose": { post: operation({ body: { ...object({ is_admin: boolean }), additionalProperties: true } }) },
@@ -177,6 +184,17 @@ describe("the request is what was meant", () => {
     expect(sentQuery()).toEqual(["where[type]"]);
     const code = 'return api.get("/orders", { service: "shop", query: { where: { status: null } } })';
     expect((await client.call("run", { code })).error.issues).toMatchObject([{ path: "query.where.status" }]);
+  });
+
+  test("null in a merge patch is not left out, because it means to delete the field", async () => {
+    const { error } = await call("patch", "/orders/7", { body: { due: null, memo: "m" } });
+    expect([error.issues, upstream.requests]).toMatchObject([[{ path: "body.due" }], []]);
+    expect(error.issues[0].expected).toContain("would delete");
+  });
+
+  test("an update in a form says that an empty list cleared nothing", async () => {
+    const { warnings } = await call("put", "/orders/7", { body: { tags: [], memo: "m" } });
+    expect([warnings, upstream.requests[0].text]).toEqual([[expect.stringContaining("body.tags")], "memo=m"]);
   });
 
   test("a read says that an empty list filtered nothing", async () => {

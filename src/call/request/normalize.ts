@@ -13,6 +13,8 @@ import { isNullOrEmpty } from "../schema/scalars.ts";
 import { omissionMayWiden, wideningIssue } from "./widening.ts";
 
 const MAX_DECODED_LEVELS = 32;
+const NULL_IN_MERGE_PATCH =
+  "a value. Here null would delete the field, which the document does not allow. To keep the field, remove the argument";
 
 /** Where a parameter is a list, accepts one value, JSON text, or text joined as it would be on the wire. */
 export function asDeclared({ schemas }: Target, parameter: Parameter, value: unknown): unknown {
@@ -82,7 +84,10 @@ export function normalize(target: Target, given: Input, omitBlanks: boolean): { 
     const place = keys.join(".");
     const rule = own(operation.rules, place);
     const gatewayDecides = rule?.hidden || rule?.pin !== undefined || operation.tenantPlaces?.includes(place);
-    if (!gatewayDecides && omissionMayWiden(route, keys)) issues.push(wideningIssue(keys, blank));
+    if (gatewayDecides) return;
+    if (omissionMayWiden(route, keys)) issues.push(wideningIssue(keys, blank));
+    else if (blank === null && keys[0] === "body" && operation.body?.mediaType.includes("merge-patch"))
+      issues.push({ path: place, code: "type", expected: NULL_IN_MERGE_PATCH, got: blank });
   };
 
   const decoded = decodeAlongRules(target, given);

@@ -72,6 +72,9 @@ export function checkEmptyValues({ route, operation }: Call, input: Input, issue
       )
         issues.push(wideningIssue(["query", name], given));
   if (operation.body?.kind !== "form" && operation.body?.kind !== "multipart") return;
-  for (const { keys, value } of emptyValues(input.body, ["body"]))
-    if (keys.length > 1 && omissionMayWiden(route, keys)) issues.push(wideningIssue(keys, value));
+  for (const { keys, value } of emptyValues(input.body, ["body"]).filter(({ keys }) => keys.length > 1)) {
+    if (omissionMayWiden(route, keys)) issues.push(wideningIssue(keys, value));
+    else if (namesOneRecord(route))
+      warnings.push(`${keys.join(".")} is empty, which a form cannot carry, so it is not sent and clears nothing.`);
+  }
 }
