@@ -430,6 +430,19 @@ describe("merge", () => {
     expect((await merge({ lines: [{ sku: "A", quantity: 2 }] })).warnings.join()).toContain("lines have no `id`");
   });
 
+  const record = JSON.stringify({ amount: 70, note: "Café" });
+  test.each([
+    ["broken characters", { body: Buffer.from(record, "latin1") }],
+    ["the wrong charset label", { headers: { "content-type": "application/json; charset=iso-8859-1" }, body: record }],
+    ["errors beside it", { body: { data: { amount: 70, lines: [] }, errors: ["The lines are unavailable"] } }],
+    ["the status 206", { status: 206, body: record }],
+  ])("does not send back a record that was read with %s", async (_, reply) => {
+    upstream.answer = (request) =>
+      request.method === "GET" && request.url.pathname === "/orders/7" ? reply : shop(request);
+    const { error } = await merge({ amount: 71 }, "direct");
+    expect([error?.message, writes()]).toEqual([expect.stringContaining("may be wrong or incomplete"), []]);
+  });
+
   test("is refused where it is switched off, or the read may give another record", async () => {
     const args = { service: "direct", path: "/orders/7", merge: true, query: { locale: "fr" }, body: { store: 1 } };
     const [off, other] = [await merge({ amount: 1 }, "unmergeable"), await agent.call("api_put", args)];

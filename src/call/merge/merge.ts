@@ -7,7 +7,9 @@ import { dropPaths, keysOf, valueAt } from "../../base/paths.ts";
 import { keysOfPlace } from "../../catalog/places.ts";
 import type { ParameterRule } from "../../config/requests.ts";
 import type { Call, RecordRead } from "../../policy/call.ts";
+import type { Answer } from "../../upstream/answer.ts";
 import { lookUp } from "../look-up.ts";
+import { readErrorWarnings } from "../paging/reported-error.ts";
 import { invalid } from "../request/validate.ts";
 import { unwrapRecord } from "../shape/record.ts";
 import { visibleFields } from "../shape/visible.ts";
@@ -37,6 +39,17 @@ function refuseUnsharedParameters({ input }: Call, reading: Call): void {
     );
 }
 
+/** Refuses a reply that a read would show only with a warning, because the write would store whatever is wrong in it. */
+function refuseDoubtfulRecord(reading: Call, answer: Answer): void {
+  const isAdvice = (warning: string) => reading.settings.outcomes?.some(({ advice }) => advice === warning);
+  const [doubt] = [
+    ...answer.warnings.filter((warning) => !isAdvice(warning)),
+    ...readErrorWarnings(reading, answer),
+    ...(answer.reply.status === 206 ? ["The reply is only a part (206)."] : []),
+  ];
+  if (doubt) throw cannotMerge(`the record that was read may be wrong or incomplete. ${doubt.replace(/\.$/, "")}`);
+}
+
 /** Reads the record afresh, with the author's own rights. */
 async function readCurrent(step: Step, call: Call): Promise<RecordRead> {
   const read = call.settings.approval?.record;
@@ -49,6 +62,7 @@ async function readCurrent(step: Step, call: Call): Promise<RecordRead> {
   refuseUnsharedParameters(call, reading);
   if (answer.hadSecret)
     throw cannotMerge("the gateway's credential was removed from the record, so it cannot be sent back as it was");
+  refuseDoubtfulRecord(reading, answer);
   return { reading, data: answer.data, etag: answer.reply.headers.get("etag") };
 }
 
