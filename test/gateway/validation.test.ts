@@ -43,6 +43,13 @@ const paths = {
       requestBody: { content: { "application/json": {} } },
     }),
   },
+  "/legacy": {
+    post: operation({
+      parameters: [parameter("header", "X-Tags", list(string))],
+      body: object({ name: string }),
+      bodyType: "application/x-www-form-urlencoded; charset=Shift_JIS",
+    }),
+  },
   "/notes": {
     put: operation({ body: string, bodyType: "text/plain" }),
     patch: operation({ body: list(integer), bodyType: "application/vnd.x+json" }),
@@ -164,4 +171,20 @@ test.each([
   [{ on: true }, "at_least_one"],
 ])("and refuse %j", async (query, code) => {
   expect([(await search(query)).error.issues, upstream.requests]).toMatchObject([[{ code }], []]);
+});
+
+test("a body in another charset than UTF-8 takes only ASCII", async () => {
+  const send = (name) => client.call("api_post", { service: "shop", path: "/legacy", body: { name } });
+  expect((await send("東京")).error.issues).toMatchObject([{ expected: expect.stringContaining("Shift_JIS") }]);
+  expect([(await send("Tokyo")).outcome, upstream.requests.map(({ text }) => text)]).toEqual(["ok", ["name=Tokyo"]]);
+});
+
+test("a comma in an item of a header's list gets a warning", async () => {
+  const { warnings } = await client.call("api_post", {
+    service: "shop",
+    path: "/legacy",
+    headers: { "X-Tags": ["a,b"] },
+    body: {},
+  });
+  expect(warnings).toEqual([expect.stringContaining("read as several")]);
 });

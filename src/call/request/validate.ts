@@ -4,7 +4,7 @@ import { isRecord, own, textOf } from "../../base/json.ts";
 import { nearest } from "../../base/nearest.ts";
 import { toolName } from "../../catalog/format.ts";
 import { fillPath } from "../../catalog/match.ts";
-import type { Parameter } from "../../catalog/operation.ts";
+import type { Body, Parameter } from "../../catalog/operation.ts";
 import { asContent, DELIMITERS, explodes, headerText, pathText } from "../../catalog/parameter-styles.ts";
 import { PART_OF, placeOf } from "../../catalog/places.ts";
 import { view } from "../../catalog/schema-view.ts";
@@ -55,9 +55,13 @@ function wireIssue({ operation }: Call, parameter: Parameter, value: unknown): I
   return clash ? { path: `${path}.${clash.name}`, code: "undeclared", expected: `it in ${placeOf(clash)}` } : undefined;
 }
 
-/** A space or a pipe between items is escaped just as one inside an item is, so the upstream cannot tell them apart. */
+/**
+ * A space or a pipe between items is escaped just as one inside an item is, and a header escapes nothing, so the
+ * upstream cannot tell them apart.
+ */
 function delimiterWarnings(parameter: Parameter, value: unknown): string[] {
-  const delimiter = explodes(parameter) ? undefined : DELIMITERS[parameter.style ?? "form"];
+  const inHeader = parameter.in === "header" && !parameter.mediaType ? "," : undefined;
+  const delimiter = (explodes(parameter) ? undefined : DELIMITERS[parameter.style ?? "form"]) ?? inHeader;
   if (!delimiter || !Array.isArray(value) || !value.some((item) => textOf(item).includes(delimiter))) return [];
   return [`An item of ${placeOf(parameter)} holds "${delimiter}", which separates items, so it is read as several.`];
 }
@@ -120,6 +124,17 @@ function checkPart(
   return checked;
 }
 
+/** Text is always sent as UTF-8, which an upstream that is told of another charset would store as other characters. */
+function charsetIssues({ kind, mediaType }: Body, value: unknown): Issue[] {
+  const charset = /charset=["']?([\w.:-]+)/i.exec(mediaType)?.[1];
+  if (!charset || /^utf-?8$/i.test(charset) || kind === "multipart") return [];
+  // A file's bytes are sent as they are.
+  const isText = kind === "json" || kind === "form" || typeof value === "string";
+  return isText && /\P{ASCII}/u.test(textOf(value))
+    ? [{ path: "body", code: "format", expected: `only ASCII, because the gateway cannot write ${charset}` }]
+    : [];
+}
+
 function checkBody({ call, checker, issues }: Validation, given: unknown): unknown {
   const { body } = call.operation;
   if (!body) {
@@ -138,6 +153,7 @@ function checkBody({ call, checker, issues }: Validation, given: unknown): unkno
     ...(found.length === 0 && fields && !isRecord(value)
       ? [{ path: "body", code: "type", expected: "object" }]
       : found.slice(0, 1000)),
+    ...charsetIssues(body, value),
   );
   return value;
 }
