@@ -8,6 +8,7 @@ const upstream = await upstreamServer();
 const paths = {
   "/items": { get: operation({ reply: object({ items: list(object({ id: integer })) }) }), post: operation() },
   "/items/{id}": { get: operation({ parameters: [parameter("path", "id")] }) },
+  "/receipt": { get: operation({ replyType: "application/pdf" }) },
   "/report": { get: operation({ reply: string, replyType: "text/csv" }) },
 };
 const common = { spec: "api.json", writes: "allow", retries: 0 };
@@ -63,6 +64,23 @@ test.each([
   expect(upstream.requests.filter(({ method }) => method === "POST")).toHaveLength(1);
   if (write === "outcome_unknown") expect(results[1].error.retryable).toBe(false);
   if (results[0].isError && write === "ok") expect(results[1].warnings).toHaveLength(1);
+});
+
+const problem = typed("application/problem+json", { title: "Out of credit", status: 403 });
+test.each([
+  ["api_get", "/items/1", { status: 202, body: { job: "7", status: "pending" } }, "may not be ready"],
+  ["api_get", "/items/1", problem, "in place of data"],
+  ["api_get", "/report", typed("text/plain", "Error: invalid date range"), "in place of data"],
+  ["api_get", "/report", typed("text/plain", "Error code,Count\nE1,2\n"), undefined],
+  ["api_get", "/receipt", typed("application/pdf", ""), "no body"],
+  ["api_post", "/items", problem, "may not have taken"],
+  ["api_post", "/items", { body: { success: false, id: null, message: "Duplicate" } }, "may not have taken"],
+  ["api_post", "/items", { body: { success: false, reason: "Duplicate" } }, "may not have taken"],
+  ["api_post", "/items", { body: { status: "failed", reason: "No funds" } }, "may not have taken"],
+  ["api_post", "/items", { body: { id: 7, status: "failed" } }, undefined],
+])("%s of %s that gets %j warns of %s", async (tool, path, reply, warning) => {
+  const { warnings } = await call(reply, "plain", { path }, tool);
+  expect(warnings).toEqual(warning && [expect.stringContaining(warning)]);
 });
 
 test("an endless body is abandoned", async () => {

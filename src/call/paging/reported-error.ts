@@ -5,6 +5,7 @@ import { valueAt } from "../../base/paths.ts";
 import { ENVELOPE, foldName } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
+import { isFileType } from "../../upstream/decode/decode.ts";
 import { mediaTypeOf } from "../../upstream/decode/reply-headers.ts";
 import { tryParseJson } from "../schema/json-text.ts";
 import type { Field } from "./fields.ts";
@@ -22,6 +23,7 @@ const ERROR_NUMBER = /^(?!10*$)-?\d+$/;
 const COMPLAINT =
   /(?<!no )error|fail|denied|invalid|expired|exceed|unauthori|too many|cannot|not be|失敗|失败|错误|エラー/i;
 const ERROR_TEXT = /^\s*(error|failed|failure)\b(?!\s*[,;\t]|\W*(0|none|false)\b)/i;
+const ERROR_LINE = /^\s*(error|failed|failure):/i;
 const CONFIRMATION = /\b(ok|done|completed?|created|updated|deleted|saved)\b/i;
 const SUCCESS_MESSAGE = /(?<!un|not )success|成功|正常/i;
 const NOTHING_FOUND = /^404$|\bno (\w+ )?(data|results?|records?|rows|items|more|match|found)|not.found|ありません/i;
@@ -42,7 +44,7 @@ function topFields(data: unknown): Field[] {
   return isRecord(inner) && !("id" in inner) ? [...fields, ...topFields(inner)] : fields;
 }
 
-const isOneRecord = (data: unknown) => isRecord(data) && "id" in data && !("jsonrpc" in data);
+const isOneRecord = (data: unknown) => isRecord(data) && "id" in data && data.id !== null && !("jsonrpc" in data);
 const isFlag = ([name]: Field) => name === "ok" || name === "success";
 const isFailedFlag = ([name, value]: Field) =>
   isFlag([name, value]) ? value === false || value === "false" : name === "result" && value === "error";
@@ -98,6 +100,16 @@ function isOnlyError(data: unknown): boolean {
   return isOnlyStatus && (fields.some(isErrorField) || (hasMessage && hasFailedStatus(fields)));
 }
 
+/** This media type is for errors alone, whatever the status. */
+const isProblem = ({ reply }: Answer) => mediaTypeOf(reply.headers).startsWith("application/problem+");
+
+/** Whether a write's reply names no record and says that it failed, whatever else it holds. */
+function deniesSuccess(data: unknown): boolean {
+  const saysFailed = ([name, value]: Field) =>
+    name === "status" && typeof value === "string" && /^(error|fail(ed|ure)?)$/i.test(value);
+  return !isOneRecord(data) && ownFields(data).some((field) => isFailedFlag(field) || saysFailed(field));
+}
+
 /** Whether the reply to a write of many records lists some that failed. */
 function listsFailures(data: unknown): boolean {
   if (isOneRecord(data)) return false;
@@ -126,19 +138,30 @@ export function endsInError({ data, reply }: Answer): boolean {
 }
 
 /** Says where a read's reply speaks of failure although its status is a success. `select` could hide that. */
-export function readErrorWarnings({ operation, route }: Call, { data, file, reply }: Answer): string[] {
+export function readErrorWarnings({ operation, route }: Call, answer: Answer): string[] {
+  const { data, file, reply } = answer;
+  const [usualType = ""] = operation.produces;
   if (
     reply.status === 200 &&
     data === undefined &&
     !file &&
     !operation.mcp &&
-    typeof operation.reply === "object" &&
+    (typeof operation.reply === "object" || (isFileType(usualType) && !usualType.includes("*"))) &&
     route.method !== "HEAD"
   )
     return ["The reply has no body, although the document describes one. That may not mean that there is no data."];
   // The errors may be what was asked for, as in the report of a syntax check.
   const readsErrors = route.path.endsWith("/errors") && Array.isArray(valueAt(operation.reply, ["errors"]));
-  if (isOnlyError(data) && !(readsErrors && Array.isArray(valueAt(data, ["errors"]))))
+  const isErrorText =
+    typeof data === "string" &&
+    usualType.includes("csv") &&
+    !mediaTypeOf(reply.headers).includes("csv") &&
+    ERROR_LINE.test(data);
+  if (
+    isProblem(answer) ||
+    isErrorText ||
+    (isOnlyError(data) && !(readsErrors && Array.isArray(valueAt(data, ["errors"]))))
+  )
     return ["The reply reports an error in place of data, although its status is a success."];
   const hasErrorsBesideData = isRecord(data) && "data" in data && Array.isArray(data.errors) && data.errors.length > 0;
   return reply.status === 207 || (hasErrorsBesideData && !isOneRecord(data))
@@ -147,14 +170,17 @@ export function readErrorWarnings({ operation, route }: Call, { data, file, repl
 }
 
 /** Says where a write's reply speaks of failure, or of work still to do, although its status is a success. */
-export function writeErrorWarnings({ data, reply }: Answer): string[] {
-  if (isOnlyError(data) || (typeof data === "string" && ERROR_TEXT.test(data)))
+export function writeErrorWarnings(answer: Answer): string[] {
+  const { data, reply } = answer;
+  const hasFailedParts = reply.status === 207 || listsFailures(data);
+  const isErrorText = typeof data === "string" && ERROR_TEXT.test(data);
+  if (isProblem(answer) || isOnlyError(data) || isErrorText || (!hasFailedParts && deniesSuccess(data)))
     return [
       "The reply reports an error although its status is a success, so the write may not have taken effect. Check before going on.",
     ];
   if (reply.status === 202)
     return ["The upstream has only accepted the write (202), so it may not be done yet. Do not send it again."];
-  if (reply.status !== 207 && !listsFailures(data)) return [];
+  if (!hasFailedParts) return [];
   const sign = reply.status === 207 ? "The upstream answered 207" : "The reply lists failures";
   return [`${sign}, so parts of this write may have failed. Check each one in the reply.`];
 }

@@ -1,4 +1,4 @@
-import { evaluateOrNull, isBlank, isTruthy } from "../../base/expression.ts";
+import { evaluateOrNull, isTruthy } from "../../base/expression.ts";
 import { Failure, type FailureType } from "../../base/failure.ts";
 import { textOf } from "../../base/json.ts";
 import { dropPaths, keepPaths } from "../../base/paths.ts";
@@ -220,7 +220,7 @@ function classifySuccess(
   const warnings = [...decodingWarnings];
   if (hadSecret) warnings.push(SECRET_REMOVED);
   if (rule?.advice) warnings.push(rule.advice);
-  if (reply.status === 202 && !writes && !rule && isBlank(data) && !file) warnings.push(NOT_READY);
+  if (reply.status === 202 && !writes && !rule && !file) warnings.push(NOT_READY);
   if (reply.status === 304) warnings.push("Not modified (304).");
   const offersBytes = isAttached && !file && !hadSecret && !(hasFieldRules && !isText) && outcome === "ok";
   return {
