@@ -168,3 +168,19 @@ test.each(["withPassword", "withoutPassword"])(
     expect(allowed.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
   },
 );
+
+test.each([
+  [301, "/items/", "error"],
+  [308, "/v2/items", "error"],
+  [301, "/items/?q=open", "ok"],
+  [302, "/exports/7", "ok"],
+])("a filtered read that gets a %i to %s is %s", async (status, location, outcome) => {
+  upstream.answer = ({ url }) => (url.pathname === "/items" ? { status, headers: { location } } : { body: { id: 1 } });
+  expect((await read("moving", client, "open")).outcome).toBe(outcome);
+});
+
+test("an error inside a 200 does not answer the next read from the cache", async () => {
+  upstream.answer = failing(1, { body: { success: false, message: "Busy" } });
+  expect((await read("cached", client, "busy")).warnings).toHaveLength(1);
+  expect([(await read("cached", client, "busy")).warnings, upstream.requests.length]).toEqual([undefined, 2]);
+});

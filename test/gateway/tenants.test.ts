@@ -53,6 +53,7 @@ const gateway = await serve({
         tenancy: "company",
         writes: "allow",
         retries: 0,
+        redirects: ["self"],
         operations: {
           companies: { tenantIn: false },
           employers: { tenantIn: false },
@@ -167,4 +168,16 @@ test("commit uses the draft's own tenant, and asks again who belongs", async () 
   replies["/companies"] = { body: BOTH };
   expect((await commit()).tenant.id).toBe(1);
   expect(sent().filter(({ method }) => method === "PUT")).toMatchObject([{ text: '{"company":1}' }]);
+});
+
+test.each([
+  ["/companies/1/settings", "/companies/2/settings", "error"],
+  ["/companies/1/settings", "/v2/companies/1/settings", "ok"],
+  ["/deals", "/v2/deals?company=2", "error"],
+  ["/deals", "/v2/deals?company=1", "ok"],
+])("a read of %s that is redirected to %s is %s", async (path, location, outcome) => {
+  const client = await onAlpha();
+  replies[path] = { status: 302, headers: { location } };
+  replies[location.split("?")[0]] = { body: { id: 9 } };
+  expect((await client.call("api_get", { path })).outcome).toBe(outcome);
 });

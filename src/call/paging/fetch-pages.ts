@@ -1,7 +1,9 @@
 import type { Step } from "../../audit/invocation.ts";
 import type { Failure } from "../../base/failure.ts";
+import { logError } from "../../base/log.ts";
 import type { AdmittedCall } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
+import { cacheSeconds, forgetReplies } from "../../upstream/cache.ts";
 import { doubtFailure, rowsFetched } from "./doubts.ts";
 import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import type { Position } from "./position.ts";
@@ -68,8 +70,11 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
 
   const lists = pages.flatMap(({ answer, rows }) => (rows ? [{ data: answer.data, rows }] : []));
   const warnings = [...new Set(pages.flatMap(({ answer }) => answer.warnings))];
-  if (first.outcome === "ok" && state.end?.doubt !== "error") warnings.push(...readErrorWarnings(call, first));
-  if (isTextInPlaceOfJson(call, first)) warnings.push(TEXT_FOR_JSON);
+  const errors = first.outcome === "ok" && state.end?.doubt !== "error" ? readErrorWarnings(call, first) : [];
+  if (isTextInPlaceOfJson(call, first)) errors.push(TEXT_FOR_JSON);
+  // A cached error would answer every retry.
+  if (errors.length > 0 && cacheSeconds(call) > 0) await forgetReplies(step, call).catch(logError);
+  warnings.push(...errors);
   if (lists.length > 1 && call.request.select) warnings.push(...perPageWarnings(call.request.select, lists));
   if (failure) {
     const page = state.secondReading ? state.secondReading.matched + 1 : state.pages.length + 1;

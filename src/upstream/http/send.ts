@@ -53,8 +53,30 @@ function headersFor(
   return Object.assign(headers, auth.headers);
 }
 
+const lastSegment = ({ pathname }: URL) => pathname.split("/").findLast(Boolean);
+
+/** A rule that moves a path, as to one with a final slash, often forgets the query. The reply would then be unfiltered. */
+function losesQuery(status: number, from: URL, to: URL): boolean {
+  const isMoved = (status === 301 || status === 308) && lastSegment(from) === lastSegment(to);
+  return isMoved && from.search !== "" && to.search === "";
+}
+
+/** Whether a redirect puts another id in the tenant's place. Its reply would be shown under the first one's label. */
+function changesTenant({ tenant, operation }: Call, from: URL, to: URL): boolean {
+  if (!tenant) return false;
+  const id = String(tenant.id);
+  const [before, after] = [from.pathname.split("/"), to.pathname.split("/")];
+  const changed = before.filter((segment, at) => segment !== after[at]);
+  return (operation.tenantPlaces ?? []).some((place) =>
+    place.startsWith("query.")
+      ? to.searchParams.getAll(place.slice("query.".length)).some((value) => value !== id)
+      : place.startsWith("path.") && changed.length === 1 && decodeEscapes(changed[0] ?? "") === id,
+  );
+}
+
 /** The URL that a response redirects to, if the call is a read and configuration allows that origin. */
-function redirectTarget({ gateway }: Step, { route, settings }: Call, response: Response, from: string, home: string) {
+function redirectTarget({ gateway }: Step, call: Call, response: Response, from: string, home: string) {
+  const { route, settings } = call;
   const location =
     REDIRECTS.includes(response.status) && route.effect === "read"
       ? URL.parse(response.headers.get("location") ?? "", from)
@@ -63,6 +85,8 @@ function redirectTarget({ gateway }: Step, { route, settings }: Call, response: 
     !location ||
     location.username ||
     !settings.redirects ||
+    losesQuery(response.status, new URL(from), location) ||
+    changesTenant(call, new URL(from), location) ||
     (route.method !== "GET" && route.method !== "HEAD" && response.status !== 303)
   )
     return undefined;
