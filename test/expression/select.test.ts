@@ -90,6 +90,7 @@ test.each([
   ["{name: 'paid'} == 'paid'", /whole object/],
   ["contains([{name: 'a'}], 'a')", /whole object/],
   ["[{paid: 'false'}] | [?paid]", /the text "false"/],
+  ["[{paid: `0`}] | [?paid == `false`]", /a number with a boolean/],
   ["length('[{}]')", /JSON that is held as text/],
   ["'2026-01-31 15:00:00' >= '2026-01-31T09:00:00'", /as dates/],
   ["max(['2026-02-01T00:00:00.5Z', '2026-02-01T00:00:00Z'])", /as dates/],

@@ -43,6 +43,9 @@ function isTextOf(text: unknown, value: unknown): boolean {
   return amount !== null && compareNumbers(amount, value as Numeric) === 0;
 }
 
+/** Whether `number` is the boolean `flag` as a database holds it. */
+const isNumberOf = (number: unknown, flag: unknown) => typeof flag === "boolean" && number === Number(flag);
+
 /** Text with a digit is left alone, because ids often do differ only in case. */
 const differOnlyInCase = (a: unknown, b: unknown) =>
   typeof a === "string" &&
@@ -137,6 +140,8 @@ export class Mistakes {
         () =>
           `compares ${describe(left)} with ${describe(right)}, and they are never equal. Text goes in single quotes and other values in backticks; to_number() converts.`,
       );
+    else if (isNumberOf(left, right) || isNumberOf(right, left))
+      this.report(source, () => "compares a number with a boolean, and they are never equal. Write both in one form.");
     else if (differOnlyInCase(left, right))
       this.report(
         source,
