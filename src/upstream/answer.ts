@@ -5,4 +5,6 @@ export interface Answer extends DecodedReply {
   reply: Reply;
   /** The credential's secrets. Remove them from any header of `reply` before using it. */
   secrets: string[];
+  /** Set where the reply came from the response cache. */
+  cached?: true;
 }

@@ -58,7 +58,7 @@ export async function throughCache(
     };
     const reply = { ...head, headers: new ReplyHeaders(headers), bytes: found.bytes as Uint8Array };
     const classification = interpret(call, reply, auth.secrets);
-    if (!("failure" in classification)) return { ...classification, reply, secrets: auth.secrets };
+    if (!("failure" in classification)) return { ...classification, reply, secrets: auth.secrets, cached: true };
   }
   if (!found || "head" in found) return fetchReply();
   const finishFetch = async (reply?: ExpiringReply) => repliesOf(step).finishFetch(key, found.ticket, reply);

@@ -10,6 +10,9 @@ const parameters = [query("offset", integer), query("limit", { ...integer, defau
 const paths = {
   "/rows": { get: operation({ parameters, reply: object({ items, total: integer }) }), post: operation() },
   "/pages": { get: operation({ parameters: [query("page", integer)], reply: object({ results: items }) }) },
+  "/cursor": {
+    get: operation({ parameters: [query("cursor"), query("mark")], reply: object({ items, next_cursor: string }) }),
+  },
   "/bare": { get: operation() },
   "/companies": { get: operation({ operationId: "companies", parameters, reply: object({ items, total: integer }) }) },
   "/books": { get: operation({ parameters: [query("company", string)] }) },
@@ -131,6 +134,32 @@ test("a cached page keeps the headers that say more follows", async () => {
   const outcome = async () => (await cached.call("api_get", { path: "/bare" })).outcome;
   const outcomes = [await outcome(), await outcome()];
   expect([outcomes, upstream.requests.length]).toEqual([["partial", "partial"], 1]);
+});
+
+test.each([
+  ["`pages`", "api_get", (query) => ({ path: "/cursor", query, pages: 9, select: "items[].id" })],
+  [
+    "a script",
+    "run",
+    (query) => ({ code: `return (await api.all("/cursor", ${JSON.stringify({ query })})).map((row) => row.id)` }),
+  ],
+])("%s does not join a cached page to later ones", async (_, tool, argumentsFor) => {
+  const rows = numbered(6);
+  upstream.answer = ({ url }) => {
+    const from = Number(url.searchParams.get("cursor"));
+    const next_cursor = from + 2 < rows.length ? String(from + 2) : null;
+    return { body: { items: rows.slice(from, from + 2), next_cursor } };
+  };
+  const cached = await gateway.client({ server: "cached" });
+  const query = { mark: tool };
+  await cached.call("api_get", { path: "/cursor", query });
+  rows.shift();
+  const readAll = () => cached.call(tool, argumentsFor(query));
+  expect(await readAll()).toMatchObject({ outcome: "ok", data: [1, 2, 3, 4, 5] });
+  if (tool === "run") return;
+  await readAll();
+  const sent = upstream.requests.length;
+  expect([(await readAll()).data, upstream.requests.length]).toEqual([[1, 2, 3, 4, 5], sent]);
 });
 
 test("a person's tenants are read to the end, and a short list is an error", async () => {

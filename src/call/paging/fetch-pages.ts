@@ -8,7 +8,7 @@ import { doubtFailure, rowsFetched } from "./doubts.ts";
 import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import type { Position } from "./position.ts";
 import { type ListState, positionFrom, startList } from "./progress.ts";
-import { readPages } from "./reader.ts";
+import { readPages } from "./read-pages.ts";
 import { isTextInPlaceOfJson, readErrorWarnings } from "./reported-error.ts";
 import { mergePages, perPageFields } from "./rows.ts";
 

@@ -23,7 +23,8 @@ import { visibleFields } from "../shape/visible.ts";
 import { doubtFailure } from "./doubts.ts";
 import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import { type ListState, startList } from "./progress.ts";
-import { type BatchLimits, readPages } from "./reader.ts";
+import { readPages } from "./read-pages.ts";
+import type { BatchLimits } from "./reader.ts";
 import type { Rows } from "./rows.ts";
 
 export type { ListState };

@@ -48,7 +48,7 @@ function unusable(state: ListState, answer: Answer, page: PageFacts): Failure | 
  * Reads on from `start` until the list ends or a limit is reached. Pages that a total lets us foresee are fetched side
  * by side, but always judged in order, so the proof is the same as for one page after another.
  */
-export async function readPages(
+export async function readBatch(
   step: Step,
   givenCall: Call,
   start: ListState,

@@ -9,7 +9,7 @@ import { admitLookUp } from "../look-up.ts";
 import { rowsFetched } from "../paging/doubts.ts";
 import { pageFetcher, withLargestPages } from "../paging/page-fetcher.ts";
 import { type ListState, MIN_TRUSTED_PAGE_SIZE, startList } from "../paging/progress.ts";
-import { readPages } from "../paging/reader.ts";
+import { readPages } from "../paging/read-pages.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 
 /** A JMESPath expression that is only keys and dots, and so can also tell the paging code where the rows are. */
