@@ -5,6 +5,7 @@ import { Failure, type FailureType } from "../base/failure.ts";
 import { canonicalJson, isRecord } from "../base/json.ts";
 import { dropPaths, keepPaths } from "../base/paths.ts";
 import { lookUp, lookUpRequest } from "../call/look-up.ts";
+import { isOnlyFirstPage, lacksData } from "../call/paging/sole-reply.ts";
 import { unwrapRecord } from "../call/shape/record.ts";
 import { narrowToolOf, visibleFields } from "../call/shape/visible.ts";
 import type { LookUp } from "../config/common.ts";
@@ -14,6 +15,8 @@ import { type Snapshot, UNREADABLE } from "./content.ts";
 
 /** Failures that mean "there is no record to show". Any other is an outage, and stops the write. */
 const REFUSALS: FailureType[] = ["forbidden", "upstream_rejected", "upstream_auth", "schema_validation", "too_large"];
+
+const OVER_ALL_ROWS = /\b(sum|avg|length|min|max|sort)(_by)?\(|\[-\d/;
 
 /** The reads that must give the same answer when a write is sent as when it was drafted. */
 export interface Watched {
@@ -102,12 +105,25 @@ async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?:
 
 async function fetchPrecondition(step: Step, call: Call, precondition: NonNullable<Watched["precondition"]>) {
   const { call: reading, answer } = await lookUpFor(step, call, precondition);
+  // An error would match the same error at commit.
+  if (lacksData(reading, answer))
+    throw new Failure(
+      "upstream_failure",
+      "Nothing was sent: the read that this write depends on gave an error or no data. Try again later.",
+      { retryable: true },
+    );
   const value = evaluateOrNull(precondition.value, answer.data);
   // Reject null: it would always match at commit, so the guard would be off without anyone noticing.
   if (value === null)
     throw new Failure(
       "upstream_failure",
       "Nothing was sent: the value that this write depends on is not in the upstream's reply. Tell the gateway's owner.",
+    );
+  // One row's value, or a total that the upstream states, is right on any page.
+  if ((Array.isArray(value) || OVER_ALL_ROWS.test(precondition.value)) && isOnlyFirstPage(reading, answer))
+    throw new Failure(
+      "upstream_failure",
+      "Nothing was sent: the value that this write depends on would cover only the first page of a list. The gateway's owner can narrow that read, or raise its page size, with `bind`.",
     );
   const visibleValue = evaluateOrNull(precondition.value, visibleFields(reading, answer.data));
   const isWithheld = canonicalJson(visibleValue) !== canonicalJson(value);

@@ -3,6 +3,7 @@ import { isBlank } from "../base/expression.ts";
 import { deliverFile, linkToLargeFiles } from "../call/files/deliver.ts";
 import { fetchPages, type Pages } from "../call/paging/fetch-pages.ts";
 import type { Position } from "../call/paging/position.ts";
+import { dataFacts } from "../call/shape/data-facts.ts";
 import { replyDetails } from "../call/shape/reply-details.ts";
 import { sourceOf } from "../call/shape/source.ts";
 import { narrowOutput, visibleFields } from "../call/shape/visible.ts";
@@ -35,7 +36,9 @@ export async function read(step: Step, call: AdmittedCall, range?: ReadRange): P
   const whole = file ? file.data : pages.data;
   const visible = file ? file.data : visibleFields(call, pages.data);
   const warnings = [...call.warnings, ...pages.warnings];
-  const data = narrow && first.outcome === "empty" ? undefined : narrowOutput(step, call, visible, whole, warnings);
+  const isCutShort = narrow && dataFacts(call, pages, visible).isCutShort;
+  const data =
+    narrow && first.outcome === "empty" ? undefined : narrowOutput(step, call, visible, whole, warnings, isCutShort);
   return {
     status: "done",
     effect: "read",

@@ -24,6 +24,10 @@ const paths = {
     get: operation({ operationId: "list" }),
     post: operation({ operationId: "book", summary: "Book a deal", body: deal }),
   },
+  "/bills/{id}": {
+    get: operation(),
+    put: operation({ body: object({ payer: object({ id: integer, name: string }) }) }),
+  },
   "/deals/{id}": { get: operation(), put: operation({ body: deal }), delete: operation() },
 };
 const approvals = {
@@ -218,6 +222,16 @@ test("a look-up settles it where it finds the write", async () => {
   expect(typeOf(await commit(result))).toBe("outcome_unknown");
   record.memo = "sought";
   expect([typeOf(await commit(result)), writes().length]).toEqual(["ok", 1]);
+});
+
+test.each([
+  [{ id: 2 }, [expect.stringContaining("payer gets another `id`")]],
+  [{ id: 2, name: "New" }, undefined],
+  [{ id: 1 }, undefined],
+])("a merge of the reference %j warns where it keeps another record's fields", async (payer, warnings) => {
+  record = { payer: { id: 1, name: "Old" } };
+  const result = await client.call("api_put", { service: "books", path: "/bills/1", merge: true, body: { payer } });
+  expect([typeOf(result), result.warnings]).toEqual(["approval_required", warnings]);
 });
 
 test("a replay settles it under the same key", async () => {

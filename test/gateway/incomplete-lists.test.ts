@@ -89,6 +89,13 @@ const gateway = await serve({
     },
     narrowTools: {
       fees: { description: "Adds up fees.", service: "api", operation: "GET /offset", output: "sum(items[].fee)" },
+      top: { description: "Finds a fee.", service: "api", operation: "GET /offset", output: "max(items[].fee)" },
+      inner: {
+        description: "Adds up lines.",
+        service: "api",
+        operation: "GET /offset",
+        output: "sum(items[].lines.data[].fee)",
+      },
       count: { description: "Counts rows.", service: "api", operation: "GET /xml", output: "length(r.item)" },
     },
     limits: { resultBytes: 2000 },
@@ -486,6 +493,14 @@ test.each([
   ["api_get", { path: "/piped", query: { tags: ["a|b", "c"] } }, "read as several", () => ({ body: rows })],
   ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
   ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
+  ["top", {}, "compares numbers", () => ({ body: { items: [{ fee: "900" }, { fee: "10000" }], total: 2 } })],
+  ["top", {}, undefined, () => ({ body: { items: [{ fee: 900 }, { fee: 10_000 }], total: 2 } })],
+  [
+    "inner",
+    {},
+    "leave them out",
+    () => ({ body: { items: [{ id: 1, lines: { data: [{ fee: 1 }], has_more: true } }], total: 1 } }),
+  ],
 ])("%s with %j warns of %s", async (tool, args, warning, answer) => {
   upstream.answer = answer;
   expect((await client.call(tool, args)).warnings?.[0]).toEqual(warning && expect.stringMatching(warning));
@@ -527,4 +542,13 @@ test.each([
 ])("a documented maximum does not show that a page of the default size is short (%#)", async (body, query, outcome) => {
   upstream.answer = () => ({ body });
   expect((await client.call("api_get", { path: "/generous", query })).outcome).toBe(outcome);
+});
+
+test.each([
+  [{ status: 207, body: { items: [{ id: 9 }], next_cursor: null } }, "some may have failed"],
+  [{ body: "" }, "lacks a page that it had announced"],
+])("a later page that is %j is not passed over", async (reply, words) => {
+  upstream.answer = ({ url }) => (url.searchParams.has("cursor") ? reply : { body: { items: rows, next_cursor: "a" } });
+  expect((await client.call("api_get", { path: "/cursor", pages: 3 })).text).toContain(words);
+  expect((await client.call("run", { code: "return api.all('/cursor')" })).text).toContain(words);
 });

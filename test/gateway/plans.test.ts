@@ -76,6 +76,8 @@ const config = (credential) => ({
     unmergeable: service({ merge: false }),
     partly: service({ writes: "allow", drop: [], operations: { read: { drop: ["order.cost"] } } }),
     settled: service({ approval: { settle } }),
+    guarded: service({ approval: { precondition: { operation: "list", value: "sum(items[].amount)" } } }),
+    stated: service({ approval: { precondition: { operation: "list", value: "status" } } }),
     strict: service({ approval: { by: "other", role: "controller" } }),
   },
   servers: { default: {}, each: { services: ["shop"], tools: "operations" } },
@@ -436,6 +438,11 @@ describe("merge", () => {
     ["the wrong charset label", { headers: { "content-type": "application/json; charset=iso-8859-1" }, body: record }],
     ["errors beside it", { body: { data: { amount: 70, lines: [] }, errors: ["The lines are unavailable"] } }],
     ["the status 206", { status: 206, body: record }],
+    ["a link to its next page", { headers: { link: '</orders/7?page=2>; rel="next"' }, body: record }],
+    [
+      "a list that goes on",
+      { body: { id: 7, amount: 70, lines: [{ id: 1, sku: "A" }], "lines@odata.nextLink": "/more" } },
+    ],
   ])("does not send back a record that was read with %s", async (_, reply) => {
     upstream.answer = (request) =>
       request.method === "GET" && request.url.pathname === "/orders/7" ? reply : shop(request);
@@ -504,6 +511,36 @@ describe("a draft", () => {
     expect(typeOf(await commit(lost))).toBe("outcome_unknown");
     orders.set("late", { id: 999, note: "rent" });
     expect([typeOf(await commit(lost)), writes().length]).toEqual(["ok", 3]);
+  });
+
+  const answering = (reply) => (request) => {
+    if (request.method !== "GET") return { status: 503, body: {} };
+    return request.url.pathname === "/orders" ? reply : shop(request);
+  };
+
+  test.each([
+    ["an error inside a 200", { body: { success: false, message: "Try later" } }, "outcome_unknown"],
+    ["a 202", { status: 202, body: {} }, "outcome_unknown"],
+    ["plain text", { headers: { "content-type": "text/plain" }, body: "Busy" }, "outcome_unknown"],
+    ["no body", { body: "" }, "outcome_unknown"],
+    ["one page of several", { headers: { "x-total-count": "2" }, body: [{ id: 1 }] }, "may be an older record"],
+  ])("is not plainly settled by a match that was hidden before the send by %s", async (note, reply, expected) => {
+    const lost = await approved(draft(note, { service: "settled" }));
+    upstream.answer = answering(reply);
+    await commit(lost);
+    upstream.answer = answering({ body: [{ id: 2, note }] });
+    const { error, warnings } = await commit(lost);
+    expect(error?.type ?? warnings.join()).toContain(expected);
+  });
+
+  test.each([
+    ["guarded", { items: [{ amount: 5 }], has_more: true }, "upstream_failure"],
+    ["guarded", { items: [{ amount: 5 }], has_more: false }, "approval_required"],
+    ["stated", { status: "open", items: [{ amount: 5 }], has_more: true }, "approval_required"],
+    ["stated", { status: "error", message: "Try later" }, "upstream_failure"],
+  ])("on %s, whose precondition reads %j, is %s", async (service, body, expected) => {
+    upstream.answer = answering({ body });
+    expect(typeOf(await draft(crypto.randomUUID(), { service }))).toBe(expected);
   });
 
   test("ends with the token that made it", async () => {

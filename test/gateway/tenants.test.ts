@@ -181,3 +181,24 @@ test.each([
   replies[location.split("?")[0]] = { body: { id: 9 } };
   expect((await client.call("api_get", { path })).outcome).toBe(outcome);
 });
+
+test.each([
+  [{ status: 207, body: [BOTH[0]] }, "upstream_failure"],
+  [{ status: 202, body: [BOTH[0]] }, "upstream_failure"],
+  [{ headers: { "content-type": "text/plain" }, body: "Busy" }, "upstream_failure"],
+  [{ body: BOTH[0] }, [BOTH[0].id]],
+])("a list of tenants that is %j gives %j", async (reply, expected) => {
+  replies["/companies"] = reply;
+  const client = await signedIn(gateway.url());
+  const { error, data } = await client.call("run", { code: "return (await api.tenants()).map(({ id }) => id)" });
+  expect(error?.type ?? data).toEqual(expected);
+});
+
+test("an error page is not quoted where its markup splits the credential", async () => {
+  const client = await onAlpha();
+  const token = books.requests.findLast(({ url }) => url.pathname === "/companies").headers.authorization.slice(7);
+  const body = `<p>${token.slice(0, 5)}<wbr>${token.slice(5)}</p>`;
+  replies["/deals"] = { status: 500, headers: { "content-type": "text/html" }, body };
+  const { error } = await client.call("api_get", { path: "/deals" });
+  expect([error.status, error.upstream]).toEqual([500, undefined]);
+});

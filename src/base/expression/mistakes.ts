@@ -75,6 +75,8 @@ export class Mistakes {
   readonly #countedObjects = new Map<string, object>();
   /** Whether a total or an average went without some of its values. */
   lostValues = false;
+  /** Whether numbers that are held as text were ordered as text, or could not be compared. */
+  misordered = false;
 
   constructor(data: unknown, facts: DataFacts = {}) {
     this.#data = data;
@@ -108,7 +110,10 @@ export class Mistakes {
 
   noteField(field: Field, value: unknown, found: boolean): void {
     if (found && isRecord(value) && Array.isArray(value[field.name]) && this.#facts.isCutShort?.(value, field.name))
-      this.report(field.name, () => "is a list of which the reply holds only a part. Read it with its own operation.");
+      this.reportLostValue(
+        field.name,
+        () => "is a list of which the reply holds only a part. Read it with its own operation.",
+      );
     const firstRow: unknown = Array.isArray(value) ? value[0] : undefined;
     if (isRecord(firstRow) && Object.hasOwn(firstRow, field.name))
       this.report(
@@ -158,6 +163,7 @@ export class Mistakes {
   /** `<` or its like met values that have no order. A missing value is expected to match nothing. */
   noteUnordered(source: string, left: unknown, right: unknown): void {
     if ([left, right].some((value) => value === null || value === "")) return;
+    this.misordered = true;
     this.report(
       source,
       () =>
@@ -203,6 +209,7 @@ export class Mistakes {
   }
 
   #reportTextOrder(source: string, a: string, b: string): void {
+    this.misordered = true;
     this.report(
       source,
       () => `orders ${describe(a)} and ${describe(b)} as text, not by size. Use to_number() if they are numbers.`,

@@ -5,6 +5,7 @@ import { isRecord, own, textOf } from "../../base/json.ts";
 import type { Schema, SchemaTable } from "../../catalog/operation.ts";
 import { branchesOf, fieldOf, itemOf, typesOf, view } from "../../catalog/schema-view.ts";
 import type { MergeRules } from "../../config/approvals.ts";
+import { saysListGoesOn } from "../paging/cut-lists.ts";
 import { tryParseJson } from "../schema/json-text.ts";
 
 export interface Merged {
@@ -14,6 +15,10 @@ export interface Merged {
   unread: Set<string>;
   /** The lists that got new items although their own items have no id, so that none could have been matched. */
   unmatchable: Set<string>;
+  /** The objects that got another id, and kept fields of the record that they named before. */
+  repointed: Set<string>;
+  /** Whether the write takes a list of which the record holds only a part. */
+  hasCutList: boolean;
 }
 
 /** The schema of the write's body, and the fields that configuration says not to carry over. */
@@ -58,6 +63,7 @@ function mergeObject(
     const field = fieldOf(schema, name, merging.schemas);
     const [before, change] = [own(current, name), own(changes, name)];
     const isWritable = field ? !field.readOnly : isFreeForm;
+    if (isWritable && Array.isArray(before) && saysListGoesOn(current, name)) merging.hasCutList = true;
     // A change to a field that cannot be written stays in, so that validation refuses it by name.
     if (change !== undefined) entries.push([name, mergeValue(merging, before, change, field, `${path}.${name}`)]);
     else if (!isWritable || (before === null && !admitsNull(field))) continue;
@@ -66,6 +72,10 @@ function mergeObject(
       entries.push([name, mergeValue(merging, before, undefined, field, `${path}.${name}`)]);
     else merging.unread.add(`${path}.${name}`.replace(/\[\d+\]/g, "[]"));
   }
+  const hasOtherId = idOf(changes) !== undefined && idOf(current) !== undefined && idOf(changes) !== idOf(current);
+  // A reference's `type` stays right for another record of its kind.
+  const keepsFields = entries.some(([name]) => name !== "type" && own(changes, name) === undefined);
+  if (hasOtherId && keepsFields && path !== "body") merging.repointed.add(path);
   return Object.fromEntries(entries);
 }
 
@@ -124,7 +134,16 @@ function mergeValue(
 
 /** Lays changes over a record, and keeps only the fields that the schema lets a request write. */
 export function mergeValues(record: unknown, changes: unknown, { schema, schemas, leaveOut }: MergeTarget): Merged {
-  const merging: Merging = { schemas, leaveOut, issues: [], unread: new Set(), unmatchable: new Set() };
+  const merging: Merging = {
+    schemas,
+    leaveOut,
+    issues: [],
+    unread: new Set(),
+    unmatchable: new Set(),
+    repointed: new Set(),
+    hasCutList: false,
+  };
   const body = mergeValue(merging, record, changes, schema, "body");
-  return { body, issues: merging.issues, unread: merging.unread, unmatchable: merging.unmatchable };
+  const { issues, unread, unmatchable, repointed, hasCutList } = merging;
+  return { body, issues, unread, unmatchable, repointed, hasCutList };
 }

@@ -9,6 +9,7 @@ import type { ParameterRule } from "../../config/requests.ts";
 import type { Call, RecordRead } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { lookUp } from "../look-up.ts";
+import { nextLink } from "../paging/header-signs.ts";
 import { readErrorWarnings } from "../paging/reported-error.ts";
 import { invalid } from "../request/validate.ts";
 import { unwrapRecord } from "../shape/record.ts";
@@ -39,6 +40,12 @@ function refuseUnsharedParameters({ input }: Call, reading: Call): void {
     );
 }
 
+/** A next link to another path leads to the next record, and not to more of this one. */
+function linksToNextPage({ reply }: Answer): boolean {
+  const next = nextLink(reply.headers);
+  return next !== undefined && URL.parse(next, reply.url)?.pathname === new URL(reply.url).pathname;
+}
+
 /** Refuses a reply that a read would show only with a warning, because the write would store whatever is wrong in it. */
 function refuseDoubtfulRecord(reading: Call, answer: Answer): void {
   const isAdvice = (warning: string) => reading.settings.outcomes?.some(({ advice }) => advice === warning);
@@ -46,6 +53,7 @@ function refuseDoubtfulRecord(reading: Call, answer: Answer): void {
     ...answer.warnings.filter((warning) => !isAdvice(warning)),
     ...readErrorWarnings(reading, answer),
     ...(answer.reply.status === 206 ? ["The reply is only a part (206)."] : []),
+    ...(linksToNextPage(answer) ? ["The reply links to its next page."] : []),
   ];
   if (doubt) throw cannotMerge(`the record that was read may be wrong or incomplete. ${doubt.replace(/\.$/, "")}`);
 }
@@ -85,6 +93,9 @@ function unreadWarnings(unread: string[]): string[] {
 const unmatchableWarning = (place: string) =>
   `The record's items in ${place.replace(/^body\./, "")} have no \`id\`, so yours were added after them and replace none. To change one, send the whole record without \`merge\`.`;
 
+const repointedWarning = (place: string) =>
+  `${place.replace(/^body\./, "")} gets another \`id\`, but \`merge\` kept its other fields, which describe the old one. If the upstream stores them, give them too.`;
+
 /** For `merge: true`: replaces the body, which holds only the changes, by the whole record with those changes made. */
 export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
   const { route, operation, schemas, input } = call;
@@ -113,6 +124,8 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
   // Remove only the fields that a pin can restore. A pin cannot set a field inside a list.
   const pinnable = fixedPaths.filter((path) => valueAt(record, keysOf(path)) !== undefined);
   const merged = mergeValues(dropPaths(record, pinnable), input.body, target);
+  if (merged.hasCutList)
+    throw cannotMerge("the record that was read may be wrong or incomplete. It holds only a part of one of its lists");
   if (merged.issues.length > 0) throw invalid(merged.issues);
 
   // A hidden field keeps its present value by being pinned to it, so the agent still cannot give one.
@@ -128,7 +141,12 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
     ...call,
     operation: { ...operation, rules },
     input: { ...input, body: merged.body },
-    warnings: [...call.warnings, ...unreadWarnings(unread), ...[...merged.unmatchable].map(unmatchableWarning)],
+    warnings: [
+      ...call.warnings,
+      ...unreadWarnings(unread),
+      ...[...merged.unmatchable].map(unmatchableWarning),
+      ...[...merged.repointed].map(repointedWarning),
+    ],
     merge: { current, record, visibleRecord, changes: input.body },
   });
 }

@@ -8,11 +8,17 @@ import { isBareList, isSumOfRows, listsIn, type Rows } from "./rows.ts";
 
 const LIKE_CURSOR = /^(next(?!sync)\w*(id|key|index|token)|(last|scroll)?cursor|bookmark|marker|scrollid|remaining)$/;
 
+const moreFlagOf = (parent: Record<string, unknown>) =>
+  parent.has_more ?? parent.hasMore ?? valueAt(parent, ["pageInfo", "hasNextPage"]);
+
+/** Whether `parent` says outright that its list `name` goes on. A total is no such sign, because it may be an amount. */
+export const saysListGoesOn = (parent: Record<string, unknown>, name: string): boolean =>
+  moreFlagOf(parent) === true || Boolean(parent[`${name}@odata.nextLink`]);
+
 /** Whether `parent` says that its list `name` holds only the first of its rows, as an invoice may of its lines. */
 export function isCutShort(parent: Record<string, unknown>, name: string): boolean {
-  const flag = parent.has_more ?? parent.hasMore ?? valueAt(parent, ["pageInfo", "hasNextPage"]);
-  if (flag === true || parent[`${name}@odata.nextLink`]) return true;
-  if (flag === false || !isBareList(parent, [name])) return false;
+  if (saysListGoesOn(parent, name)) return true;
+  if (moreFlagOf(parent) === false || !isBareList(parent, [name])) return false;
   const items = parent[name] as unknown[];
   return fieldsOf(parent).some(([field, value]) => {
     if (MORE.test(field)) return asFlag(value);

@@ -9,7 +9,8 @@ import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import type { Position } from "./position.ts";
 import { type ListState, positionFrom, startList } from "./progress.ts";
 import { readPages } from "./read-pages.ts";
-import { isTextInPlaceOfJson, readErrorWarnings } from "./reported-error.ts";
+import { pageErrorWarnings } from "./reader.ts";
+import { isTextInPlaceOfJson } from "./reported-error.ts";
 import { mergePages, perPageFields } from "./rows.ts";
 
 /** One or more pages as one reply. */
@@ -70,7 +71,7 @@ export async function fetchPages(step: Step, call: AdmittedCall, from: Position,
 
   const lists = pages.flatMap(({ answer, rows }) => (rows ? [{ data: answer.data, rows }] : []));
   const warnings = [...new Set(pages.flatMap(({ answer }) => answer.warnings))];
-  const errors = first.outcome === "ok" && state.end?.doubt !== "error" ? readErrorWarnings(call, first) : [];
+  const errors = pageErrorWarnings(call, batch);
   if (isTextInPlaceOfJson(call, first)) errors.push(TEXT_FOR_JSON);
   // A cached error would answer every retry.
   if (errors.length > 0 && cacheSeconds(call) > 0) await forgetReplies(step, call).catch(logError);

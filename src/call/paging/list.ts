@@ -24,7 +24,7 @@ import { doubtFailure } from "./doubts.ts";
 import { pageFetcher, withLargestPages } from "./page-fetcher.ts";
 import { type ListState, startList } from "./progress.ts";
 import { readPages } from "./read-pages.ts";
-import type { BatchLimits } from "./reader.ts";
+import { type BatchLimits, pageErrorWarnings } from "./reader.ts";
 import type { Rows } from "./rows.ts";
 
 export type { ListState };
@@ -58,7 +58,10 @@ export async function readList(
 ): Promise<ListBatch> {
   const start = state ?? startList(call, withLargestPages(step, call, {}));
   const batch = await readPages(step, call, start, pageFetcher(step, call), limits);
-  const warnings = [...new Set(batch.pages.flatMap(({ answer }) => answer.warnings))];
+  const warnings = [
+    ...new Set(batch.pages.flatMap(({ answer }) => answer.warnings)),
+    ...pageErrorWarnings(call, batch),
+  ];
   if (batch.pages.some(({ rows }) => !rows) && batch.state.end?.doubt !== "error") {
     const message =
       "The reply is not a plain list, or has several. Read it page by page, or have the owner set `rows`.";

@@ -7,6 +7,7 @@ import { forgetReplies } from "../../upstream/cache.ts";
 import { factsOf, type PageFacts } from "./page-facts.ts";
 import { countingFromZero, isAtStart, type Position } from "./position.ts";
 import { advance, isTestingTotal, type ListState, requestsAhead } from "./progress.ts";
+import { readErrorWarnings } from "./reported-error.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sends the call at another position. `fresh` bypasses the cache. */
@@ -41,7 +42,14 @@ function unusable(state: ListState, answer: Answer, page: PageFacts): Failure | 
   if (!page.rows) return failure("is not a list");
   if (page.length > 0 && page.rows.header !== state.header) return failure("has other columns than the first page");
   const promised = state.more === "yes" && !state.secondReading;
-  return promised && answer.reply.status >= 400 ? failure("lacks a page that it had announced") : undefined;
+  const isMissing = answer.reply.status >= 400 || (answer.reply.status === 200 && answer.reply.bytes.length === 0);
+  return promised && isMissing ? failure("lacks a page that it had announced") : undefined;
+}
+
+/** Says where any of the pages speaks of failure, unless the list has already ended for that reason. */
+export function pageErrorWarnings(call: Call, { pages, state }: PageBatch): string[] {
+  if (state.end?.doubt === "error") return [];
+  return [...new Set(pages.flatMap(({ answer }) => (answer.outcome === "ok" ? readErrorWarnings(call, answer) : [])))];
 }
 
 /**

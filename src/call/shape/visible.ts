@@ -1,5 +1,5 @@
 import type { RequestContext } from "../../audit/invocation.ts";
-import { Mistakes } from "../../base/expression/mistakes.ts";
+import { type DataFacts, Mistakes } from "../../base/expression/mistakes.ts";
 import { evaluate, evaluateOrNull, isTruthy } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
 import { dropPaths, keepPaths } from "../../base/paths.ts";
@@ -9,6 +9,10 @@ import { namesUsedAsLists, withRowsAsLists } from "../../upstream/decode/xml.ts"
 
 const LOST_VALUES =
   "Some rows had no value that this tool could read, so its totals leave them out. Tell the gateway's owner.";
+
+const MISORDERED =
+  "Some values are text where this tool compares numbers, so its result may be wrong. Tell the gateway's owner.";
+const CALCULATES = /\b(sum|avg|min|max|sort)(_by)?\(|[<>]/;
 
 export const narrowToolOf = ({ gateway }: RequestContext, { request }: Call): NarrowTool | undefined =>
   request.narrow && gateway.manifest.narrowTools[request.narrow.key];
@@ -26,6 +30,7 @@ export function narrowOutput(
   data: unknown,
   whole: unknown,
   warnings: string[] = [],
+  isCutInRow?: DataFacts["isCutShort"],
 ): unknown {
   const tool = narrowToolOf(context, call);
   if (!tool) return data;
@@ -40,10 +45,11 @@ export function narrowOutput(
   const isXml = /[/+]xml\b/.test(call.operation.produces[0] ?? "");
   try {
     const input = isXml ? withRowsAsLists(data, namesUsedAsLists(tool.output)) : data;
-    const mistakes = /\b(sum|avg)\(/.test(tool.output) ? new Mistakes(input) : undefined;
+    const mistakes = CALCULATES.test(tool.output) ? new Mistakes(input, { isCutShort: isCutInRow }) : undefined;
     const output = evaluate(tool.output, input, variables, mistakes);
     // The details would quote the upstream, which a narrow tool hides.
-    if (mistakes?.lostValues) warnings.push(LOST_VALUES);
+    if (mistakes?.lostValues && /\b(sum|avg)\(/.test(tool.output)) warnings.push(LOST_VALUES);
+    if (mistakes?.misordered) warnings.push(MISORDERED);
     return output;
   } catch {
     throw unexpected;

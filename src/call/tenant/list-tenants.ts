@@ -2,7 +2,7 @@ import type { Step } from "../../audit/invocation.ts";
 import { runStep } from "../../audit/steps.ts";
 import { evaluateOrNull } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
-import { isNumeric, textOf } from "../../base/json.ts";
+import { isNumeric, isRecord, textOf } from "../../base/json.ts";
 import type { Membership } from "../../config/tenants.ts";
 import type { Tenant } from "../../policy/call.ts";
 import { admitLookUp } from "../look-up.ts";
@@ -10,6 +10,7 @@ import { rowsFetched } from "../paging/doubts.ts";
 import { pageFetcher, withLargestPages } from "../paging/page-fetcher.ts";
 import { type ListState, MIN_TRUSTED_PAGE_SIZE, startList } from "../paging/progress.ts";
 import { readPages } from "../paging/read-pages.ts";
+import { lacksData } from "../paging/sole-reply.ts";
 import { NO_INPUT } from "../request/from-values.ts";
 
 /** A JMESPath expression that is only keys and dots, and so can also tell the paging code where the rows are. */
@@ -17,7 +18,8 @@ const PLAIN_PATH = /^\w+(\.\w+)*$/;
 
 function tenantsIn(source: Membership, data: unknown): Tenant[] {
   const rows = evaluateOrNull(source.rows, data);
-  return (Array.isArray(rows) ? rows : []).flatMap((row) => {
+  // XML writes a list of one row as that row.
+  return (Array.isArray(rows) ? rows : [rows].filter(isRecord)).flatMap((row) => {
     const [id, label] = [evaluateOrNull(source.id, row), evaluateOrNull(source.label, row)];
     const isUsable = (typeof id === "string" && id !== "") || isNumeric(id);
     if (!isUsable) return [];
@@ -55,7 +57,7 @@ export function listTenants(parent: Step, source: Membership, linkTenantId: stri
     );
     if (failure && pages.length === 0) throw failure;
     // Report a refused later page as an outage. After a refusal, `firstNonEmptyList` would move on to the next source.
-    if (!state.end?.proof && !ignoresPaging(state))
+    if ((!state.end?.proof && !ignoresPaging(state)) || pages.some(({ answer }) => lacksData(asList, answer)))
       throw new Failure(
         failure?.type === "rate_limited" ? "rate_limited" : "upstream_failure",
         `The list of your tenants could not be read to its end. ${rowsFetched(state)}. Try again; if this stays, the gateway's owner should check the \`paging\` of ${source.operation}.`,

@@ -28,7 +28,7 @@ import {
   hasSameRequest,
 } from "./recheck.ts";
 import { finishAttempt, sendOnce } from "./send-once.ts";
-import { mayReplay, noteAttempt, tookEffect } from "./settle.ts";
+import { findEffect, mayReplay, noteAttempt } from "./settle.ts";
 
 export interface SendDraftOptions {
   /** How recent the lists of the author's and the approver's tenants must be. By default the upstream is asked. */
@@ -94,8 +94,8 @@ async function settleUnknown(
 ): Promise<WriteDone> {
   const { drafted, real } = await readmit(step, draft, content.request, options);
   if (!(await hasSameDestination(step, draft, real))) throw unknownOutcome(step, draft);
-  if (await tookEffect(step, draft, real)) {
-    const warnings = ["The answer to this write was lost, and a look-up has found that it took effect."];
+  const warnings = await findEffect(step, draft, real);
+  if (warnings) {
     const reply = { warnings, tenant: checkedTenant(step, real) };
     await finishAttempt(step, draft, "sent", {
       result: serializeReply(reply),

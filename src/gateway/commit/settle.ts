@@ -4,25 +4,33 @@ import { lookUpFor } from "../../approvals/snapshot.ts";
 import type { Step } from "../../audit/invocation.ts";
 import { evaluateOrNull, isTruthy } from "../../base/expression.ts";
 import { Failure } from "../../base/failure.ts";
+import { isOnlyFirstPage, lacksData } from "../../call/paging/sole-reply.ts";
 import type { AdmittedCall } from "../../policy/call.ts";
 import type { Draft } from "../../state/stores/drafts/types.ts";
 
 /** How many matches the `settle` look-up had just before the write was first sent. */
 interface MatchesBeforeSend {
   matches: number;
+  /** Later pages may have held more. */
+  isPartial?: boolean;
   time: number;
 }
 
-/** A list counts as its length, and anything else as one match or none. */
-async function countMatches(step: Step, draft: Draft, call: AdmittedCall): Promise<number | undefined> {
+const FOUND = "The answer to this write was lost, and a look-up has found that it took effect.";
+const MAY_BE_OLDER =
+  "That look-up reads only the first page of a list, so its match may be an older record from a later page. Check upstream.";
+
+/** A list counts as its length, and anything else as one match or none. A reply that lacks its data has no count. */
+async function countMatches(step: Step, draft: Draft, call: AdmittedCall) {
   const read = call.settings.approval?.settle;
   if (!read) return undefined;
   const variables = { ...call.input, draft: draft.id };
-  const { answer } = await lookUpFor(step, call, read, variables);
+  const { call: reading, answer } = await lookUpFor(step, call, read, variables);
+  if (lacksData(reading, answer)) return undefined;
   const found = evaluateOrNull(read.found, answer.data, variables);
   // A look-up that gives nothing usable counts as no match: a 404 that configuration calls empty, for example.
-  if (Array.isArray(found)) return found.length;
-  return Number(isTruthy(found) && found !== 0);
+  const matches = Array.isArray(found) ? found.length : Number(isTruthy(found) && found !== 0);
+  return { matches, isPartial: isOnlyFirstPage(reading, answer) };
 }
 
 /**
@@ -32,8 +40,8 @@ async function countMatches(step: Step, draft: Draft, call: AdmittedCall): Promi
 export async function noteAttempt(step: Step, draft: Draft, call: AdmittedCall): Promise<string | undefined> {
   const time = Date.now();
   try {
-    const matches = await countMatches(step, draft, call);
-    return matches === undefined ? undefined : JSON.stringify({ matches, time } satisfies MatchesBeforeSend);
+    const count = await countMatches(step, draft, call);
+    return count && JSON.stringify({ ...count, time } satisfies MatchesBeforeSend);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     // A look-up by the write's own key finds nothing before the write, and says so with a 404.
@@ -41,16 +49,20 @@ export async function noteAttempt(step: Step, draft: Draft, call: AdmittedCall):
   }
 }
 
-/** Whether the look-up has a match that neither was there before nor can be another identical write of this author. */
-export async function tookEffect(step: Step, draft: Draft, call: AdmittedCall): Promise<boolean> {
-  if (draft.attempt === undefined) return false;
+/**
+ * The warnings to answer with, if the look-up has a match that neither was there before nor can be another identical
+ * write of this author.
+ */
+export async function findEffect(step: Step, draft: Draft, call: AdmittedCall): Promise<string[] | undefined> {
+  if (draft.attempt === undefined) return undefined;
   const before = JSON.parse(draft.attempt) as MatchesBeforeSend;
-  const matches = await countMatches(step, draft, call).catch((error) => {
-    if (error instanceof Failure && error.details.status === 404) return 0;
+  const now = await countMatches(step, draft, call).catch((error) => {
+    if (error instanceof Failure && error.details.status === 404) return undefined;
     throw error;
   });
   const others = await draftsOf(step).countIdenticalSince(draft.id, before.time);
-  return (matches ?? 0) > before.matches + others;
+  if ((now?.matches ?? 0) <= before.matches + others) return undefined;
+  return before.isPartial ? [FOUND, MAY_BE_OLDER] : [FOUND];
 }
 
 /** Whether the upstream still honours the draft's idempotency key, counted from the earliest time it can have been used. */

@@ -63,7 +63,8 @@ const MAX_QUOTE_LENGTH = 1500;
 const ERROR_FIELDS = ["message", "messages", "code", "title", "detail"].map((name) => `**.${name}`);
 const UNFILTERED = "it is in a format from which the gateway cannot remove the fields that it withholds";
 const SECRET_REMOVED = `The reply held text equal to the gateway's credential, which is shown as ${REDACTED}.`;
-const NOT_READY = "The upstream has only accepted the request (202), so the data may not be ready. Call again later.";
+export const NOT_READY =
+  "The upstream has only accepted the request (202), so the data may not be ready. Call again later.";
 const REQUEST_ID = /request-?id$|^x-trace-id$/;
 
 const NEXT_STEP: Partial<Record<FailureType, string>> = {
@@ -103,7 +104,14 @@ function byStatus({ status, headers }: Reply, writes: boolean): "ok" | FailureTy
 const withholdsFields = ({ settings: { keep, drop }, operation: { produces } }: Call) =>
   (keep ?? drop) !== undefined && /json|xml/.test(produces[0] ?? "");
 
-function quote({ settings }: Call, { data, text }: Decoded): unknown {
+/** Whether a page's markup splits a secret, as a hint for a line break does. The search for it saw only the parts. */
+function splitsSecret(text: string, secrets: string[]): boolean {
+  const joined = text.slice(0, MAX_INSPECTED_BYTES).replace(/<[^<>]*>/g, "");
+  return redact(joined, secrets) !== joined;
+}
+
+function quote({ settings }: Call, { data, text }: Decoded, secrets: string[]): unknown {
+  if (splitsSecret(text, secrets)) return undefined;
   if (data === undefined)
     return (
       plainText(text.slice(0, MAX_INSPECTED_BYTES).replace(/<(style|script)[\s\S]*?<\/\1>|<[^<>]*>/gi, " ")).slice(
@@ -181,7 +189,7 @@ function failureVerdict(
     retryable,
     retryAfter: retryable ? (retryAfterOf(reply.headers, type === "rate_limited") ?? rule?.retryAfter) : undefined,
     requestId,
-    upstream: unlessEchoed(call, quote(call, decoded)),
+    upstream: unlessEchoed(call, quote(call, decoded, secrets)),
     advice: rule?.advice,
   });
   return { failure, refresh: rule ? rule.refresh : reply.status === 401, data: decoded.data };
