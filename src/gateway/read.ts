@@ -15,6 +15,8 @@ import type { Done } from "./outcome.ts";
 export interface ReadRange {
   start: Position;
   pages: number;
+  /** Bypass the response cache. */
+  fresh?: true;
 }
 
 export interface ReadDone extends Done {
@@ -27,7 +29,7 @@ export interface ReadDone extends Done {
 }
 
 export async function read(step: Step, call: AdmittedCall, range?: ReadRange): Promise<ReadDone> {
-  const pages = await fetchPages(step, call, range?.start ?? {}, range?.pages ?? 1);
+  const pages = await fetchPages(step, call, range?.start ?? {}, range?.pages ?? 1, range?.fresh);
   const { first } = pages;
   step.record.upstreamRequestId = first.requestId;
 

@@ -3,7 +3,7 @@
 import { requestsLeft, type Step } from "../audit/invocation.ts";
 import { Failure } from "../base/failure.ts";
 import { valueAt } from "../base/paths.ts";
-import { followList } from "../call/paging/follow.ts";
+import { type FollowedList, followList } from "../call/paging/follow.ts";
 import { readList } from "../call/paging/list.ts";
 import { loneRowWarnings } from "../call/shape/lone-row.ts";
 import { sourceOf } from "../call/shape/source.ts";
@@ -52,8 +52,15 @@ function unseenWarnings({ route }: AdmittedCall, answers: Pick<Answer, "blocks" 
   ];
 }
 
+/** Rows may have moved since a page was cached, so a page that counts towards a list's proof is read afresh. */
+async function readPageByHand(step: Step, call: AdmittedCall, open: FollowedList[]) {
+  const done = await read(step, call);
+  const isStale = done.pages.first.cached && followList(call, done.pages, open);
+  return isStale ? read(step, call, { start: {}, pages: 1, fresh: true }) : done;
+}
+
 async function readOne(step: Step, call: AdmittedCall, task: RequestTask, script: ScriptContext): Promise<TaskReply> {
-  const { data, blocks, warnings, tenant, source, pages } = await read(step, call);
+  const { data, blocks, warnings, tenant, source, pages } = await readPageByHand(step, call, task.open ?? []);
   step.record.outcome = pages.shortfall ? "partial" : "ok";
   const unseen = unseenWarnings(call, [{ blocks, largeFiles: pages.largeFiles }]);
   return {

@@ -143,7 +143,20 @@ test.each([
     "run",
     (query) => ({ code: `return (await api.all("/cursor", ${JSON.stringify({ query })})).map((row) => row.id)` }),
   ],
-])("%s does not join a cached page to later ones", async (_, tool, argumentsFor) => {
+  [
+    "paging by hand",
+    "run",
+    (query) => ({
+      code: `const ids = [];
+        for (let query = ${JSON.stringify(query)}; query.cursor !== null; ) {
+          const { items, next_cursor } = await api.get("/cursor", { query });
+          ids.push(...items.map((row) => row.id));
+          query = { ...query, cursor: next_cursor };
+        }
+        return ids;`,
+    }),
+  ],
+])("%s does not join a cached page to later ones", async (mark, tool, argumentsFor) => {
   const rows = numbered(6);
   upstream.answer = ({ url }) => {
     const from = Number(url.searchParams.get("cursor"));
@@ -151,7 +164,7 @@ test.each([
     return { body: { items: rows.slice(from, from + 2), next_cursor } };
   };
   const cached = await gateway.client({ server: "cached" });
-  const query = { mark: tool };
+  const query = { mark };
   await cached.call("api_get", { path: "/cursor", query });
   rows.shift();
   const readAll = () => cached.call(tool, argumentsFor(query));

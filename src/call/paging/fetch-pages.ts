@@ -61,10 +61,18 @@ function shortfallOf(state: ListState): string | undefined {
 }
 
 /** Fetches at most `wanted` pages from `from` on. Only a failure of the first page is thrown. */
-export async function fetchPages(step: Step, call: AdmittedCall, from: Position, wanted: number): Promise<Pages> {
+export async function fetchPages(
+  step: Step,
+  call: AdmittedCall,
+  from: Position,
+  wanted: number,
+  fresh?: true,
+): Promise<Pages> {
   // A narrow tool's author has chosen its page size along with its `pages`.
   const start = wanted > 1 && !call.request.narrow ? withLargestPages(step, call, from) : from;
-  const batch = await readPages(step, call, startList(call, start), pageFetcher(step, call), { pages: wanted });
+  const batch = await readPages(step, call, startList(call, start), pageFetcher(step, call, fresh && { fresh }), {
+    pages: wanted,
+  });
   const { pages, state, failure } = batch;
   const first = pages[0]?.answer;
   if (!first) throw failure;
