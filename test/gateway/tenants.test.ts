@@ -22,6 +22,9 @@ const paths = {
   "/companies": { get: operation({ operationId: "companies" }) },
   "/employers": { get: operation({ operationId: "employers" }) },
   "/companies/{id}/settings": { get: operation({ parameters: [parameter("path", "id", integer)] }) },
+  "/companies/{id}/notes/{note}": {
+    get: operation({ parameters: [parameter("path", "id", integer), parameter("path", "note", integer)] }),
+  },
   "/deals": {
     get: operation({ parameters: [company, parameter("header", "X-Company")] }),
     post: operation({
@@ -58,6 +61,7 @@ const gateway = await serve({
           companies: { tenantIn: false },
           employers: { tenantIn: false },
           "/companies/{id}/settings": { tenantIn: ["path.id"] },
+          "/companies/{id}/notes/{note}": { tenantIn: ["path.id"] },
           guarded: { writes: "approve" },
         },
       },
@@ -173,6 +177,10 @@ test("commit uses the draft's own tenant, and asks again who belongs", async () 
 test.each([
   ["/companies/1/settings", "/companies/2/settings", "error"],
   ["/companies/1/settings", "/v2/companies/1/settings", "ok"],
+  ["/companies/1/settings", "/v2/companies/2/settings", "error"],
+  ["/companies/1/notes/5", "/companies/2/notes/9", "error"],
+  ["/companies/1/notes/1", "/companies/1/notes/9", "ok"],
+  ["/deals", "/deals/", "error"],
   ["/deals", "/v2/deals?company=2", "error"],
   ["/deals", "/v2/deals?company=1", "ok"],
 ])("a read of %s that is redirected to %s is %s", async (path, location, outcome) => {

@@ -58,20 +58,30 @@ const lastSegment = ({ pathname }: URL) => pathname.split("/").findLast(Boolean)
 /** A rule that moves a path, as to one with a final slash, often forgets the query. The reply would then be unfiltered. */
 function losesQuery(status: number, from: URL, to: URL): boolean {
   const isMoved = (status === 301 || status === 308) && lastSegment(from) === lastSegment(to);
-  return isMoved && from.search !== "" && to.search === "";
+  const isSamePath = from.href.split("?")[0]?.replace(/\/$/, "") === to.href.replace(/\/$/, "");
+  return (isMoved || (isSamePath && status !== 303)) && from.search !== "" && to.search === "";
+}
+
+/** What `url` has for the path value `name`, at each place where its path has the form of `template`. */
+function pathValuesIn(url: URL, template: string, name: string): string[] {
+  const [wanted, segments] = [template.split("/").filter(Boolean), url.pathname.split("/").filter(Boolean)];
+  const at = wanted.indexOf(`{${name}}`);
+  const fits = (start: number) =>
+    start + wanted.length <= segments.length &&
+    wanted.every((part, index) => part.includes("{") || part === segments[start + index]);
+  return segments.flatMap((_, start) => (at >= 0 && fits(start) ? decodeEscapes(segments[start + at] ?? "") : []));
 }
 
 /** Whether a redirect puts another id in the tenant's place. Its reply would be shown under the first one's label. */
-function changesTenant({ tenant, operation }: Call, from: URL, to: URL): boolean {
+function changesTenant({ tenant, operation, route }: Call, to: URL): boolean {
   if (!tenant) return false;
   const id = String(tenant.id);
-  const [before, after] = [from.pathname.split("/"), to.pathname.split("/")];
-  const changed = before.filter((segment, at) => segment !== after[at]);
-  return (operation.tenantPlaces ?? []).some((place) =>
-    place.startsWith("query.")
-      ? to.searchParams.getAll(place.slice("query.".length)).some((value) => value !== id)
-      : place.startsWith("path.") && changed.length === 1 && decodeEscapes(changed[0] ?? "") === id,
-  );
+  return (operation.tenantPlaces ?? []).some((place) => {
+    const name = place.slice(place.indexOf(".") + 1);
+    if (place.startsWith("query.")) return to.searchParams.getAll(name).some((value) => value !== id);
+    const values = place.startsWith("path.") ? pathValuesIn(to, route.path, name) : [];
+    return values.length > 0 && !values.includes(id);
+  });
 }
 
 /** The URL that a response redirects to, if the call is a read and configuration allows that origin. */
@@ -86,7 +96,7 @@ function redirectTarget({ gateway }: Step, call: Call, response: Response, from:
     location.username ||
     !settings.redirects ||
     losesQuery(response.status, new URL(from), location) ||
-    changesTenant(call, new URL(from), location) ||
+    changesTenant(call, location) ||
     (route.method !== "GET" && route.method !== "HEAD" && response.status !== 303)
   )
     return undefined;
