@@ -32,7 +32,7 @@ async function outcomeOf(step: Step, call: AdmittedCall, answer: Answer, warning
     effect: "write",
     data: undefined,
     select: call.request.select,
-    warnings: [...warnings, ...answer.warnings, ...writeErrorWarnings(answer)],
+    warnings: [...warnings, ...answer.warnings, ...writeErrorWarnings(call, answer)],
     tenant: checkedTenant(step, call),
     source: sourceOf(call, answer.reply, undefined),
   };

@@ -8,6 +8,7 @@ const upstream = await upstreamServer();
 const paths = {
   "/items": { get: operation({ reply: object({ items: list(object({ id: integer })) }) }), post: operation() },
   "/items/{id}": { get: operation({ parameters: [parameter("path", "id")] }) },
+  "/runs": { post: operation({ body: { type: "object" } }) },
   "/receipt": { get: operation({ replyType: "application/pdf" }) },
   "/report": { get: operation({ reply: string, replyType: "text/csv" }) },
 };
@@ -83,6 +84,19 @@ test.each([
   expect(warnings).toEqual(warning && [expect.stringContaining(warning)]);
 });
 
+test.each([
+  [{ status: "failed" }, { body: { run_id: 7, status: "failed" } }, false],
+  [{ success: false }, { body: { _id: "a", success: false } }, false],
+  [{ error: "Timeout" }, { body: { uuid: "a", error: "Timeout" } }, false],
+  [{ status: "failed" }, { body: { status: "failed", reason: "The run is locked" } }, true],
+  [{ status: "passed" }, { body: { run_id: 7, status: "failed" } }, true],
+  [{}, typed("text/plain", "Failed jobs cleared"), false],
+  [{}, typed("text/plain", "Failed to clear jobs"), true],
+])("a write of %j that is answered with %j is doubted: %s", async (body, reply, isDoubted) => {
+  const { outcome, warnings } = await call(reply, "plain", { path: "/runs", body }, "api_post");
+  expect([outcome, warnings !== undefined]).toEqual(["ok", isDoubted]);
+});
+
 test("an endless body is abandoned", async () => {
   let closed;
   const { error } = await call((_, response) => {
@@ -155,6 +169,11 @@ test.each([
 ])("%s is read as it was written", async (_, type, bytes) => {
   const { data, warnings } = await call(typed(type, bytes), "plain", { path: "/report" });
   expect([data, warnings]).toEqual(["Müller", undefined]);
+});
+
+test("a replacement character that the upstream itself holds gets no warning", async () => {
+  const { data, warnings } = await call({ body: { id: 1, name: "Caf\ufffd" } }, "plain", { path: "/items/1" });
+  expect([data.name, warnings]).toEqual(["Caf\ufffd", undefined]);
 });
 
 test("text under the wrong label gets a warning or an error", async () => {

@@ -1,6 +1,6 @@
 // Errors that an upstream reports inside a reply whose status is a success.
 import { isBlank, isTruthy } from "../../base/expression.ts";
-import { isRecord, textOf } from "../../base/json.ts";
+import { isRecord, own, textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import { ENVELOPE, foldName } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
@@ -23,6 +23,7 @@ const ERROR_NUMBER = /^(?!10*$)-?\d+$/;
 const COMPLAINT =
   /(?<!no )error|fail|denied|invalid|expired|exceed|unauthori|too many|cannot|not be|失敗|失败|错误|エラー/i;
 const ERROR_TEXT = /^\s*(error|failed|failure)\b(?!\s*[,;\t]|\W*(0|none|false)\b)/i;
+const FAILURES_HANDLED = /^\s*\w+ \w+s (cleared|deleted|removed|purged|retried|requeued)\W*$/i;
 const ERROR_LINE = /^\s*(error|failed|failure):/i;
 const CONFIRMATION = /\b(ok|done|completed?|created|updated|deleted|saved)\b/i;
 const SUCCESS_MESSAGE = /(?<!un|not )success|成功|正常/i;
@@ -103,6 +104,8 @@ function isOnlyError(data: unknown): boolean {
 /** This media type is for errors alone, whatever the status. */
 const isProblem = ({ reply }: Answer) => mediaTypeOf(reply.headers).startsWith("application/problem+");
 
+export const isErrorInPlaceOfRecord = (answer: Answer): boolean => isProblem(answer) || isOnlyError(answer.data);
+
 /** Whether a write's reply names no record and says that it failed, whatever else it holds. */
 function deniesSuccess(data: unknown): boolean {
   const saysFailed = ([name, value]: Field) =>
@@ -169,11 +172,20 @@ export function readErrorWarnings({ operation, route }: Call, answer: Answer): s
     : [];
 }
 
+/** A reply without the values that the write itself gave, such as a test's `status: failed`, unless it explains them. */
+function withoutEchoes(data: unknown, body: unknown): unknown {
+  if (!isRecord(data) || !isRecord(body) || isOneRecord(data)) return data;
+  const rest = Object.fromEntries(Object.entries(data).filter(([name, value]) => own(body, name) !== value));
+  const explains = ([name, value]: Field) => (MESSAGE_FIELD.test(name) || name === "reason") && !isBlank(value);
+  return ownFields(rest).some(explains) ? data : rest;
+}
+
 /** Says where a write's reply speaks of failure, or of work still to do, although its status is a success. */
-export function writeErrorWarnings(answer: Answer): string[] {
-  const { data, reply } = answer;
+export function writeErrorWarnings({ input }: Call, answer: Answer): string[] {
+  const { reply } = answer;
+  const data = withoutEchoes(answer.data, input.body);
   const hasFailedParts = reply.status === 207 || listsFailures(data);
-  const isErrorText = typeof data === "string" && ERROR_TEXT.test(data);
+  const isErrorText = typeof data === "string" && ERROR_TEXT.test(data) && !FAILURES_HANDLED.test(data);
   if (isProblem(answer) || isOnlyError(data) || isErrorText || (!hasFailedParts && deniesSuccess(data)))
     return [
       "The reply reports an error although its status is a success, so the write may not have taken effect. Check before going on.",

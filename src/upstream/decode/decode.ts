@@ -59,7 +59,16 @@ function fromXml({ settings, request }: Call, text: string, secrets: string[]): 
   return { ...withoutEscapedSecrets(data, secrets), warnings: misread.map(singleElementWarning) };
 }
 
-const isUtf8 = (bytes: Uint8Array) => !decodeText(bytes, "utf-8").includes("\ufffd");
+function isValidText(bytes: Uint8Array, charset: string): boolean {
+  try {
+    new TextDecoder(charset, { fatal: true, ignoreBOM: false }).decode(bytes);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const isUtf8 = (bytes: Uint8Array) => isValidText(bytes, "utf-8");
 
 /** The runtime undoes only `gzip` and `br`, written just so, and passes on any other body as it came. */
 function isStillCompressed(headers: ReplyHeaders, bytes: Uint8Array): boolean {
@@ -79,7 +88,8 @@ function charsetOf({ settings }: Call, headers: ReplyHeaders, bytes: Uint8Array)
 }
 
 function charsetWarnings(text: string, bytes: Uint8Array, charset: string): string[] {
-  if (text.includes("\ufffd"))
+  // A record may itself hold the replacement character, from an old import for example.
+  if (text.includes("\ufffd") && !isValidText(bytes, charset))
     return [`Some characters are not valid ${charset}. The gateway's owner can set \`charset\`.`];
   // Servers add these labels by default. Any bytes are valid under them, so wrong characters would not show otherwise.
   if (/^(iso-8859-1|us-ascii)$/i.test(charset) && bytes.some((byte) => byte > 0x7f) && isUtf8(bytes))
