@@ -5,6 +5,7 @@ import { Failure, type FailureType } from "../base/failure.ts";
 import { canonicalJson, isRecord } from "../base/json.ts";
 import { dropPaths, keepPaths } from "../base/paths.ts";
 import { lookUp, lookUpRequest } from "../call/look-up.ts";
+import { isErrorInPlaceOfRecord } from "../call/paging/reported-error.ts";
 import { isOnlyFirstPage, lacksData } from "../call/paging/sole-reply.ts";
 import { unwrapRecord } from "../call/shape/record.ts";
 import { narrowToolOf, visibleFields } from "../call/shape/visible.ts";
@@ -73,9 +74,18 @@ function shownRecord(step: Step, call: Call, { reading, data }: RecordRead): unk
   return keepPaths(record, [...(written ?? []), ...(Array.isArray(tool.output) ? tool.output : [])]);
 }
 
-async function readRecord(step: Step, call: Call, read: LookUp): Promise<RecordRead | undefined> {
+async function readRecord(step: Step, call: Call, read: LookUp, wasReadable: boolean): Promise<RecordRead | undefined> {
   const { call: reading, answer } = await lookUpFor(step, call, read);
   if (answer.outcome === "empty" || answer.data === undefined) return undefined;
+  if (isErrorInPlaceOfRecord(answer)) {
+    // At first this may mean "not found". Later it says nothing of whether the record has changed.
+    if (!wasReadable) return undefined;
+    throw new Failure(
+      "upstream_failure",
+      "Nothing was sent: the read of the record gave an error, so it could not be checked for changes. Try again later.",
+      { retryable: true },
+    );
+  }
   return { reading, data: answer.data, etag: answer.reply.headers.get("etag") };
 }
 
@@ -85,9 +95,10 @@ export function usableEtag(call: Call, { reading, etag }: RecordRead): string | 
 }
 
 async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?: Snapshot): Promise<Snapshot> {
+  const wasReadable = before !== undefined && before.recordHash !== UNREADABLE;
   try {
     // A merge has just read the record, and was built on exactly that reply.
-    const current = call.merge?.current ?? (await readRecord(step, call, read));
+    const current = call.merge?.current ?? (await readRecord(step, call, read, wasReadable));
     if (!current) return { recordHash: UNREADABLE };
     return {
       recordHash: await sha256(canonicalJson(dropPaths(current.data, call.settings.approval?.ignore ?? []))),
@@ -98,9 +109,15 @@ async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?:
     if (!(error instanceof Failure && REFUSALS.includes(error.type))) throw error;
     // If the record could be read before, report the lost rights as an error, and not as a change of the record.
     const lostRights = error.type === "upstream_auth" || error.type === "forbidden";
-    if (lostRights && before && before.recordHash !== UNREADABLE) throw error;
+    if (lostRights && wasReadable) throw error;
     return { recordHash: UNREADABLE };
   }
+}
+
+/** An expression that gathers several fields gives a null for each one that the reply lacks. */
+function isOnlyNull(value: unknown): boolean {
+  const parts = isRecord(value) ? Object.values(value) : [value];
+  return parts.length > 0 && parts.every((part) => part === null);
 }
 
 async function fetchPrecondition(step: Step, call: Call, precondition: NonNullable<Watched["precondition"]>) {
@@ -114,7 +131,7 @@ async function fetchPrecondition(step: Step, call: Call, precondition: NonNullab
     );
   const value = evaluateOrNull(precondition.value, answer.data);
   // Reject null: it would always match at commit, so the guard would be off without anyone noticing.
-  if (value === null)
+  if (isOnlyNull(value))
     throw new Failure(
       "upstream_failure",
       "Nothing was sent: the value that this write depends on is not in the upstream's reply. Tell the gateway's owner.",

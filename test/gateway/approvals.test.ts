@@ -35,6 +35,7 @@ const approvals = {
   brief: { expires: "1s" },
   strict: { by: "other", role: "approver" },
   keyed: { idempotencyHeader: "Idempotency-Key", replayWithin: "1h" },
+  watched: { precondition: { operation: "list", value: "{free: free, held: held}" } },
   searched: { settle: { operation: "list", found: "memo == $body.memo" } },
 };
 const config = {
@@ -232,6 +233,48 @@ test.each([
   record = { payer: { id: 1, name: "Old" } };
   const result = await client.call("api_put", { service: "books", path: "/bills/1", merge: true, body: { payer } });
   expect([typeOf(result), result.warnings]).toEqual(["approval_required", warnings]);
+});
+
+test.each([
+  ["********", {}, [expect.stringContaining("seems to mask memo")]],
+  ["sk_****1234", {}, [expect.stringContaining("seems to mask memo")]],
+  ["********", { memo: "real" }, undefined],
+  ["***urgent***", {}, undefined],
+])("a merge that reads %s and changes %j warns where it sends a mask back", async (memo, changes, warnings) => {
+  record.memo = memo;
+  const body = { ...changes, lines: [{ id: 1, amount: ++memos }] };
+  const result = await client.call("api_put", { service: "books", path: "/deals/1", merge: true, body });
+  expect([typeOf(result), result.warnings]).toEqual(["approval_required", warnings]);
+});
+
+test("a merge does not change two items that share an id", async () => {
+  record.lines[1].id = 1;
+  const body = { lines: [{ id: 1, amount: 5 }] };
+  const { error } = await client.call("api_put", { service: "books", path: "/deals/1", merge: true, body });
+  expect(error.issues).toMatchObject([{ path: "body.lines[0].id", code: "merge" }]);
+});
+
+test.each([false, true])(
+  "an error inside a 200 is neither the record nor a change of it (merge: %s)",
+  async (merge) => {
+    const put = (more) =>
+      client.call("api_put", { service: "books", path: "/deals/1", body: { memo: `memo ${++memos}` }, ...more });
+    const [result, unchanged] = [await put({ merge }), record];
+    await decide(owner, result);
+    record = { error: "Too busy" };
+    expect([typeOf(await commit(result)), writes()]).toEqual(["upstream_failure", []]);
+    expect(textOf(await owner.open((await put()).error.approval.url))).toMatch(/could not (be )?read/);
+    record = unchanged;
+    expect([typeOf(await commit(result)), writes().length]).toEqual(["ok", 1]);
+  },
+);
+
+test.each([
+  [{ stock: { free: 1, held: 0 } }, "upstream_failure"],
+  [{ free: 1 }, "approval_required"],
+])("a precondition of several fields that reads %j is %s", async (reply, expected) => {
+  record = reply;
+  expect(typeOf(await draft("watched"))).toBe(expected);
 });
 
 test("a replay settles it under the same key", async () => {

@@ -17,6 +17,8 @@ export interface Merged {
   unmatchable: Set<string>;
   /** The objects that got another id, and kept fields of the record that they named before. */
   repointed: Set<string>;
+  /** The fields that were carried over although they look like a mask of their real value. */
+  masked: Set<string>;
   /** Whether the write takes a list of which the record holds only a part. */
   hasCutList: boolean;
 }
@@ -38,6 +40,10 @@ export function declaredFields(schema: Schema | undefined, schemas: SchemaTable)
 
 const admitsNull = (schema: Schema | undefined) =>
   !schema?.type ? !schema?.enum || schema.enum.includes(null) : typesOf(schema).includes("null");
+
+/** As in `********` or `sk_****1234`. Up to five stars alone may be a rating. */
+const isMask = (value: unknown) =>
+  typeof value === "string" && value.length > 5 && /^[\w-]{0,12}[*•]{4}[*• -]{0,100}\w{0,8}$/.test(value);
 
 const idOf = (item: unknown) =>
   isRecord(item) && item.id !== undefined && item.id !== null ? textOf(item.id) : undefined;
@@ -86,7 +92,8 @@ function withoutId(item: unknown): unknown {
 }
 
 function mergeList(merging: Merging, current: unknown[], changes: unknown[], item: Schema | undefined, path: string) {
-  const knownIds = new Set(current.map(idOf));
+  const ids = current.map(idOf);
+  const knownIds = new Set(ids);
   const byId = new Map<string | undefined, unknown>();
   for (const [index, change] of changes.entries()) {
     const id = idOf(change);
@@ -95,6 +102,11 @@ function mergeList(merging: Merging, current: unknown[], changes: unknown[], ite
     if (!knownIds.has(id))
       merging.issues.push({ ...issue, expected: "the id of one of the record's items, or no id to add an item" });
     else if (byId.has(id)) merging.issues.push({ ...issue, expected: "each item once" });
+    else if (ids.indexOf(id) !== ids.lastIndexOf(id))
+      merging.issues.push({
+        ...issue,
+        expected: "an id that only one item has. Send the whole record without `merge`",
+      });
     byId.set(id, withoutId(change));
   }
   const kept = current.map((before, index) =>
@@ -112,6 +124,7 @@ function mergeValue(
   schema: Schema | undefined,
   path: string,
 ): unknown {
+  if (given === undefined && isMask(current)) merging.masked.add(path.replace(/\[\d+\]/g, "[]"));
   // An object or a list may be given as JSON text, as anywhere else in a request.
   const isStructured = isRecord(current) || Array.isArray(current);
   const change = isStructured && typeof given === "string" ? (tryParseJson(given) ?? given) : given;
@@ -141,9 +154,10 @@ export function mergeValues(record: unknown, changes: unknown, { schema, schemas
     unread: new Set(),
     unmatchable: new Set(),
     repointed: new Set(),
+    masked: new Set(),
     hasCutList: false,
   };
   const body = mergeValue(merging, record, changes, schema, "body");
-  const { issues, unread, unmatchable, repointed, hasCutList } = merging;
-  return { body, issues, unread, unmatchable, repointed, hasCutList };
+  const { issues, unread, unmatchable, repointed, masked, hasCutList } = merging;
+  return { body, issues, unread, unmatchable, repointed, masked, hasCutList };
 }

@@ -10,7 +10,7 @@ import type { Call, RecordRead } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { lookUp } from "../look-up.ts";
 import { nextLink } from "../paging/header-signs.ts";
-import { readErrorWarnings } from "../paging/reported-error.ts";
+import { isErrorInPlaceOfRecord, readErrorWarnings } from "../paging/reported-error.ts";
 import { invalid } from "../request/validate.ts";
 import { unwrapRecord } from "../shape/record.ts";
 import { visibleFields } from "../shape/visible.ts";
@@ -67,6 +67,13 @@ async function readCurrent(step: Step, call: Call): Promise<RecordRead> {
     if (!(error instanceof Failure)) throw error;
     throw new Failure(error.type, `\`merge\` could not read the record. ${error.message}`, error.details);
   });
+  // A refusal of the merge itself would end an approved draft, although its record may be unchanged.
+  if (isErrorInPlaceOfRecord(answer))
+    throw new Failure(
+      "upstream_failure",
+      "Nothing was sent: `merge` read an error in place of the record. Check that it exists, or try again later.",
+      { retryable: true },
+    );
   refuseUnsharedParameters(call, reading);
   if (answer.hadSecret)
     throw cannotMerge("the gateway's credential was removed from the record, so it cannot be sent back as it was");
@@ -95,6 +102,9 @@ const unmatchableWarning = (place: string) =>
 
 const repointedWarning = (place: string) =>
   `${place.replace(/^body\./, "")} gets another \`id\`, but \`merge\` kept its other fields, which describe the old one. If the upstream stores them, give them too.`;
+
+const maskedWarning = (place: string) =>
+  `The read of the record seems to mask ${place.replace(/^body\./, "")}, and \`merge\` sends that mask back. If the upstream would store it, give the real value in \`body\`.`;
 
 /** For `merge: true`: replaces the body, which holds only the changes, by the whole record with those changes made. */
 export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
@@ -146,6 +156,7 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
       ...unreadWarnings(unread),
       ...[...merged.unmatchable].map(unmatchableWarning),
       ...[...merged.repointed].map(repointedWarning),
+      ...[...merged.masked].map(maskedWarning),
     ],
     merge: { current, record, visibleRecord, changes: input.body },
   });
