@@ -183,6 +183,10 @@ test.each([
   ["/deals", "/deals/", "error"],
   ["/deals", "/v2/deals?company=2", "error"],
   ["/deals", "/v2/deals?company=1", "ok"],
+  ["/deals", "/v2/deals", "error"],
+  ["/deals", "/deals/?lang=en", "error"],
+  ["/deals", "/companies/1/deals", "ok"],
+  ["/deals", "/exports/9", "ok"],
 ])("a read of %s that is redirected to %s is %s", async (path, location, outcome) => {
   const client = await onAlpha();
   replies[path] = { status: 302, headers: { location } };

@@ -84,6 +84,16 @@ function changesTenant({ tenant, operation, route }: Call, to: URL): boolean {
   });
 }
 
+/** Whether a redirect asks the API for the same path without the tenant's id. It may then answer for its default one. */
+function dropsTenant({ tenant, operation, path }: Call, from: URL, to: URL): boolean {
+  const bare = (text: string) => text.replace(/\/$/, "");
+  if (!tenant || to.origin !== from.origin || !bare(to.pathname).endsWith(bare(path))) return false;
+  // The id may have moved into the path.
+  if (to.pathname.split("/").includes(escapeAll(String(tenant.id)))) return false;
+  const names = (operation.tenantPlaces ?? []).flatMap((place) => /^query\.(.+)/.exec(place)?.[1] ?? []);
+  return names.some((name) => from.searchParams.has(name) && !to.searchParams.has(name));
+}
+
 /** The URL that a response redirects to, if the call is a read and configuration allows that origin. */
 function redirectTarget({ gateway }: Step, call: Call, response: Response, from: string, home: string) {
   const { route, settings } = call;
@@ -97,6 +107,7 @@ function redirectTarget({ gateway }: Step, call: Call, response: Response, from:
     !settings.redirects ||
     losesQuery(response.status, new URL(from), location) ||
     changesTenant(call, location) ||
+    dropsTenant(call, new URL(from), location) ||
     (route.method !== "GET" && route.method !== "HEAD" && response.status !== 303)
   )
     return undefined;
