@@ -90,6 +90,12 @@ const gateway = await serve({
     narrowTools: {
       fees: { description: "Adds up fees.", service: "api", operation: "GET /offset", output: "sum(items[].fee)" },
       top: { description: "Finds a fee.", service: "api", operation: "GET /offset", output: "max(items[].fee)" },
+      paid: {
+        description: "Counts.",
+        service: "api",
+        operation: "GET /offset",
+        output: "length(items[?paid == `true`])",
+      },
       inner: {
         description: "Adds up lines.",
         service: "api",
@@ -493,7 +499,11 @@ test.each([
   ["api_get", { path: "/piped", query: { tags: ["a|b", "c"] } }, "read as several", () => ({ body: rows })],
   ["fees", {}, "no value", () => ({ body: { items: rows, total: 2 } })],
   ["fees", {}, undefined, () => ({ body: { items: [{ fee: 5 }, {}], total: 2 } })],
-  ["top", {}, "compares numbers", () => ({ body: { items: [{ fee: "900" }, { fee: "10000" }], total: 2 } })],
+  ["top", {}, "this tool compares", () => ({ body: { items: [{ fee: "900" }, { fee: "10000" }], total: 2 } })],
+  ["top", {}, "this tool compares", () => ({ body: { items: [{ fee: "12/1/2025" }, { fee: "1/5/2026" }], total: 2 } })],
+  ["paid", {}, "this tool compares", () => ({ body: { items: [{ paid: 1 }, { paid: 0 }], total: 2 } })],
+  ["paid", {}, "this tool compares", () => ({ body: { items: [{ paid: "true" }], total: 1 } })],
+  ["paid", {}, undefined, () => ({ body: { items: [{ paid: true }, { paid: false }, {}], total: 3 } })],
   ["top", {}, undefined, () => ({ body: { items: [{ fee: 900 }, { fee: 10_000 }], total: 2 } })],
   [
     "inner",

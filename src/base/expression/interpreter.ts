@@ -137,7 +137,10 @@ export class Interpreter {
 
   #isTruthy(value: unknown): boolean {
     if (value === "false")
-      this.#mistakes?.report("a condition", () => `is the text "false", and so holds. Compare it: x == 'true'.`);
+      this.#mistakes?.reportMiscompared(
+        "a condition",
+        () => `is the text "false", and so holds. Compare it: x == 'true'.`,
+      );
     if (!isRecord(value)) return isTruthy(value);
     if (this.#largeObjects?.has(value)) return true;
     const size = Object.keys(value).length;

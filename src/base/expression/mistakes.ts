@@ -75,8 +75,8 @@ export class Mistakes {
   readonly #countedObjects = new Map<string, object>();
   /** Whether a total or an average went without some of its values. */
   lostValues = false;
-  /** Whether numbers that are held as text were ordered as text, or could not be compared. */
-  misordered = false;
+  /** Whether numbers, dates or booleans were compared in a form that changes the answer, such as text. */
+  miscompared = false;
 
   constructor(data: unknown, facts: DataFacts = {}) {
     this.#data = data;
@@ -90,6 +90,11 @@ export class Mistakes {
 
   reportLostValue(source: string, explain: () => string): void {
     this.lostValues = true;
+    this.report(source, explain);
+  }
+
+  reportMiscompared(source: string, explain: () => string): void {
+    this.miscompared = true;
     this.report(source, explain);
   }
 
@@ -140,13 +145,16 @@ export class Mistakes {
   /** Two values were found to differ. */
   checkUnequal(source: string, left: unknown, right: unknown): void {
     if (isTextOf(left, right) || isTextOf(right, left))
-      this.report(
+      this.reportMiscompared(
         source,
         () =>
           `compares ${describe(left)} with ${describe(right)}, and they are never equal. Text goes in single quotes and other values in backticks; to_number() converts.`,
       );
     else if (isNumberOf(left, right) || isNumberOf(right, left))
-      this.report(source, () => "compares a number with a boolean, and they are never equal. Write both in one form.");
+      this.reportMiscompared(
+        source,
+        () => "compares a number with a boolean, and they are never equal. Write both in one form.",
+      );
     else if (differOnlyInCase(left, right))
       this.report(
         source,
@@ -163,8 +171,7 @@ export class Mistakes {
   /** `<` or its like met values that have no order. A missing value is expected to match nothing. */
   noteUnordered(source: string, left: unknown, right: unknown): void {
     if ([left, right].some((value) => value === null || value === "")) return;
-    this.misordered = true;
-    this.report(
+    this.reportMiscompared(
       source,
       () =>
         `compares ${describe(left)} with ${describe(right)}, so it never holds. Both must be numbers or both text; to_number() converts.`,
@@ -182,7 +189,7 @@ export class Mistakes {
   #checkDates(source: string, left: string, right: string, givesSameAnswer: (order: number) => boolean): void {
     const order = compareDates(left, right);
     if (order === undefined || givesSameAnswer(order)) return;
-    this.report(
+    this.reportMiscompared(
       source,
       () =>
         `compares ${describe(left)} with ${describe(right)} as text, and as dates they give another answer. Write both in one form: date[:10] is the day, and days_between() reads time zones.`,
@@ -209,8 +216,7 @@ export class Mistakes {
   }
 
   #reportTextOrder(source: string, a: string, b: string): void {
-    this.misordered = true;
-    this.report(
+    this.reportMiscompared(
       source,
       () => `orders ${describe(a)} and ${describe(b)} as text, not by size. Use to_number() if they are numbers.`,
     );

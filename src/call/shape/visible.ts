@@ -10,9 +10,9 @@ import { namesUsedAsLists, withRowsAsLists } from "../../upstream/decode/xml.ts"
 const LOST_VALUES =
   "Some rows had no value that this tool could read, so its totals leave them out. Tell the gateway's owner.";
 
-const MISORDERED =
-  "Some values are text where this tool compares numbers, so its result may be wrong. Tell the gateway's owner.";
-const CALCULATES = /\b(sum|avg|min|max|sort)(_by)?\(|[<>]/;
+const MISCOMPARED =
+  "Some values are not in the form that this tool compares, so its result may be wrong. Tell the gateway's owner.";
+const CALCULATES = /\b(sum|avg|min|max|sort)(_by)?\(|[<>]|\[\?/;
 
 export const narrowToolOf = ({ gateway }: RequestContext, { request }: Call): NarrowTool | undefined =>
   request.narrow && gateway.manifest.narrowTools[request.narrow.key];
@@ -49,7 +49,7 @@ export function narrowOutput(
     const output = evaluate(tool.output, input, variables, mistakes);
     // The details would quote the upstream, which a narrow tool hides.
     if (mistakes?.lostValues && /\b(sum|avg)\(/.test(tool.output)) warnings.push(LOST_VALUES);
-    if (mistakes?.misordered) warnings.push(MISORDERED);
+    if (mistakes?.miscompared) warnings.push(MISCOMPARED);
     return output;
   } catch {
     throw unexpected;
