@@ -90,6 +90,10 @@ test.each([
   [{ error: "Timeout" }, { body: { uuid: "a", error: "Timeout" } }, false],
   [{ status: "failed" }, { body: { status: "failed", reason: "The run is locked" } }, true],
   [{ status: "passed" }, { body: { run_id: 7, status: "failed" } }, true],
+  [{ errors: ["Timeout"] }, { body: { uuid: "a", errors: ["Timeout"] } }, false],
+  [{}, { body: { accepted: 1, rejected: [{ index: 2 }] } }, true],
+  [{}, { body: { accepted: 2, rejected: 0 } }, false],
+  [{}, { body: { rejected: 2 } }, false],
   [{}, typed("text/plain", "Failed jobs cleared"), false],
   [{}, typed("text/plain", "Failed to clear jobs"), true],
 ])("a write of %j that is answered with %j is doubted: %s", async (body, reply, isDoubted) => {

@@ -1,6 +1,6 @@
 // Errors that an upstream reports inside a reply whose status is a success.
 import { isBlank, isTruthy } from "../../base/expression.ts";
-import { isRecord, own, textOf } from "../../base/json.ts";
+import { canonicalJson, isRecord, own, textOf } from "../../base/json.ts";
 import { valueAt } from "../../base/paths.ts";
 import { ENVELOPE, foldName } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
@@ -119,7 +119,14 @@ function listsFailures(data: unknown): boolean {
   const isFailure = (field: Field) => isErrorField(field) || (FAILURES_FIELD.test(field[0]) && isSet(field[1]));
   const fields = topFields(data);
   const rows = [data, ...fields.map(([, value]) => value)].filter(Array.isArray).flat();
+  // Alone, `rejected` may count what the write was asked to reject.
+  const rejectsSome =
+    fields.some(([name]) => name.startsWith("accepted")) &&
+    fields.some(
+      ([name, value]) => name.startsWith("rejected") && typeof value !== "string" && value !== true && isSet(value),
+    );
   return (
+    rejectsSome ||
     fields.some(isFailure) ||
     rows.flatMap(ownFields).some((field) => isFailure(field) || isFailedFlag(field) || isErrorStatus(field))
   );
@@ -175,7 +182,9 @@ export function readErrorWarnings({ operation, route }: Call, answer: Answer): s
 /** A reply without the values that the write itself gave, such as a test's `status: failed`, unless it explains them. */
 function withoutEchoes(data: unknown, body: unknown): unknown {
   if (!isRecord(data) || !isRecord(body) || isOneRecord(data)) return data;
-  const rest = Object.fromEntries(Object.entries(data).filter(([name, value]) => own(body, name) !== value));
+  const isEcho = ([name, value]: Field) =>
+    own(body, name) !== undefined && canonicalJson(own(body, name)) === canonicalJson(value);
+  const rest = Object.fromEntries(Object.entries(data).filter((field) => !isEcho(field)));
   const explains = ([name, value]: Field) => (MESSAGE_FIELD.test(name) || name === "reason") && !isBlank(value);
   return ownFields(rest).some(explains) ? data : rest;
 }
