@@ -1,11 +1,13 @@
 import type { Step } from "../audit/invocation.ts";
 import { sha256 } from "../base/bytes.ts";
-import { evaluateOrNull } from "../base/expression.ts";
+import { Mistakes } from "../base/expression/mistakes.ts";
+import { evaluate, evaluateOrNull } from "../base/expression.ts";
 import { Failure, type FailureType } from "../base/failure.ts";
 import { canonicalJson, isRecord } from "../base/json.ts";
 import { dropPaths, keepPaths } from "../base/paths.ts";
 import { lookUp, lookUpRequest } from "../call/look-up.ts";
-import { isErrorInPlaceOfRecord } from "../call/paging/reported-error.ts";
+import { declaredFields } from "../call/merge/merge-values.ts";
+import { isErrorInPlaceOfRecord, isTextInPlaceOfJson } from "../call/paging/reported-error.ts";
 import { isOnlyFirstPage, lacksData } from "../call/paging/sole-reply.ts";
 import { unwrapRecord } from "../call/shape/record.ts";
 import { narrowToolOf, visibleFields } from "../call/shape/visible.ts";
@@ -74,10 +76,17 @@ function shownRecord(step: Step, call: Call, { reading, data }: RecordRead): unk
   return keepPaths(record, [...(written ?? []), ...(Array.isArray(tool.output) ? tool.output : [])]);
 }
 
+/** A record such as a maintenance notice reads like an error, but the write takes each of its fields. */
+function hasOnlyWritableFields({ operation, schemas }: Call, data: unknown): boolean {
+  const fields = declaredFields(operation.body?.schema, schemas);
+  return isRecord(data) && Object.keys(data).every((name) => fields.includes(name));
+}
+
 async function readRecord(step: Step, call: Call, read: LookUp, wasReadable: boolean): Promise<RecordRead | undefined> {
   const { call: reading, answer } = await lookUpFor(step, call, read);
   if (answer.outcome === "empty" || answer.data === undefined) return undefined;
-  if (isErrorInPlaceOfRecord(answer)) {
+  const isError = isErrorInPlaceOfRecord(answer) && !hasOnlyWritableFields(call, answer.data);
+  if (isError || isTextInPlaceOfJson(reading, answer)) {
     // At first this may mean "not found". Later it says nothing of whether the record has changed.
     if (!wasReadable) return undefined;
     throw new Failure(
@@ -114,10 +123,14 @@ async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?:
   }
 }
 
-/** An expression that gathers several fields gives a null for each one that the reply lacks. */
-function isOnlyNull(value: unknown): boolean {
-  const parts = isRecord(value) ? Object.values(value) : [value];
-  return parts.length > 0 && parts.every((part) => part === null);
+/** An expression that gathers several fields gives a null for each one that the reply lacks, and for each that is null. */
+function findsNothing(expression: string, data: unknown, value: unknown): boolean {
+  if (value === null) return true;
+  const parts = isRecord(value) || Array.isArray(value) ? Object.values(value) : [];
+  if (parts.length === 0 || parts.some((part) => part !== null)) return false;
+  const mistakes = new Mistakes(data);
+  evaluate(expression, data, {}, mistakes);
+  return mistakes.list().length > 0;
 }
 
 async function fetchPrecondition(step: Step, call: Call, precondition: NonNullable<Watched["precondition"]>) {
@@ -131,7 +144,7 @@ async function fetchPrecondition(step: Step, call: Call, precondition: NonNullab
     );
   const value = evaluateOrNull(precondition.value, answer.data);
   // Reject null: it would always match at commit, so the guard would be off without anyone noticing.
-  if (isOnlyNull(value))
+  if (findsNothing(precondition.value, answer.data, value))
     throw new Failure(
       "upstream_failure",
       "Nothing was sent: the value that this write depends on is not in the upstream's reply. Tell the gateway's owner.",

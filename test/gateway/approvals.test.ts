@@ -28,6 +28,13 @@ const paths = {
     get: operation(),
     put: operation({ body: object({ payer: object({ id: integer, name: string }) }) }),
   },
+  "/notice": {
+    get: operation({ reply: object({ code: integer, message: string }) }),
+    put: operation({ body: object({ code: integer, message: string }) }),
+  },
+  "/customers/{id}": { get: operation({ reply: object({ id: integer, name: string }) }) },
+  "/vendors": { get: operation({ reply: list(object({ id: integer, name: string })) }) },
+  "/invoices": { post: operation({ body: object({ customer_id: integer, vendor_id: integer }) }) },
   "/deals/{id}": { get: operation(), put: operation({ body: deal }), delete: operation() },
 };
 const approvals = {
@@ -36,6 +43,7 @@ const approvals = {
   strict: { by: "other", role: "approver" },
   keyed: { idempotencyHeader: "Idempotency-Key", replayWithin: "1h" },
   watched: { precondition: { operation: "list", value: "{free: free, held: held}" } },
+  listed: { precondition: { operation: "list", value: "[free, held]" } },
   searched: { settle: { operation: "list", found: "memo == $body.memo" } },
 };
 const config = {
@@ -272,9 +280,33 @@ test.each([false, true])(
 test.each([
   [{ stock: { free: 1, held: 0 } }, "upstream_failure"],
   [{ free: 1 }, "approval_required"],
+  [{ free: null, held: null }, "approval_required"],
 ])("a precondition of several fields that reads %j is %s", async (reply, expected) => {
   record = reply;
-  expect(typeOf(await draft("watched"))).toBe(expected);
+  expect([typeOf(await draft("watched")), typeOf(await draft("listed"))]).toEqual([expected, expected]);
+});
+
+test.each([
+  [{ body: { code: 503, message: "Back soon" } }, "ok"],
+  [{ body: { code: 503, message: "Back tomorrow" } }, "conflict"],
+  [{ headers: { "content-type": "text/plain" }, body: "Busy" }, "upstream_failure"],
+])("a write to a record that reads like an error, and then gives %j, is %s", async (reply, expected) => {
+  record = { code: 503, message: "Back soon" };
+  const body = { code: 503, message: `memo ${++memos}` };
+  const result = await client.call("api_put", { service: "books", path: "/notice", body });
+  await decide(owner, result);
+  upstream.answer = (request) => (request.method === "GET" ? reply : usual(request));
+  expect(typeOf(await commit(result))).toBe(expected);
+});
+
+test.each([
+  [{ customer_id: 1 }, { name: "Acme" }, "Acme 1"],
+  [{ customer_id: 2 }, { error: { name: "RateLimitError" } }, "2 name could not be looked up"],
+  [{ vendor_id: 3 }, ["Bank", "Card"].map((name) => ({ id: 3, name })), "Bank / Card 3"],
+])("the page for %j, whose name is read from %j, shows %s", async (body, reply, expected) => {
+  record = reply;
+  const { error } = await client.call("api_post", { service: "books", path: "/invoices", body });
+  expect(textOf(await owner.open(error.approval.url))).toContain(expected);
 });
 
 test("a replay settles it under the same key", async () => {

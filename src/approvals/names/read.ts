@@ -6,6 +6,7 @@ import { Failure } from "../../base/failure.ts";
 import { isNumeric, textOf } from "../../base/json.ts";
 import { admitLookUp, lookUp } from "../../call/look-up.ts";
 import { type ListState, readList } from "../../call/paging/list.ts";
+import { isErrorInPlaceOfRecord } from "../../call/paging/reported-error.ts";
 import { NO_INPUT } from "../../call/request/from-values.ts";
 import { unwrapRecord } from "../../call/shape/record.ts";
 import { visibleFields } from "../../call/shape/visible.ts";
@@ -36,6 +37,10 @@ const scalarText = (value: unknown) => (typeof value === "string" || isNumeric(v
 const nameOf = (record: unknown, { name }: NameReads) =>
   scalarText(evaluateOrNull(name, record))?.slice(0, MAX_NAME_LENGTH);
 
+/** Records of different kinds may share an id, and nothing says which one is meant. */
+const namesOfRows = (rows: unknown[], reads: NameReads) =>
+  [...new Set(rows.flatMap((row) => nameOf(row, reads) || []))].join(" / ").slice(0, MAX_NAME_LENGTH);
+
 const optionsFor = ({ tenant }: NameReads) => ({ purpose: "display", base: NO_INPUT, tenant }) as const;
 
 async function readOne(step: Step, reads: NameReads, read: LookUp, id: string): Promise<NameReply> {
@@ -43,6 +48,8 @@ async function readOne(step: Step, reads: NameReads, read: LookUp, id: string): 
   try {
     const { call, answer } = await lookUp(step, reads.service, { ...read, bind }, optionsFor(reads));
     if (answer.outcome === "empty") return { found: [[id, null]] };
+    // An error has a `name` or a `title` too.
+    if (isErrorInPlaceOfRecord(answer)) return { found: [] };
     const reply = visibleFields(call, answer.data);
     return { found: [[id, nameOf(reply, reads) ?? nameOf(unwrapRecord(reply), reads) ?? ""]] };
   } catch (error) {
@@ -60,12 +67,12 @@ function readPage(parent: Step, reads: NameReads, list: LookUp, ids: string[], f
     const call = await admitLookUp(step, reads.service, list, optionsFor(reads));
     const { rows, state, failure } = await readList(step, call, from, { requests: 1 });
     if (failure && rows.length === 0) throw failure;
-    const rowsById = new Map(rows.map((row) => [scalarText(evaluateOrNull(reads.id, row)), row]));
+    const rowsById = Map.groupBy(rows, (row) => scalarText(evaluateOrNull(reads.id, row)));
     const found = ids.filter((id) => rowsById.has(id));
     // Rows without ids say nothing of what is missing, and a cached list lacks the newest records.
     const canProveAbsence = !rowsById.has(undefined) && !call.settings.cache;
     return {
-      found: found.map((id) => [id, nameOf(rowsById.get(id), reads) ?? ""]),
+      found: found.map((id) => [id, namesOfRows(rowsById.get(id) ?? [], reads)]),
       state: state.end ? undefined : state,
       isWholeList: state.end?.proof !== undefined && canProveAbsence,
       failed: failure !== undefined,
