@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { auditRecords, decide, ownerBrowser } from "../test/support/people.ts";
 import { reading, writing } from "./support/api.ts";
-import { startGateway } from "./support/gateway.ts";
+import { envelopeOf, startGateway } from "./support/gateway.ts";
 import { percentile, repeat, rounded, timed } from "./support/timing.ts";
 
 export const title = "The usual amount and ten times as much: milliseconds, and the isolate's megabytes";
@@ -10,8 +10,6 @@ async function open(browser, url) {
   const { status } = await browser.open(url);
   if (status !== 200) throw new Error(`${url} answered ${status}`);
 }
-
-const envelopeOf = (reply) => JSON.parse(JSON.parse(reply).result.content[0].text);
 
 async function makePlan({ person }, steps) {
   const code = `for (let amount = 1; amount <= ${steps}; amount++)

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { plainOAuthClient } from "../test/support/oauth-client.ts";
 import { decide } from "../test/support/people.ts";
 import { reading, writing } from "./support/api.ts";
-import { startGateway } from "./support/gateway.ts";
+import { envelopeOf, startGateway } from "./support/gateway.ts";
 import { repeat, rounded } from "./support/timing.ts";
 
 export const title = "What Cloudflare counts for one of each, how many fit in a free day, and dollars for a million";
@@ -89,8 +89,7 @@ export async function measure() {
   await sleep(PAUSE_MS);
   await meter("read after a pause", 1, read);
   await meter("approved write", 10, async (amount) => {
-    const { result } = JSON.parse(await call("api_post", writing(amount), "approval_required"));
-    const draft = JSON.parse(result.content[0].text);
+    const draft = envelopeOf(await call("api_post", writing(amount), "approval_required"));
     await decide(browser, draft);
     await call("commit", { id: draft.error.approval.id });
   });

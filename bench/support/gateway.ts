@@ -83,3 +83,5 @@ export async function startGateway({ operations = 100, inspected = false, append
   await gateway.restart();
   return gateway;
 }
+
+export const envelopeOf = (reply) => JSON.parse(JSON.parse(reply).result.content[0].text);

@@ -4,6 +4,8 @@ export function utf8(text: string): Uint8Array<ArrayBuffer> {
   return encoder.encode(text) as Uint8Array<ArrayBuffer>;
 }
 
+export const charsetIn = (contentType: string): string | undefined => /charset=["']?([\w.:-]+)/i.exec(contentType)?.[1];
+
 /** Throws for an unknown charset. UTF-8 goes through Buffer, because workerd's TextDecoder takes five times as long. */
 export function decodeText(bytes: Uint8Array, charset: string): string {
   if (charset.toLowerCase() !== "utf-8") return new TextDecoder(charset).decode(bytes);

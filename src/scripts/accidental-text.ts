@@ -26,8 +26,9 @@ export class AccidentalText {
   }
 
   noteGiven(json: string): void {
+    const inList = `[${json}]`;
     for (const pattern of PATTERNS.write)
-      for (const [text] of `[${json}]`.matchAll(pattern)) if (this.#known.size < MAX_KNOWN) this.#known.add(text);
+      for (const [text] of inList.matchAll(pattern)) if (this.#known.size < MAX_KNOWN) this.#known.add(text);
   }
 
   /** Whether the script's author wrote this match, judged by the few characters around it in its string. */

@@ -1,7 +1,7 @@
 import type { PreparedWrite } from "../approvals/prepare.ts";
-import { utf8 } from "../base/bytes.ts";
 import { Failure } from "../base/failure.ts";
 import { parseJson } from "../base/json.ts";
+import { sizeOf } from "../call/shape/cut.ts";
 import { scriptError } from "./arguments.ts";
 import { type CallAnswer, Calls, type CallTarget } from "./calls.ts";
 import { doubtWarning } from "./doubts.ts";
@@ -151,7 +151,7 @@ export class ScriptRun {
     const value = fromGuest(valueIn(message, subject), { marker, subject, undefinedValues: "omit", onRounded });
     const data = describeStandIns(value, marker);
     this.#findings.noteDoubt(this.#findings.texts.warningFor(data, "The return value", "result"));
-    const bytes = utf8(JSON.stringify(data) ?? "").length;
+    const bytes = sizeOf(data);
     if (bytes <= maxResultBytes) return data;
     throw new Failure(
       "too_large",

@@ -88,9 +88,11 @@ function fixedPlaces({ operation }: Call): string[] {
     .map(([place]) => place);
 }
 
+const fieldName = (place: string) => place.replace(/^body\./, "");
+
 function unreadWarnings(unread: string[]): string[] {
   if (unread.length === 0) return [];
-  const names = unread.slice(0, MAX_LISTED_FIELDS).map((place) => place.replace(/^body\./, ""));
+  const names = unread.slice(0, MAX_LISTED_FIELDS).map(fieldName);
   const more = unread.length > names.length ? ` and ${unread.length - names.length} more` : "";
   return [
     `The read of the record does not offer these writable fields, so \`merge\` leaves them out and the upstream may clear them: ${names.join(", ")}${more}. Give those that matter in \`body\`.`,
@@ -98,13 +100,13 @@ function unreadWarnings(unread: string[]): string[] {
 }
 
 const unmatchableWarning = (place: string) =>
-  `The record's items in ${place.replace(/^body\./, "")} have no \`id\`, so yours were added after them and replace none. To change one, send the whole record without \`merge\`.`;
+  `The record's items in ${fieldName(place)} have no \`id\`, so yours were added after them and replace none. To change one, send the whole record without \`merge\`.`;
 
 const repointedWarning = (place: string) =>
-  `${place.replace(/^body\./, "")} gets another \`id\`, but \`merge\` kept its other fields, which describe the old one. If the upstream stores them, give them too.`;
+  `${fieldName(place)} gets another \`id\`, but \`merge\` kept its other fields, which describe the old one. If the upstream stores them, give them too.`;
 
 const maskedWarning = (place: string) =>
-  `The read of the record seems to mask ${place.replace(/^body\./, "")}, and \`merge\` sends that mask back. If the upstream would store it, give the real value in \`body\`.`;
+  `The read of the record seems to mask ${fieldName(place)}, and \`merge\` sends that mask back. If the upstream would store it, give the real value in \`body\`.`;
 
 /** For `merge: true`: replaces the body, which holds only the changes, by the whole record with those changes made. */
 export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {

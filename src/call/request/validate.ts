@@ -1,4 +1,5 @@
 import type { RequestContext } from "../../audit/invocation.ts";
+import { charsetIn } from "../../base/bytes.ts";
 import { Failure, type Issue } from "../../base/failure.ts";
 import { isRecord, own, textOf } from "../../base/json.ts";
 import { nearest } from "../../base/nearest.ts";
@@ -126,7 +127,7 @@ function checkPart(
 
 /** Text is always sent as UTF-8, which an upstream that is told of another charset would store as other characters. */
 function charsetIssues({ kind, mediaType }: Body, value: unknown): Issue[] {
-  const charset = /charset=["']?([\w.:-]+)/i.exec(mediaType)?.[1];
+  const charset = charsetIn(mediaType);
   if (!charset || /^utf-?8$/i.test(charset) || kind === "multipart") return [];
   // A file's bytes are sent as they are.
   const isText = kind === "json" || kind === "form" || typeof value === "string";

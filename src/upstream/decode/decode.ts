@@ -1,4 +1,4 @@
-import { decodeText } from "../../base/bytes.ts";
+import { charsetIn, decodeText } from "../../base/bytes.ts";
 import { parseJson } from "../../base/json.ts";
 import type { Call } from "../../policy/call.ts";
 import { mediaTypeOf, type ReplyHeaders } from "./reply-headers.ts";
@@ -82,7 +82,7 @@ function charsetOf({ settings }: Call, headers: ReplyHeaders, bytes: Uint8Array)
   if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) return "utf-8";
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  const inHeader = /charset=["']?([\w.:-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
+  const inHeader = charsetIn(headers.get("content-type") ?? "");
   if (inHeader || isJson(type)) return inHeader ?? "utf-8";
   return declaredEncoding(bytes) ?? settings.charset ?? "utf-8";
 }

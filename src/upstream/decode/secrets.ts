@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { toHex, utf8 } from "../../base/bytes.ts";
 
 export const REDACTED = "[redacted]";
 
@@ -53,7 +54,7 @@ function base64Forms(secret: string): string[] {
 }
 
 function hexForms(secret: string): string[] {
-  const digits = Array.from(new TextEncoder().encode(secret), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const digits = toHex(utf8(secret));
   return digits.length >= MIN_HEX_LENGTH ? [digits, digits.toUpperCase()] : [];
 }
 
