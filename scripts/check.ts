@@ -12,6 +12,7 @@ const STEPS: Record<string, [string, ...string[]]> = {
   "types in the Worker": [tool("tsc"), "-p", "tsconfig.worker.json"],
   "import direction": [process.execPath, "scripts/checks/imports.ts"],
   "generated reference": [process.execPath, "scripts/write-reference.ts", "--check"],
+  "compiled WebAssembly": [process.execPath, "scripts/write-wasm.ts", "--check"],
   "deploy bundle": [process.execPath, "scripts/checks/bundle.ts"],
 };
 

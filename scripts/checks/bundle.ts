@@ -9,5 +9,6 @@ for (const binding of [...KV_NAMESPACES, ...Object.keys(DURABLE_OBJECTS), SHIPPE
   assert.ok(report.includes(`env.${binding}`), `The deploy has no binding ${binding}.`);
 }
 assert.match(report, /quickjs\.wasm.*compiled-wasm/, "The deploy lacks QuickJS as a compiled module.");
+assert.match(report, /json\.wasm.*compiled-wasm/, "The deploy lacks json.wasm as a compiled module.");
 const gzippedBytes = Number(/gzip: ([\d.]+) KiB/.exec(report)?.[1]) * 1024;
 assert.ok(gzippedBytes < 1_000_000, `The bundle is ${gzippedBytes} bytes gzipped.`);

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { build } from "esbuild";
 import { PACKAGE_ROOT } from "../../src/compile/package-root.ts";
 import { code, page, table } from "./markdown.ts";
@@ -34,6 +35,9 @@ async function loadTools(): Promise<Tool[]> {
         setup(bundler) {
           bundler.onResolve({ filter: /^cloudflare:|\/bundled\.ts$/ }, ({ path }) => ({ path, namespace: "stub" }));
           bundler.onLoad({ filter: /./, namespace: "stub" }, () => ({ contents: RUNTIME_STUB }));
+          bundler.onLoad({ filter: /\.wasm$/ }, ({ path }) => ({
+            contents: `export default new WebAssembly.Module(new Uint8Array([${readFileSync(path).join()}]));`,
+          }));
         },
       },
     ],

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { UserError } from "../base/user-error.ts";
 import type { Compiled } from "../compile/compile.ts";
@@ -71,7 +72,11 @@ export async function startRuntime(
         },
         { type: "ESModule", path: "network.js", contents: DIRECT_FETCH_MODULE },
         { type: "ESModule", path: "worker.js", contents: readFileSync(built.output.worker, "utf8") },
-        { type: "CompiledWasm", path: "quickjs.wasm", contents: readFileSync(built.output.wasm) },
+        ...built.output.wasm.map((file) => ({
+          type: "CompiledWasm" as const,
+          path: basename(file),
+          contents: readFileSync(file),
+        })),
       ],
       compatibilityDate: COMPATIBILITY.date,
       compatibilityFlags: [...COMPATIBILITY.flags],

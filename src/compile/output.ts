@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Manifest } from "../catalog/manifest.ts";
 import { cachedBundle } from "./bundle-cache.ts";
 import type { Compiled } from "./compile.ts";
@@ -12,11 +12,13 @@ import { replaceFile } from "./replace-file.ts";
 export interface Output {
   /** The deploy bundle. */
   worker: string;
-  /** QuickJS. wrangler uploads each `.wasm` file beside the bundle as a compiled module, with no rule for it. */
-  wasm: string;
+  /** The WebAssembly that it imports. wrangler uploads each such file as a compiled module, with no rule for it. */
+  wasm: string[];
   /** The shipped copy of the catalog. */
   catalog: string;
 }
+
+const WASM_FILES = ["src/scripts/sandbox/quickjs.wasm", "src/base/simd/json.wasm"];
 
 /** The same for every project, so that its bundle can be cached. `bundleWorker` declares MONBAN_MANIFEST. */
 const ENTRY = `import { parseJson } from "./src/base/json.ts";
@@ -63,15 +65,16 @@ function linkSources(folder: string, sources: string[]): void {
  */
 export async function writeOutput({ compilation, manifest, blobs, lock, sources }: Compiled): Promise<Output> {
   const folder = join(compilation.folder, ".monban");
+  const copyOf = (file: string) => join(folder, basename(file));
   const output = {
     worker: join(folder, "worker.js"),
-    wasm: join(folder, "quickjs.wasm"),
+    wasm: WASM_FILES.map(copyOf),
     catalog: join(folder, "catalog"),
   };
   const bundle = await bundleWorker(manifest);
   mkdirSync(output.catalog, { recursive: true });
   for (const [key, text] of blobs) replaceFile(join(output.catalog, key), text);
-  replaceFile(output.wasm, readFileSync(join(PACKAGE_ROOT, "src/scripts/sandbox/quickjs.wasm")));
+  for (const file of WASM_FILES) replaceFile(copyOf(file), readFileSync(join(PACKAGE_ROOT, file)));
   replaceFile(output.worker, bundle);
   for (const key of readdirSync(output.catalog)) if (!blobs.has(key)) rmSync(join(output.catalog, key));
   writeLock(compilation.folder, lock);

@@ -1,15 +1,10 @@
 import type { CallToolResult, InputRequiredResult } from "@modelcontextprotocol/server";
 import { utf8 } from "../base/bytes.ts";
+import { escapedChunks } from "../base/simd/json.ts";
 
 /** Below this length, the extra steps cost more than they save. */
 const LONG_TEXT = 10_000;
 const EMPTY_TEXT = '"text":""';
-
-/** The UTF-8 of a text, as a string with one character for each byte. */
-function byteString(text: string): string {
-  const { buffer, byteOffset, length } = utf8(text);
-  return Buffer.from(buffer, byteOffset, length).toString("latin1");
-}
 
 /** A JSON-RPC response as UTF-8. The runtime's own encoding of a string body is three times slower. */
 export function replyBytes(id: string | number, result: CallToolResult | InputRequiredResult): Uint8Array<ArrayBuffer> {
@@ -23,8 +18,6 @@ export function replyBytes(id: string | number, result: CallToolResult | InputRe
     result: { content: [{ ...first, text: "" }, ...blocks], ...fields },
   });
   // No other text can come earlier: a quote inside `id` is escaped.
-  const end = frame.indexOf(EMPTY_TEXT) + EMPTY_TEXT.length;
-  // JSON escapes only ASCII, so a text can be escaped after it is encoded. V8 does that twice as fast.
-  const quoted = JSON.stringify(byteString(first.text));
-  return Buffer.from(byteString(frame.slice(0, end - 2)) + quoted + byteString(frame.slice(end)), "latin1");
+  const textStart = frame.indexOf(EMPTY_TEXT) + EMPTY_TEXT.length - 1;
+  return Buffer.concat([utf8(frame.slice(0, textStart)), ...escapedChunks(first.text), utf8(frame.slice(textStart))]);
 }

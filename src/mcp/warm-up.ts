@@ -1,9 +1,11 @@
 // Work that an isolate's first request would otherwise do. Cloudflare allows the Worker's start a second of CPU, and a
-// request 10 ms. The build has V8 compile plain functions early, but a class's methods are compiled only by running them.
+// request 10 ms. The build has V8 compile plain functions early, but a class's methods and WebAssembly are
+// compiled only by running them.
 import { LRUCache } from "lru-cache";
 import { warmUpAuthorizationServer } from "../auth/oauth/server.ts";
 import { decodeText, utf8 } from "../base/bytes.ts";
 import { parseJson } from "../base/json.ts";
+import { escapedChunks, mayHoldLongNumber } from "../base/simd/json.ts";
 import { Checker } from "../call/schema/checker.ts";
 import { preload } from "../catalog/catalog.ts";
 import type { Manifest } from "../catalog/manifest.ts";
@@ -34,7 +36,10 @@ export function warmUp({ routeTables }: Manifest): void {
   }
   warmUpAuthorizationServer();
 
-  const sample = parseJson(decodeText(utf8('{"id":1,"tags":["a"]}'), "utf-8")) as Record<string, unknown>;
+  const json = decodeText(utf8('{"id":1,"tags":["a"]}'), "utf-8");
+  mayHoldLongNumber(json);
+  escapedChunks(json);
+  const sample = parseJson(json) as Record<string, unknown>;
   new Checker({}).check(SAMPLE_SCHEMA, sample, "body", "json");
   occurrences({ path: {}, query: sample, headers: {}, cookies: {} }, "query.id");
   for (const cache of [new LRUCache<string, object>({ max: 1 }), new LRUCache<string, object>({ maxSize: 1 })])

@@ -1,5 +1,6 @@
 import { charsetIn, decodeText } from "../../base/bytes.ts";
 import { parseJson } from "../../base/json.ts";
+import { mayHoldLongNumber } from "../../base/simd/json.ts";
 import type { Call } from "../../policy/call.ts";
 import { mediaTypeOf, type ReplyHeaders } from "./reply-headers.ts";
 import { redact } from "./secrets.ts";
@@ -40,7 +41,7 @@ function withoutEscapedSecrets(data: unknown, secrets: string[]): Parsed {
 }
 
 function fromJson(text: string, secrets: string[]): Parsed {
-  const data = parseJson(text);
+  const data: unknown = mayHoldLongNumber(text) ? parseJson(text) : JSON.parse(text);
   const hasEscapes = text.includes("\\");
   // Serializing a large reply costs as much as parsing it, so compact text is passed on as it came.
   const isCompact = !hasEscapes && !text.includes("\n") && !text.slice(0, 200).includes('": ');

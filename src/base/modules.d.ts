@@ -1,4 +1,4 @@
-// What bundled.ts gets from the files that are not TypeScript.
+// What the Worker gets from importing a file that is not TypeScript.
 declare module "*.wasm" {
   const compiled: WebAssembly.Module;
   export default compiled;
