@@ -18,8 +18,8 @@ export const COMMAND_HEADER = "x-monban-command";
 const MAX_WAIT_MS = 60_000;
 const POLL_MS = 100;
 const SLOW_REQUEST_MS = 1000;
-/** With this much work in flight, log lines are written in batches, because each write costs a tenth of a call. */
-const BUSY = 8;
+/** Writing a log line costs a tenth of a call, so lines are batched once this many requests arrive in a batch's time. */
+const BUSY_REQUESTS = 8;
 const LOG_BATCH_MS = 25;
 
 /**
@@ -43,6 +43,12 @@ function track(work, isRequest) {
 const writeLog = console.log;
 let heldLines;
 console.log = (...parts) => void (heldLines && parts.length === 1 ? heldLines.push(parts[0]) : writeLog(...parts));
+
+const arrivals = [];
+function isBusy() {
+  const now = Date.now();
+  return arrivals.push(now) > ${BUSY_REQUESTS} && now - arrivals.shift() < ${LOG_BATCH_MS};
+}
 
 async function holdLog() {
   const lines = (heldLines = []);
@@ -71,7 +77,7 @@ export default {
       track(work, false);
       waitUntil(work);
     };
-    if (!heldLines && running.size >= ${BUSY}) execution.waitUntil(holdLog());
+    if (isBusy() && !heldLines) execution.waitUntil(holdLog());
     const response = worker.fetch(request, env, execution);
     // Without waitUntil, a request whose client disconnects is cancelled and would be counted for ever.
     waitUntil(track(response, true));
