@@ -1,6 +1,7 @@
 // V8 compiles a function when it is first called, which is half the CPU of an isolate's first request. Cloudflare allows
 // that request 10 ms, and the Worker's start a whole second. V8 compiles a function expression in parentheses together
-// with the code around it, so this file puts the functions that requests use into that form.
+// with the code around it, so this file puts the functions that requests use into that form. It also
+// has their regular expressions compiled.
 import { type Comment, type FunctionDeclaration, type Node, type Property, parse } from "acorn";
 import { simple } from "acorn-walk";
 import { transform } from "esbuild";
@@ -70,6 +71,13 @@ function asVariable(code: string, declaration: FunctionDeclaration): string {
   return `var ${id.name} = (${keywordOf(declaration)}${rest});\n`;
 }
 
+/**
+ * A statement that has V8 compile regular expressions, which equal ones elsewhere then share. V8 compiles one to bytecode
+ * on its first run and to machine code on its second, and again for text with a character outside Latin-1.
+ */
+const runningEach = (patterns: Set<string>) =>
+  `\nfor (const pattern of [${[...patterns].join()}]) for (const text of ["", "", "\\u3042"]) pattern.test(text);`;
+
 /** Rewrites a bundle that still has esbuild's comment with each module's path, and then removes its whitespace. */
 export async function withEagerFunctions(code: string): Promise<string> {
   const comments: Comment[] = [];
@@ -79,15 +87,17 @@ export async function withEagerFunctions(code: string): Promise<string> {
   );
   const variables: string[] = [];
   const edits: Edit[] = [];
+  const patterns = new Set<string>();
   for (const statement of program.body) {
     const path = modulePaths.findLast(({ start }) => start < statement.start)?.value ?? "";
     if (!EAGER_MODULES.some((pattern) => pattern.test(path))) continue;
+    simple(statement, { Literal: ({ regex, start, end }) => regex && patterns.add(code.slice(start, end)) });
     if (statement.type === "FunctionDeclaration") {
       // A declared function can be called before its place in the file, so its variable goes to the top.
       variables.push(asVariable(code, statement));
       edits.push({ start: statement.start, end: statement.end, text: "" });
     } else edits.push(...parenthesesIn(code, statement));
   }
-  const rewritten = variables.join("") + edited(code, { start: 0, end: code.length }, edits);
+  const rewritten = variables.join("") + edited(code, { start: 0, end: code.length }, edits) + runningEach(patterns);
   return (await transform(rewritten, { minifyWhitespace: true, lineLimit: 200, logLevel: "silent" })).code;
 }

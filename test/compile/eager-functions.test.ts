@@ -6,6 +6,7 @@ var early = twice(2);
 function twice(n, by = () => 2) { return n * by(); }
 async function* count() { yield await 1; }
 function factorial(n) { return n < 2 ? 1 : n * factorial(n - 1); }
+var matches = (text) => /^[/a]\\d$/g.test(text);
 var parent = { name() { return "parent"; } };
 var object = {
   __proto__: parent,
@@ -21,7 +22,7 @@ var Thing = class { field = () => this.#own(); #own() { return 9; } static make(
 // node_modules/other/index.js
 function untouched() { return 10; }
 var results = [early, (await count().next()).value, factorial(4), object.double, object.plain(1)(2)(3),
-  (await object["quoted name"]().next()).value, object.computed(), object.name(), Thing.make().field(), untouched(), twice.name];
+  (await object["quoted name"]().next()).value, object.computed(), object.name(), Thing.make().field(), untouched(), twice.name, matches("/1"), matches("b1")];
 export { results };
 `;
 
@@ -29,7 +30,8 @@ const run = async (code) => (await import(`data:text/javascript,${encodeURICompo
 
 test("a bundle computes the same after its functions are made eager", async () => {
   const rewritten = await withEagerFunctions(BUNDLE);
-  const expected = [4, 1, 24, 6, 9, 7, 8, "parent", 9, 10, "twice"];
+  const expected = [4, 1, 24, 6, 9, 7, 8, "parent", 9, 10, "twice", true, false];
   expect([await run(BUNDLE), await run(rewritten)]).toEqual([expected, expected]);
   expect(rewritten).toMatch(/var twice=\(function\(.*plain:\(function\(a\)\{return\(?\s*\(b=>.*function untouched/s);
+  expect(rewritten).toContain("for(const pattern of[/^[/a]\\d$/g])");
 });
