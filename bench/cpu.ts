@@ -25,7 +25,7 @@ export async function measure() {
     const person = await gateway.person();
     const cpuOf = (request, count = 1) => gateway.inspector.cpuOf(() => repeat(count, () => request(person)));
     for (const [name, request] of Object.entries({ ...REQUESTS, ...(operations === 100 && MORE) })) {
-      const cold = await repeat(5, () => gateway.restart().then(() => cpuOf(request)));
+      const cold = await repeat(15, () => gateway.restart().then(() => cpuOf(request)));
       await cpuOf(request, 50);
       rows.push({
         operations,
