@@ -223,6 +223,20 @@ test("a reply is compact whatever the upstream's spacing or byte order mark, and
   expect(text).toContain('"data":{"items":[9007199254740993,0.12345678901234567891,1e400]}');
 });
 
+test.each(["9007199254740993", "0.12345678901234567891", "1e400"])(
+  "%s is kept at the end of a long reply",
+  async (last) => {
+    const body = `{"notes":"${"取引".repeat(25_000)}","last":${last}}`;
+    expect((await call({ body }, "plain", { path: "/items/1", select: "last" })).text).toContain(`"data":${last},`);
+  },
+);
+
+test("a long compact reply arrives whole, even with tabs between its rows", async () => {
+  const rows = Array.from({ length: 900 }, (_, id) => ({ id, name: `取引😀${"x".repeat(id % 17)}` }));
+  const body = `{"items":[${rows.map((row) => JSON.stringify(row)).join(",\t")}]}`;
+  expect((await call({ body })).data).toEqual({ items: rows });
+});
+
 test("source names the request, the time, the credit and a page for people", async () => {
   expect((await call({ body: { name: "a/b?", updated: "2026-04-01" } }, "ruled", { path: "/items/1" })).source).toEqual(
     {
