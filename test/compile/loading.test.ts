@@ -28,6 +28,7 @@ paths:
 test.each([
   ["a byte order mark", `\ufeff${CLEAN}`],
   ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+  ["CR", CLEAN.replaceAll("\n", "\r")],
   ["unquoted status codes and dates", CLEAN.replace(/"(200|2026-04-01)"/g, "$1")],
   ["anchors", CLEAN.replace("responses: {", "responses: &done {").replace(/responses: \{.*/, "responses: *done")],
   ["no final line break, and a document marker", `---\n${CLEAN.trimEnd()}`],

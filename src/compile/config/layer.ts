@@ -31,9 +31,10 @@ function readText(file: string): string {
   return decodeFile(bytes, file);
 }
 
+/** The text of a file, with `\n` for each kind of line end. */
 export function decodeFile(bytes: Uint8Array, name: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
   } catch {
     throw new UserError(`${name} is not UTF-8 text. Save it as UTF-8.`);
   }

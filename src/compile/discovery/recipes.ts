@@ -31,7 +31,7 @@ function readRecipe(file: string): string {
     throw new UserError(`cannot be read from ${file} (${(error as NodeJS.ErrnoException).code}). Correct its path`);
   }
   if (bytes.length > MAX_BYTES) throw new UserError(`is over ${MAX_BYTES} bytes. Split it into several recipes`);
-  const text = decodeFile(bytes, `at ${file}`).replaceAll("\r\n", "\n").trim();
+  const text = decodeFile(bytes, `at ${file}`).trim();
   if (!text) throw new UserError(`is empty. Write it in ${file}`);
   return text;
 }

@@ -40,7 +40,7 @@ function readCode(file: string): string {
   } catch (error) {
     throw new UserError(`${file} cannot be read (${(error as NodeJS.ErrnoException).code}). Correct its path.`);
   }
-  const code = decodeFile(bytes, file).replace(/\r\n?/g, "\n");
+  const code = decodeFile(bytes, file);
   if (code.trim() === "") throw new UserError(`${file} is empty. Write the script in it.`);
   if (code.length > MAX_LENGTH) throw new UserError(`${file} has over ${MAX_LENGTH} characters. Shorten it.`);
   return code;
