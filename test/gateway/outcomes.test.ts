@@ -211,6 +211,7 @@ test("XML keeps its zeros, and named elements are always lists", async () => {
 
 test.each([
   ["plain", "text/csv; charset=Shift_JIS"],
+  ["plain", "text/csv; charset=CP932"],
   ["ruled", "text/csv"],
 ])("Shift_JIS is decoded for %s as %s", async (service, type) => {
   expect((await call(typed(type, Buffer.from("8e6496f32c8740", "hex")), service, { path: "/report" })).data).toBe(

@@ -104,7 +104,8 @@ export function decode(call: Call, headers: ReplyHeaders, bytes: Uint8Array, sec
   const { produces } = call.operation;
   if (isStillCompressed(headers, bytes))
     return { ...NOT_DECODED, problem: "it is compressed in a way that the gateway cannot undo" };
-  const charset = charsetOf(call, headers, bytes);
+  // Servers often call Windows' Shift_JIS `cp932`, which is not among the labels that TextDecoder knows.
+  const charset = charsetOf(call, headers, bytes).replace(/^cp932$/i, "windows-31j");
   let raw: string;
   try {
     raw = decodeText(bytes, charset);
