@@ -49,8 +49,9 @@ const isOneRecord = (data: unknown) => isRecord(data) && "id" in data && data.id
 const isFlag = ([name]: Field) => name === "ok" || name === "success";
 const isFailedFlag = ([name, value]: Field) =>
   isFlag([name, value]) ? value === false || value === "false" : name === "result" && value === "error";
-const isSet = (value: unknown) => isTruthy(value) && ![0, "0", "false"].includes(value as string);
-const isErrorField = ([name, value]: Field) => ERROR_FIELD.test(name) && isSet(value);
+/** Whether an error flag, code, count or list says that something failed. */
+const isRaised = (value: unknown) => isTruthy(value) && ![0, "0", "false"].includes(value as string);
+const isErrorField = ([name, value]: Field) => ERROR_FIELD.test(name) && isRaised(value);
 const isErrorStatus = ([name, value]: Field) =>
   name === "status" && typeof value === "string" && /^error$/i.test(value);
 
@@ -116,14 +117,14 @@ function deniesSuccess(data: unknown): boolean {
 /** Whether the reply to a write of many records lists some that failed. */
 function listsFailures(data: unknown): boolean {
   if (isOneRecord(data)) return false;
-  const isFailure = (field: Field) => isErrorField(field) || (FAILURES_FIELD.test(field[0]) && isSet(field[1]));
+  const isFailure = (field: Field) => isErrorField(field) || (FAILURES_FIELD.test(field[0]) && isRaised(field[1]));
   const fields = topFields(data);
   const rows = [data, ...fields.map(([, value]) => value)].filter(Array.isArray).flat();
   // Alone, `rejected` may count what the write was asked to reject.
   const rejectsSome =
     fields.some(([name]) => name.startsWith("accepted")) &&
     fields.some(
-      ([name, value]) => name.startsWith("rejected") && typeof value !== "string" && value !== true && isSet(value),
+      ([name, value]) => name.startsWith("rejected") && typeof value !== "string" && value !== true && isRaised(value),
     );
   return (
     rejectsSome ||
