@@ -439,16 +439,26 @@ describe("merge", () => {
     ["errors beside it", { body: { data: { amount: 70, lines: [] }, errors: ["The lines are unavailable"] } }],
     ["the status 206", { status: 206, body: record }],
     ["a link to its next page", { headers: { link: '</orders/7?page=2>; rel="next"' }, body: record }],
-    [
-      "a list that goes on",
-      { body: { id: 7, amount: 70, lines: [{ id: 1, sku: "A" }], "lines@odata.nextLink": "/more" } },
-    ],
+    ...[{ "lines@odata.nextLink": "/more" }, { truncated: true }, { linesTruncated: true }, { lines_count: 3 }].map(
+      (sign) => [
+        `a list that goes on, as ${JSON.stringify(sign)} says`,
+        { body: { id: 7, amount: 70, lines: [{ id: 1, sku: "A" }], ...sign } },
+      ],
+    ),
   ])("does not send back a record that was read with %s", async (_, reply) => {
     upstream.answer = (request) =>
       request.method === "GET" && request.url.pathname === "/orders/7" ? reply : shop(request);
     const { error } = await merge({ amount: 71 }, "direct");
     expect([error?.message, writes()]).toEqual([expect.stringContaining("may be wrong or incomplete"), []]);
   });
+
+  test.each([{ truncated: false }, { lines_count: 1 }, { lines_count: 4 }, { comments_count: 9 }])(
+    "sends back a whole list of one line of four units, beside %j",
+    async (beside) => {
+      Object.assign(orders.get("7"), { lines: [{ id: 1, sku: "A", quantity: 4 }], ...beside });
+      expect(typeOf(await merge({ amount: 71 }, "direct"))).toBe("ok");
+    },
+  );
 
   test("is refused where it is switched off, or the read may give another record", async () => {
     const args = { service: "direct", path: "/orders/7", merge: true, query: { locale: "fr" }, body: { store: 1 } };

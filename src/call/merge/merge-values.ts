@@ -5,7 +5,7 @@ import { isRecord, own, textOf } from "../../base/json.ts";
 import type { Schema, SchemaTable } from "../../catalog/operation.ts";
 import { branchesOf, fieldOf, itemOf, typesOf, view } from "../../catalog/schema-view.ts";
 import type { MergeRules } from "../../config/approvals.ts";
-import { saysListGoesOn } from "../paging/cut-lists.ts";
+import { mayHoldPartOfList } from "../paging/cut-lists.ts";
 import { tryParseJson } from "../schema/json-text.ts";
 
 export interface Merged {
@@ -69,7 +69,7 @@ function mergeObject(
     const field = fieldOf(schema, name, merging.schemas);
     const [before, change] = [own(current, name), own(changes, name)];
     const isWritable = field ? !field.readOnly : isFreeForm;
-    if (isWritable && Array.isArray(before) && saysListGoesOn(current, name)) merging.hasCutList = true;
+    if (isWritable && Array.isArray(before) && mayHoldPartOfList(current, name)) merging.hasCutList = true;
     // A change to a field that cannot be written stays in, so that validation refuses it by name.
     if (change !== undefined) entries.push([name, mergeValue(merging, before, change, field, `${path}.${name}`)]);
     else if (!isWritable || (before === null && !admitsNull(field))) continue;

@@ -12,8 +12,21 @@ const moreFlagOf = (parent: Record<string, unknown>) =>
   parent.has_more ?? parent.hasMore ?? valueAt(parent, ["pageInfo", "hasNextPage"]);
 
 /** Whether `parent` says outright that its list `name` goes on. A total is no such sign, because it may be an amount. */
-export const saysListGoesOn = (parent: Record<string, unknown>, name: string): boolean =>
+const saysListGoesOn = (parent: Record<string, unknown>, name: string): boolean =>
   moreFlagOf(parent) === true || Boolean(parent[`${name}@odata.nextLink`]);
+
+/** Whether `record` may hold only a part of its list `name`. Sending that back would delete the rest, so a weak sign counts. */
+export function mayHoldPartOfList(record: Record<string, unknown>, name: string): boolean {
+  const [items, list] = [record[name] as unknown[], foldName(name)];
+  const isSign = ([key, value]: Field) => {
+    const field = foldName(key);
+    if (["truncated", "istruncated", `${list}truncated`, `${list}hasmore`, `hasmore${list}`].includes(field))
+      return asFlag(value);
+    const count = field === `${list}count` || field === `${list}totalcount` ? (countFrom(value) ?? 0) : 0;
+    return count > items.length && !isSumOfRows(count, items);
+  };
+  return saysListGoesOn(record, name) || Object.entries(record).some(isSign);
+}
 
 /** Whether `parent` says that its list `name` holds only the first of its rows, as an invoice may of its lines. */
 export function isCutShort(parent: Record<string, unknown>, name: string): boolean {
