@@ -36,8 +36,11 @@ export interface Snapshot {
   /** The part of that record which the author may read. */
   record?: unknown;
   etag?: string;
-  /** `hidden` is set where the author may not read the value, so the page must not show it. */
-  precondition?: { label: string; value: unknown; hidden?: true };
+  /**
+   * `hidden` is set where the author may not read the value, so the page must not show it. `isDoubtful` is set where
+   * its expression does not fit the reply, and so may give the same value whatever changes.
+   */
+  precondition?: { label: string; value: unknown; hidden?: true; isDoubtful?: true };
 }
 
 /** All that a draft holds of its request. It is stored as JSON, so a change here must still read what was stored. */

@@ -123,14 +123,18 @@ async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?:
   }
 }
 
+/** Whether `select` would warn of this expression, as it does of a field that the reply lacks. */
+function hasMistakes(expression: string, data: unknown): boolean {
+  const mistakes = new Mistakes(data);
+  evaluate(expression, data, {}, mistakes);
+  return mistakes.list().length > 0;
+}
+
 /** An expression that gathers several fields gives a null for each one that the reply lacks, and for each that is null. */
 function findsNothing(expression: string, data: unknown, value: unknown): boolean {
   if (value === null) return true;
   const parts = isRecord(value) || Array.isArray(value) ? Object.values(value) : [];
-  if (parts.length === 0 || parts.some((part) => part !== null)) return false;
-  const mistakes = new Mistakes(data);
-  evaluate(expression, data, {}, mistakes);
-  return mistakes.list().length > 0;
+  return parts.length > 0 && parts.every((part) => part === null) && hasMistakes(expression, data);
 }
 
 async function fetchPrecondition(step: Step, call: Call, precondition: NonNullable<Watched["precondition"]>) {
@@ -158,7 +162,9 @@ async function fetchPrecondition(step: Step, call: Call, precondition: NonNullab
   const visibleValue = evaluateOrNull(precondition.value, visibleFields(reading, answer.data));
   const isWithheld = canonicalJson(visibleValue) !== canonicalJson(value);
   const hidden = !isWithheld && (call.request.narrow || mayDisplay(step, reading)) ? undefined : (true as const);
-  return { label: precondition.label ?? precondition.value, value, hidden };
+  // This is no refusal, because an upstream may leave a field out until it has a value, as in `closed_at != null`.
+  const isDoubtful = hasMistakes(precondition.value, answer.data) || undefined;
+  return { label: precondition.label ?? precondition.value, value, hidden, isDoubtful };
 }
 
 /** Reads the record that a write would change, and its precondition, past every cache. */

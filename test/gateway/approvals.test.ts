@@ -44,6 +44,9 @@ const approvals = {
   keyed: { idempotencyHeader: "Idempotency-Key", replayWithin: "1h" },
   watched: { precondition: { operation: "list", value: "{free: free, held: held}" } },
   listed: { precondition: { operation: "list", value: "[free, held]" } },
+  compared: { precondition: { operation: "list", value: "state == 'open'" } },
+  totalled: { precondition: { operation: "list", value: "sum(items[].amount)" } },
+  optional: { precondition: { operation: "list", value: "closed_at || id" } },
   searched: { settle: { operation: "list", found: "memo == $body.memo" } },
 };
 const config = {
@@ -284,6 +287,21 @@ test.each([
 ])("a precondition of several fields that reads %j is %s", async (reply, expected) => {
   record = reply;
   expect([typeOf(await draft("watched")), typeOf(await draft("listed"))]).toEqual([expected, expected]);
+});
+
+test.each([
+  ["compared", { state: "closed" }, false],
+  ["compared", { state: null }, false],
+  ["compared", { phase: "closed" }, true],
+  ["totalled", { items: [{ amount: 1 }, {}] }, false],
+  ["totalled", { items: [] }, false],
+  ["totalled", { items: [{ price: 1 }] }, true],
+  ["optional", { id: 1 }, false],
+])("where the precondition of %s reads %j, the page warns: %s", async (service, reply, warns) => {
+  record = reply;
+  const { html } = await owner.open((await draft(service)).error.approval.url);
+  expect(html).toContain("It is sent only if this is still so");
+  expect(html.includes("a change may go unnoticed")).toBe(warns);
 });
 
 test.each([
