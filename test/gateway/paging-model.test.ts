@@ -11,6 +11,7 @@ const json =
   (rows, facts) => ({ body: { items: rows, ...more(facts) } });
 const text = (type, body) => ({ headers: { "content-type": type }, body });
 const cursorOf = ({ after }) => ({ next_cursor: after });
+const totalOnFirstPage = ({ start, total }) => (start === 0 ? { total } : {});
 
 /** For each style: the parameter that names a page, the documented fields beside the rows, and the reply. */
 const STYLES = {
@@ -21,6 +22,8 @@ const STYLES = {
   page: { by: "page", write: json() },
   pageTotal: { by: "page", fields: { total: integer }, write: json(({ total }) => ({ total })) },
   pageCount: { by: "page", fields: { total_pages: integer }, write: json(({ pages }) => ({ total_pages: pages })) },
+  offsetCountedOnce: { by: "offset", fields: { total: integer }, write: json(totalOnFirstPage) },
+  pageCountedOnce: { by: "page", fields: { total: integer }, write: json(totalOnFirstPage) },
   cursor: { by: "cursor", fields: { next_cursor: string }, write: json(cursorOf) },
   cursorTotal: {
     by: "cursor",
@@ -92,7 +95,7 @@ function serveList({ style, length, cap, fault }) {
     const start = given("offset", 0) + (page - 1) * size + rows.filter(({ id }) => id <= given("cursor", 0)).length;
     const slice = rows.slice(start, start + size);
     const more = start + size < rows.length && kind !== "endsEarly";
-    const facts = { total: rows.length, pages: Math.ceil(rows.length / size), page, more };
+    const facts = { total: rows.length, pages: Math.ceil(rows.length / size), page, start, more };
     return STYLES[style].write(slice, { ...facts, after: more ? String(slice.at(-1).id) : null });
   };
   return [before, after].map((rows) => rows.map(({ id }) => id));
@@ -136,6 +139,9 @@ function isInvisible({ style, fault: { kind } }) {
   return kind === "404" && style === "page";
 }
 
+/** The ids that were neither added nor removed between `before` and `after`. */
+const lasting = (ids, before, after) => ids.filter((id) => before.includes(id) === after.includes(id));
+
 test("under any fault, an ok has each row once, and lacks none that was there throughout", async () => {
   const fault = fc.record({
     kind: fc.constantFrom(
@@ -157,10 +163,51 @@ test("under any fault, an ok has each row once, and lacks none that was there th
     const [before, after] = serveList(given);
     const { outcome, data, warnings, text } = await read(given);
     if (outcome === "partial") return void expect(warnings).toBeDefined();
-    const ids = idsIn(given.style, data);
-    const wasAddedOrRemoved = (id) => before.includes(id) !== after.includes(id);
-    const lasting = (all) => all.filter((id) => !wasAddedOrRemoved(id));
-    expect(lasting(ids), text).toEqual(lasting(before));
+    expect(lasting(idsIn(given.style, data), before, after), text).toEqual(lasting(before, before, after));
   });
   await fc.assert(property, { seed: 3, numRuns: 150 });
+});
+
+/** Answers the second request only after the `overtaking` ones that were sent beside it. */
+function delaySecondRequest(overtaking) {
+  const { answer } = upstream;
+  const overtaken = Promise.withResolvers();
+  let arrived = 0;
+  upstream.answer = async (request) => {
+    const number = ++arrived;
+    if (number === 2) await overtaken.promise;
+    const reply = answer(request);
+    if (number === 2 + overtaking) overtaken.resolve();
+    return reply;
+  };
+}
+
+test.each(["offsetTotal", "offsetCountedOnce", "pageTotal", "pageCountedOnce", "pageCount"])(
+  "a list of style %s that changes after later pages overtook the second is ok only with every lasting row",
+  async (style) => {
+    const outcomes = new Set();
+    // With 12 or 16 rows, the last page is full, and one more row makes another page.
+    for (const length of [11, 12, 15, 16])
+      for (const kind of ["add", "remove"])
+        for (const place of [1, 5, 9]) {
+          const overtaking = Math.ceil(length / 4) - 2;
+          const given = { style, length, cap: 4, limit: 4, fault: { kind, place, from: 1 + overtaking } };
+          const [before, after] = serveList(given);
+          delaySecondRequest(overtaking);
+          const { outcome, data, text } = await read(given);
+          outcomes.add(outcome);
+          if (outcome === "ok")
+            expect(lasting(idsIn(style, data), before, after), text).toEqual(lasting(before, before, after));
+        }
+    expect(outcomes).toContain("partial");
+  },
+);
+
+test.each([
+  ["pageCountedOnce", 12],
+  ["offsetCountedOnce", 7],
+])("a row that is pushed past a full last page is noticed in the style %s", async (style, length) => {
+  const given = { style, length, cap: 4, limit: 4, fault: { kind: "add", place: length - 2, from: 1 } };
+  serveList(given);
+  expect(await read(given)).toMatchObject({ outcome: "partial", warnings: [expect.stringContaining("list changed")] });
 });

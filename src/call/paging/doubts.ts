@@ -1,5 +1,5 @@
 import { Failure, type FailureType } from "../../base/failure.ts";
-import type { Doubt, ListState } from "./progress.ts";
+import type { Doubt, ListState } from "./list-state.ts";
 
 const DOUBTS: Record<Doubt, { type: FailureType; text: string }> = {
   changed: {

@@ -4,9 +4,10 @@ import { routeKey } from "../../catalog/format.ts";
 import type { Call } from "../../policy/call.ts";
 import { withPlace } from "../request/from-values.ts";
 import type { Pages } from "./fetch-pages.ts";
+import { type ListState, startList } from "./list-state.ts";
 import { factsOf } from "./page-facts.ts";
 import type { Position } from "./position.ts";
-import { advance, type ListState, positionFrom, startList } from "./progress.ts";
+import { advance, positionFrom } from "./progress.ts";
 
 /** A list that has been read from its first row on, with no gap. It is plain data. */
 export interface FollowedList {

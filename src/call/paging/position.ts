@@ -94,3 +94,9 @@ export function largestPageSize(call: Call, start: Position): Position {
   if (chosenByAgent !== "" || dependsOnSize || rule?.pin !== undefined || rule?.hidden) return start;
   return withParameter(call, start, size, maxSize);
 }
+
+/** Whether pages are asked for by a row's or a page's number. */
+export function isNumbered(call: Call): boolean {
+  const { style } = pagingSettings(call);
+  return style === "offset" || style === "page";
+}

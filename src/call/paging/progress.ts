@@ -2,52 +2,21 @@
 import { parseJson } from "../../base/json.ts";
 import { foldName, OFFSET, PAGE } from "../../catalog/paging-names.ts";
 import type { Call } from "../../policy/call.ts";
+import type { Doubt, ListState, Proof } from "./list-state.ts";
 import type { PageFacts } from "./page-facts.ts";
-import { firstNumber, isAtStart, numberAt, type Position, pagingSettings, sizeAt, withParameter } from "./position.ts";
+import {
+  firstNumber,
+  isAtStart,
+  isNumbered,
+  numberAt,
+  type Position,
+  pagingSettings,
+  sizeAt,
+  withParameter,
+} from "./position.ts";
 import { fingerprint, haveUniqueIds, identityOf } from "./row-identity.ts";
 import { isRoundLength } from "./rows.ts";
-
-/** What showed that the list has ended. */
-export type Proof = "not_paged" | "stated" | "total" | "page_count" | "short_page" | "empty_page";
-
-/** Why the rows that were read cannot be called the whole list, however long the reading goes on. */
-export type Doubt = "changed" | "repeated" | "miscounted" | "incomplete" | "error" | "unreachable" | "unknown";
-
-export type ListEnd = { proof: Proof; doubt?: undefined } | { doubt: Doubt; proof?: undefined };
-
-/** How far the reading of one list has come. It survives JSON, `structuredClone` and RPC. */
-export interface ListState {
-  /** Set once there is nothing more to fetch. */
-  end?: ListEnd;
-  /** The position of the next page. It is JSON text, because a cursor can be an integer past 2^53. */
-  next: string;
-  /** Whether more rows follow: `likely` after a full page, and `unknown` after one that may have been capped. */
-  more: "yes" | "likely" | "unknown";
-  /** The pages so far, with a fingerprint of each one's rows. */
-  pages: { position: string; fingerprint: string }[];
-  rowCount: number;
-  startsAtFirstRow: boolean;
-  /** How many rows precede the first one read, where that is known. */
-  skipped?: number;
-  total?: number;
-  /** The first page's total equalled its length, and may mean only that. Later pages decide. */
-  doubtsTotal?: boolean;
-  pageCount?: number;
-  /** The first reply showed that page numbers start at 0. */
-  countsFromZero?: boolean;
-  longestPage: number;
-  rowKeys?: string[];
-  header?: string;
-  /** The identities of the latest rows, in order. */
-  seen: string[];
-  hasUniqueIds: boolean;
-  /** Only a second reading can show that rows did not move between the pages. */
-  needsSecondReading: boolean;
-  /** Set during the second reading: the proof that waits for it, and how many pages have matched. */
-  secondReading?: { proof: Proof; matched: number };
-  /** How many pages may be in flight at once. */
-  concurrency: number;
-}
+import { compareSecondReading, pagesToReadAgain } from "./second-reading.ts";
 
 export interface PageRequest {
   position: Position;
@@ -55,34 +24,12 @@ export interface PageRequest {
   overlaps: boolean;
 }
 
-// A Worker has six connections.
-const MAX_CONCURRENCY = 6;
 const MAX_SEEN_ROWS = 50_000;
 // The smallest page size that any upstream is assumed to allow. Where there is no next page to ask for, a reply with
 // fewer rows than this was not cut short.
 export const MIN_TRUSTED_PAGE_SIZE = 10;
 
-export function startList(call: Call, start: Position): ListState {
-  return {
-    next: JSON.stringify(start),
-    more: "unknown",
-    pages: [],
-    rowCount: 0,
-    startsAtFirstRow: isAtStart(call, start),
-    longestPage: 0,
-    seen: [],
-    hasUniqueIds: true,
-    needsSecondReading: false,
-    concurrency: MAX_CONCURRENCY,
-  };
-}
-
 export const positionFrom = (text: string): Position => parseJson(text) as Position;
-
-function isNumbered(call: Call): boolean {
-  const { style } = pagingSettings(call);
-  return style === "offset" || style === "page";
-}
 
 /** Without a total, only an overlap shows that rows moved. With one, pages overlap where that costs no request. */
 function shouldOverlap(call: Call, state: ListState, offset: number, pagesLeft: number): boolean {
@@ -97,7 +44,7 @@ function shouldOverlap(call: Call, state: ListState, offset: number, pagesLeft: 
 /** The next request, followed by those that a total lets us foresee, at most `limit` in all. */
 export function requestsAhead(call: Call, state: ListState, limit: number, pagesLeft: number): PageRequest[] {
   if (state.secondReading) {
-    const unmatched = state.pages.slice(state.secondReading.matched, -1).slice(0, limit);
+    const unmatched = pagesToReadAgain(call, state).slice(state.secondReading.matched).slice(0, limit);
     return unmatched.map(({ position }) => ({ position: positionFrom(position), overlaps: false }));
   }
   const next = positionFrom(state.next);
@@ -231,12 +178,6 @@ function conclude(call: Call, state: ListState, proof: Proof): ListState {
   return readsAgain ? { ...state, secondReading: { proof, matched: 0 } } : { ...state, end: { proof } };
 }
 
-function compareSecondReading(state: ListState, { proof, matched }: { proof: Proof; matched: number }, print: string) {
-  if (state.pages[matched]?.fingerprint !== print) return { ...state, end: { doubt: "changed" as const } };
-  if (matched + 1 === state.pages.length - 1) return { ...state, secondReading: undefined, end: { proof } };
-  return { ...state, secondReading: { proof, matched: matched + 1 } };
-}
-
 /** Takes in the reply to the first of `requestsAhead`. It gives the new state, and the rows that the page adds. */
 export function advance(
   call: Call,
@@ -269,7 +210,8 @@ export function advance(
 
   const identities = items.map(identityOf);
   const print = fingerprint(identities.join());
-  if (before.secondReading) return { state: compareSecondReading(before, before.secondReading, print), added: [] };
+  if (before.secondReading)
+    return { state: compareSecondReading(call, before, before.secondReading, page, print), added: [] };
   const hasUniqueIds = before.hasUniqueIds && haveUniqueIds(items, counted.longestPage);
   const seen = new Set(before.seen);
   const addedIdentities = identities.slice(Number(overlaps));
@@ -287,14 +229,18 @@ export function advance(
   // Store the page's number explicitly, even for the first page. The second reading then sends it, which reveals an API
   // that counts its pages from another number.
   const exact = isNumbered(call) ? withParameter(call, position, parameter, numberAt(call, position)) : position;
-  const couldHaveMoved = !isFirst && !overlaps && counted.total === undefined && countsRows(call, position);
+  // A total on the first page alone reveals moved rows only in pages that are served in order.
+  const lacksTotal = counted.total === undefined || (page.total === undefined && isNumbered(call));
+  const couldHaveMoved = !isFirst && !overlaps && lacksTotal && countsRows(call, position);
+  // Such a total may also have grown since, and then a full page is not the last.
+  const mayHaveGrown = lacksTotal && proofOrMore === "total" && page.length === before.longestPage;
   const overlapIsAmbiguous = overlaps && before.seen.at(-1) === before.seen.at(-2);
   const state: ListState = {
     ...counted,
     pages: [...before.pages, { position: JSON.stringify(exact), fingerprint: print }],
     seen: before.seen.concat(addedIdentities).slice(-MAX_SEEN_ROWS),
     hasUniqueIds,
-    needsSecondReading: before.needsSecondReading || couldHaveMoved || hasRepeats || overlapIsAmbiguous,
+    needsSecondReading: before.needsSecondReading || couldHaveMoved || mayHaveGrown || hasRepeats || overlapIsAmbiguous,
   };
   if (page.incomplete) return { state: { ...state, end: { doubt: "incomplete" } }, added };
   if (!goesOn) return { state: conclude(call, state, proofOrMore), added };

@@ -3,7 +3,7 @@ import type { Step } from "../../audit/invocation.ts";
 import { logError } from "../../base/log.ts";
 import type { Call } from "../../policy/call.ts";
 import { cacheSeconds, forgetReplies } from "../../upstream/cache.ts";
-import type { ListState } from "./progress.ts";
+import type { ListState } from "./list-state.ts";
 import { type BatchLimits, type FetchPage, type PageBatch, readBatch } from "./reader.ts";
 
 class PartlyCached extends Error {}

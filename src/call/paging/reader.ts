@@ -4,9 +4,10 @@ import { logError } from "../../base/log.ts";
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { forgetReplies } from "../../upstream/cache.ts";
+import type { ListState } from "./list-state.ts";
 import { factsOf, type PageFacts } from "./page-facts.ts";
 import { countingFromZero, isAtStart, type Position } from "./position.ts";
-import { advance, isTestingTotal, type ListState, requestsAhead } from "./progress.ts";
+import { advance, isTestingTotal, requestsAhead } from "./progress.ts";
 import { readErrorWarnings } from "./reported-error.ts";
 import type { Rows } from "./rows.ts";
 
@@ -54,7 +55,7 @@ export function pageErrorWarnings(call: Call, { pages, state }: PageBatch): stri
 
 /**
  * Reads on from `start` until the list ends or a limit is reached. Pages that a total lets us foresee are fetched side
- * by side, but always judged in order, so the proof is the same as for one page after another.
+ * by side, and judged in order. The upstream may have served them in another, which progress.ts allows for.
  */
 export async function readBatch(
   step: Step,

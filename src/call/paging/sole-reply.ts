@@ -2,8 +2,9 @@
 import type { Call } from "../../policy/call.ts";
 import type { Answer } from "../../upstream/answer.ts";
 import { NOT_READY } from "../../upstream/decode/classify.ts";
+import { startList } from "./list-state.ts";
 import { factsOf } from "./page-facts.ts";
-import { advance, startList } from "./progress.ts";
+import { advance } from "./progress.ts";
 import { readErrorWarnings } from "./reported-error.ts";
 
 /** Whether a success holds an error, a promise of data, or nothing, in place of the data. */
