@@ -24,7 +24,7 @@ export function own<T>(table: Readonly<Record<string, T>> | undefined, name: str
 
 // A reviver makes parsing several times slower, so it is used only for text that may hold a number of over 15 digits,
 // the most that a double always keeps. The two patterns are separate and use no counts such as {16}, because V8 scans
-// for such patterns much faster.
+// for such patterns much faster. simd/json.wat must find at least what these two find.
 const MANY_DIGITS = new RegExp("[\\d.]".repeat(16));
 const LARGE_EXPONENT = /\d[eE][+-]?\d\d\d/;
 // Hashes and ids inside strings match the patterns above too, so this slower one confirms that the match is a number.

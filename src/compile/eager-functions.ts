@@ -72,10 +72,10 @@ function asVariable(code: string, declaration: FunctionDeclaration): string {
 }
 
 /**
- * A statement that has V8 compile regular expressions, which equal ones elsewhere then share. V8 compiles one to bytecode
- * on its first run and to machine code on its second, and again for text with a character outside Latin-1.
+ * Source code that runs each regular expression, so that V8 compiles it. V8 uses the result for every equal one. It makes
+ * bytecode on the first run, machine code on the second, and other machine code for text outside Latin-1.
  */
-const runningEach = (patterns: Set<string>) =>
+const warmUpSource = (patterns: Set<string>) =>
   `\nfor (const pattern of [${[...patterns].join()}]) for (const text of ["", "", "\\u3042"]) pattern.test(text);`;
 
 /** Rewrites a bundle that still has esbuild's comment with each module's path, and then removes its whitespace. */
@@ -98,6 +98,6 @@ export async function withEagerFunctions(code: string): Promise<string> {
       edits.push({ start: statement.start, end: statement.end, text: "" });
     } else edits.push(...parenthesesIn(code, statement));
   }
-  const rewritten = variables.join("") + edited(code, { start: 0, end: code.length }, edits) + runningEach(patterns);
+  const rewritten = variables.join("") + edited(code, { start: 0, end: code.length }, edits) + warmUpSource(patterns);
   return (await transform(rewritten, { minifyWhitespace: true, lineLimit: 200, logLevel: "silent" })).code;
 }

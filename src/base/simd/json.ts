@@ -1,4 +1,4 @@
-// Two passes over a large reply for which V8 has no fast built-in. They run in json.wat, which only the Worker can load.
+// Two passes over JSON text for which V8 has no fast built-in. They run in json.wat, which only the Worker can load.
 import compiled from "./json.wasm";
 
 interface Exports {
@@ -10,7 +10,7 @@ interface Exports {
   mayHoldLongNumber(from: number, end: number): 0 | 1;
 }
 
-/** The memory also has room for the output of this much input, in which a byte takes up to six, as in `\u0000`. */
+/** How much text one call takes. json.wat's memory holds that, and six times as much output, as in `\u0000`. */
 const CHUNK_BYTES = 65_536;
 /** The longest thing that `mayHoldLongNumber` looks for. */
 const LONG_NUMBER_LENGTH = 16;
@@ -38,7 +38,7 @@ for (let byte = 0; byte < 256; byte++) {
 
 /**
  * The UTF-8 between the quotes of `text` as a JSON string, in chunks. Where `text` is itself JSON, about every ninth
- * character is a quote, and this is three times as fast as `JSON.stringify`.
+ * character is a quote, and this is three times as fast as `JSON.stringify`. A lone surrogate becomes U+FFFD.
  */
 export function escapedChunks(text: string): Uint8Array[] {
   const chunks: Uint8Array[] = [];

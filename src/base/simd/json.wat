@@ -1,5 +1,6 @@
 ;; Two passes over UTF-8, 16 bytes at a time. json.ts calls them, and `npm run wasm` compiles this file.
 (module
+  ;; 512 KB, for the tables, one chunk of input and its output.
   (memory (export "memory") 8)
 
   ;; The memory starts with two tables, which json.ts fills in.
@@ -61,14 +62,14 @@
     (local.get $to))
 
   ;; Whether the bytes from $from up to $end hold 16 digits in a row, or what may be an exponent of three digits.
-  ;; It overwrites 32 bytes past $end.
+  ;; "." counts as a digit, and so does "/", which lies between it and "0". It overwrites 32 bytes past $end.
   (func (export "mayHoldLongNumber") (param $from i32) (param $end i32) (result i32)
     (local $dot v128)
     (local $twelve v128)
     (local $digits v128)
     (local $others i32)
     (local $digitsBefore i32)
-    ;; The 12 characters from "." (0x2e) to "9" count as digits. That takes in "/", which does no harm.
+    ;; The digits are the 12 characters from "." (0x2e) to "9".
     (local.set $dot (i8x16.splat (i32.const 0x2e)))
     (local.set $twelve (i8x16.splat (i32.const 12)))
     ;; The last step reads past $end, where an earlier input may still be.

@@ -18,7 +18,7 @@ export const COMMAND_HEADER = "x-monban-command";
 const MAX_WAIT_MS = 60_000;
 const POLL_MS = 100;
 const SLOW_REQUEST_MS = 1000;
-/** Writing a log line costs a tenth of a call, so lines are batched once this many requests arrive in a batch's time. */
+/** Writing a log line costs a tenth of a call, so lines are batched once this many requests come in LOG_BATCH_MS. */
 const BUSY_REQUESTS = 8;
 const LOG_BATCH_MS = 25;
 
@@ -45,7 +45,8 @@ let heldLines;
 console.log = (...parts) => void (heldLines && parts.length === 1 ? heldLines.push(parts[0]) : writeLog(...parts));
 
 const arrivals = [];
-function isBusy() {
+// Returns whether the Worker is busy.
+function noteArrival() {
   const now = Date.now();
   return arrivals.push(now) > ${BUSY_REQUESTS} && now - arrivals.shift() < ${LOG_BATCH_MS};
 }
@@ -77,7 +78,8 @@ export default {
       track(work, false);
       waitUntil(work);
     };
-    if (isBusy() && !heldLines) execution.waitUntil(holdLog());
+    const isBusy = noteArrival();
+    if (isBusy && !heldLines) execution.waitUntil(holdLog());
     const response = worker.fetch(request, env, execution);
     // Without waitUntil, a request whose client disconnects is cancelled and would be counted for ever.
     waitUntil(track(response, true));

@@ -41,6 +41,7 @@ function withoutEscapedSecrets(data: unknown, secrets: string[]): Parsed {
 }
 
 function fromJson(text: string, secrets: string[]): Parsed {
+  // This saves the slower scan for long numbers that parseJson makes.
   const data: unknown = mayHoldLongNumber(text) ? parseJson(text) : JSON.parse(text);
   const hasEscapes = text.includes("\\");
   // Serializing a large reply costs as much as parsing it, so compact text is passed on as it came.
