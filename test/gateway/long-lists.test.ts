@@ -40,11 +40,11 @@ const get = (args) => client.call("api_get", args);
 const ALL_IDS = { path: "/rows", pages: 20, select: "items[].id" };
 const idsUpTo = (length) => numbered(length).map(({ id }) => id);
 
-test("pages come six at a time at the largest size, and are merged in order", async () => {
+test("after the second, pages come six at a time at the largest size, and are merged in order", async () => {
   const waiting = [];
   upstream.answer = async (request) => {
     // Nothing is answered until six requests are open, and then the last is answered first.
-    if (request.url.searchParams.has("offset"))
+    if (Number(request.url.searchParams.get("offset")) > 10)
       await new Promise(
         (release) =>
           waiting.push(release) === 6 &&
@@ -53,10 +53,10 @@ test("pages come six at a time at the largest size, and are merged in order", as
             .reverse()
             .map((each) => each()),
       );
-    return pageOf(numbered(130), request);
+    return pageOf(numbered(140), request);
   };
   const { outcome, data, warnings } = await get(ALL_IDS);
-  expect([outcome, data, warnings, upstream.requests.length]).toEqual(["ok", idsUpTo(130), undefined, 13]);
+  expect([outcome, data, warnings, upstream.requests.length]).toEqual(["ok", idsUpTo(140), undefined, 14]);
 });
 
 test("a throttle slows the reading down and does not fail it", async () => {

@@ -1,4 +1,5 @@
 // Generated lists, paging styles, caps and faults, judged against the list that the upstream really holds.
+import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { integer, list, object, operation, query, string } from "../support/document.ts";
@@ -168,38 +169,44 @@ test("under any fault, an ok has each row once, and lacks none that was there th
   await fc.assert(property, { seed: 3, numRuns: 150 });
 });
 
-/** Answers the second request only after the `overtaking` ones that were sent beside it. */
-function delaySecondRequest(overtaking) {
-  const { answer } = upstream;
-  const overtaken = Promise.withResolvers();
+const OVERTAKING_MS = 20;
+
+/** Holds back one request, so that any that were sent beside it are served first. `change` runs before it is served. */
+function holdBack(number, change) {
   let arrived = 0;
+  const { answer } = upstream;
   upstream.answer = async (request) => {
-    const number = ++arrived;
-    if (number === 2) await overtaken.promise;
-    const reply = answer(request);
-    if (number === 2 + overtaking) overtaken.resolve();
-    return reply;
+    if (++arrived !== number) return answer(request);
+    await sleep(OVERTAKING_MS);
+    change();
+    return upstream.answer(request);
   };
 }
 
 test.each(["offsetTotal", "offsetCountedOnce", "pageTotal", "pageCountedOnce", "pageCount"])(
-  "a list of style %s that changes after later pages overtook the second is ok only with every lasting row",
+  "in the style %s, a row that is added while later pages overtake one is reported, or costs no other row",
   async (style) => {
-    const outcomes = new Set();
-    // With 12 or 16 rows, the last page is full, and one more row makes another page.
-    for (const length of [11, 12, 15, 16])
-      for (const kind of ["add", "remove"])
-        for (const place of [1, 5, 9]) {
-          const overtaking = Math.ceil(length / 4) - 2;
-          const given = { style, length, cap: 4, limit: 4, fault: { kind, place, from: 1 + overtaking } };
-          const [before, after] = serveList(given);
-          delaySecondRequest(overtaking);
-          const { outcome, data, text } = await read(given);
-          outcomes.add(outcome);
-          if (outcome === "ok")
-            expect(lasting(idsIn(style, data), before, after), text).toEqual(lasting(before, before, after));
-        }
-    expect(outcomes).toContain("partial");
+    const warned = [];
+    for (const [length, pages] of [
+      [11, 20],
+      [12, 20],
+      [15, 20],
+      [22, 3],
+      [22, 4],
+    ])
+      for (const held of [2, 3]) {
+        const given = { style, length, cap: 4, limit: 4 };
+        serveList(given);
+        let after;
+        holdBack(held, () => {
+          [, after] = serveList({ ...given, fault: { kind: "add", place: held * 4 - 3, from: 0 } });
+        });
+        const { data, warnings = [], text } = await read(given, pages);
+        const ids = idsIn(style, data);
+        if (/list changed|do not add up/.test(warnings.join())) warned.push(length);
+        else expect(ids, text).toEqual(pages === 20 ? after : after.slice(0, ids.length));
+      }
+    expect(warned.length > 0).toBe(style !== "pageCount");
   },
 );
 

@@ -9,9 +9,11 @@ export type Doubt = "changed" | "repeated" | "miscounted" | "incomplete" | "erro
 
 export type ListEnd = { proof: Proof; doubt?: undefined } | { doubt: Doubt; proof?: undefined };
 
-/** The proof that waits for the second reading, and how many pages have matched so far. */
 export interface SecondReading {
+  /** The proof that waits for it. */
   proof: Proof;
+  /** How many pages it takes, from the first on. */
+  length: number;
   matched: number;
 }
 
@@ -32,6 +34,11 @@ export interface ListState {
   total?: number;
   /** The first page's total equalled its length, and may mean only that. Later pages decide. */
   doubtsTotal?: boolean;
+  /**
+   * A later page has stated the total again, so the rest may be fetched side by side. The upstream may serve those in any
+   * order, and then only a total on each one reveals a row that was added between them.
+   */
+  repeatsTotal?: boolean;
   pageCount?: number;
   /** The first reply showed that page numbers start at 0. */
   countsFromZero?: boolean;

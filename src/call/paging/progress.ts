@@ -16,7 +16,7 @@ import {
 } from "./position.ts";
 import { fingerprint, haveUniqueIds, identityOf } from "./row-identity.ts";
 import { isRoundLength } from "./rows.ts";
-import { compareSecondReading, pagesToReadAgain } from "./second-reading.ts";
+import { compareSecondReading, secondReadingLength } from "./second-reading.ts";
 
 export interface PageRequest {
   position: Position;
@@ -41,17 +41,18 @@ function shouldOverlap(call: Call, state: ListState, offset: number, pagesLeft: 
   return pagesNeeded <= pagesLeft && pagesNeeded === Math.ceil(rowsLeft / (state.longestPage - 1));
 }
 
-/** The next request, followed by those that a total lets us foresee, at most `limit` in all. */
+/** The next request, followed by those that a repeated total lets us foresee, at most `limit` in all. */
 export function requestsAhead(call: Call, state: ListState, limit: number, pagesLeft: number): PageRequest[] {
   if (state.secondReading) {
-    const unmatched = pagesToReadAgain(call, state).slice(state.secondReading.matched).slice(0, limit);
+    const unmatched = state.pages.slice(state.secondReading.matched, state.secondReading.length).slice(0, limit);
     return unmatched.map(({ position }) => ({ position: positionFrom(position), overlaps: false }));
   }
   const next = positionFrom(state.next);
   if (state.pages.length === 0 || !isNumbered(call)) return [{ position: next, overlaps: false }];
   const { style, parameter = "" } = pagingSettings(call);
-  const { total, longestPage } = state;
-  const length = style === "offset" ? total : (state.pageCount ?? (total && Math.ceil(total / longestPage)));
+  const { longestPage } = state;
+  const total = state.repeatsTotal ? (state.total ?? 0) : 0;
+  const length = style === "offset" ? total : Math.ceil(total / longestPage);
   const requests: PageRequest[] = [];
   let number = numberAt(call, next);
   do {
@@ -59,11 +60,7 @@ export function requestsAhead(call: Call, state: ListState, limit: number, pages
     if (overlaps) number--;
     requests.push({ position: withParameter(call, next, parameter, number), overlaps });
     number += style === "offset" ? longestPage : 1;
-  } while (
-    longestPage > 0 &&
-    requests.length < Math.min(limit, pagesLeft) &&
-    number - firstNumber(call) < (length ?? 0)
-  );
+  } while (longestPage > 0 && requests.length < Math.min(limit, pagesLeft) && number - firstNumber(call) < length);
   return requests;
 }
 
@@ -172,10 +169,10 @@ function positionAfter(call: Call, position: Position, page: PageFacts): Positio
   return withParameter(call, position, parameter, numberAt(call, position) + (style === "page" ? 1 : page.length));
 }
 
-function conclude(call: Call, state: ListState, proof: Proof): ListState {
+function conclude(call: Call, state: ListState, last: PageFacts, proof: Proof): ListState {
   if (contradictsTotal(state)) return { ...state, end: { doubt: "miscounted" } };
-  const readsAgain = state.needsSecondReading && state.pages.length > 1 && pagingSettings(call).verify !== false;
-  return readsAgain ? { ...state, secondReading: { proof, matched: 0 } } : { ...state, end: { proof } };
+  const length = pagingSettings(call).verify === false ? 0 : secondReadingLength(state, last);
+  return length > 0 ? { ...state, secondReading: { proof, length, matched: 0 } } : { ...state, end: { proof } };
 }
 
 /** Takes in the reply to the first of `requestsAhead`. It gives the new state, and the rows that the page adds. */
@@ -198,6 +195,7 @@ export function advance(
     rowCount: before.rowCount + (page.rows ? added.length : page.length),
     skipped: isFirst ? skippedRows(call, before, position, page) : before.skipped,
     total: before.total ?? totalOf(before, page, doubtsTotal),
+    repeatsTotal: before.repeatsTotal || (before.total !== undefined && page.total === before.total),
     pageCount: page.pageCount ?? before.pageCount,
     longestPage: Math.max(before.longestPage, page.length),
     rowKeys: before.rowKeys ?? page.rows?.keys,
@@ -206,12 +204,12 @@ export function advance(
   const proofOrMore = judge(call, counted, request, page);
   const goesOn = proofOrMore === "yes" || proofOrMore === "likely" || proofOrMore === "unknown";
   // A list of one page is the common case, and needs no comparison of rows.
-  if (isFirst && !goesOn && !page.incomplete) return { state: conclude(call, counted, proofOrMore), added };
+  if (isFirst && !goesOn && !page.incomplete) return { state: conclude(call, counted, page, proofOrMore), added };
 
   const identities = items.map(identityOf);
   const print = fingerprint(identities.join());
   if (before.secondReading)
-    return { state: compareSecondReading(call, before, before.secondReading, page, print), added: [] };
+    return { state: compareSecondReading(before, before.secondReading, page, print), added: [] };
   const hasUniqueIds = before.hasUniqueIds && haveUniqueIds(items, counted.longestPage);
   const seen = new Set(before.seen);
   const addedIdentities = identities.slice(Number(overlaps));
@@ -229,21 +227,17 @@ export function advance(
   // Store the page's number explicitly, even for the first page. The second reading then sends it, which reveals an API
   // that counts its pages from another number.
   const exact = isNumbered(call) ? withParameter(call, position, parameter, numberAt(call, position)) : position;
-  // A total on the first page alone reveals moved rows only in pages that are served in order.
-  const lacksTotal = counted.total === undefined || (page.total === undefined && isNumbered(call));
-  const couldHaveMoved = !isFirst && !overlaps && lacksTotal && countsRows(call, position);
-  // Such a total may also have grown since, and then a full page is not the last.
-  const mayHaveGrown = lacksTotal && proofOrMore === "total" && page.length === before.longestPage;
+  const couldHaveMoved = !isFirst && !overlaps && counted.total === undefined && countsRows(call, position);
   const overlapIsAmbiguous = overlaps && before.seen.at(-1) === before.seen.at(-2);
   const state: ListState = {
     ...counted,
     pages: [...before.pages, { position: JSON.stringify(exact), fingerprint: print }],
     seen: before.seen.concat(addedIdentities).slice(-MAX_SEEN_ROWS),
     hasUniqueIds,
-    needsSecondReading: before.needsSecondReading || couldHaveMoved || mayHaveGrown || hasRepeats || overlapIsAmbiguous,
+    needsSecondReading: before.needsSecondReading || couldHaveMoved || hasRepeats || overlapIsAmbiguous,
   };
   if (page.incomplete) return { state: { ...state, end: { doubt: "incomplete" } }, added };
-  if (!goesOn) return { state: conclude(call, state, proofOrMore), added };
+  if (!goesOn) return { state: conclude(call, state, page, proofOrMore), added };
 
   const next = positionAfter(call, position, page);
   if (!next) return { state: { ...state, end: { doubt: proofOrMore === "yes" ? "unreachable" : "unknown" } }, added };
@@ -252,7 +246,7 @@ export function advance(
     return { state: { ...state, next: nextText, more: proofOrMore }, added };
   // A feed ends with an empty page that hands the same cursor back.
   return {
-    state: items.length === 0 ? conclude(call, state, "empty_page") : { ...state, end: { doubt: "repeated" } },
+    state: items.length === 0 ? conclude(call, state, page, "empty_page") : { ...state, end: { doubt: "repeated" } },
     added,
   };
 }

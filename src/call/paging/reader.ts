@@ -54,8 +54,8 @@ export function pageErrorWarnings(call: Call, { pages, state }: PageBatch): stri
 }
 
 /**
- * Reads on from `start` until the list ends or a limit is reached. Pages that a total lets us foresee are fetched side
- * by side, and judged in order. The upstream may have served them in another, which progress.ts allows for.
+ * Reads on from `start` until the list ends or a limit is reached. Pages that a repeated total lets us foresee are
+ * fetched side by side, but always judged in order.
  */
 export async function readBatch(
   step: Step,
