@@ -439,12 +439,18 @@ describe("merge", () => {
     ["errors beside it", { body: { data: { amount: 70, lines: [] }, errors: ["The lines are unavailable"] } }],
     ["the status 206", { status: 206, body: record }],
     ["a link to its next page", { headers: { link: '</orders/7?page=2>; rel="next"' }, body: record }],
-    ...[{ "lines@odata.nextLink": "/more" }, { truncated: true }, { linesTruncated: true }, { lines_count: 3 }].map(
-      (sign) => [
-        `a list that goes on, as ${JSON.stringify(sign)} says`,
-        { body: { id: 7, amount: 70, lines: [{ id: 1, sku: "A" }], ...sign } },
-      ],
-    ),
+    ...[
+      { "lines@odata.nextLink": "/more" },
+      { truncated: true },
+      { linesTruncated: true },
+      { lines_count: 3 },
+      { line_count: 2 },
+      { "lines@odata.count": 2 },
+      { has_more: "true" },
+    ].map((sign) => [
+      `a list that goes on, as ${JSON.stringify(sign)} says`,
+      { body: { id: 7, amount: 70, lines: [{ id: 1, sku: "A" }], ...sign } },
+    ]),
   ])("does not send back a record that was read with %s", async (_, reply) => {
     upstream.answer = (request) =>
       request.method === "GET" && request.url.pathname === "/orders/7" ? reply : shop(request);

@@ -19,8 +19,8 @@ export interface Merged {
   repointed: Set<string>;
   /** The fields that were carried over although they look like a mask of their real value. */
   masked: Set<string>;
-  /** Whether the write takes a list of which the record holds only a part. */
-  hasCutList: boolean;
+  /** The lists that the write takes, and of which the record may hold only a part. */
+  cutLists: Set<string>;
 }
 
 /** The schema of the write's body, and the fields that configuration says not to carry over. */
@@ -69,7 +69,8 @@ function mergeObject(
     const field = fieldOf(schema, name, merging.schemas);
     const [before, change] = [own(current, name), own(changes, name)];
     const isWritable = field ? !field.readOnly : isFreeForm;
-    if (isWritable && Array.isArray(before) && mayHoldPartOfList(current, name)) merging.hasCutList = true;
+    if (isWritable && Array.isArray(before) && mayHoldPartOfList(current, name))
+      merging.cutLists.add(`${path}.${name}`);
     // A change to a field that cannot be written stays in, so that validation refuses it by name.
     if (change !== undefined) entries.push([name, mergeValue(merging, before, change, field, `${path}.${name}`)]);
     else if (!isWritable || (before === null && !admitsNull(field))) continue;
@@ -155,9 +156,9 @@ export function mergeValues(record: unknown, changes: unknown, { schema, schemas
     unmatchable: new Set(),
     repointed: new Set(),
     masked: new Set(),
-    hasCutList: false,
+    cutLists: new Set(),
   };
   const body = mergeValue(merging, record, changes, schema, "body");
-  const { issues, unread, unmatchable, repointed, masked, hasCutList } = merging;
-  return { body, issues, unread, unmatchable, repointed, masked, hasCutList };
+  const { issues, unread, unmatchable, repointed, masked, cutLists } = merging;
+  return { body, issues, unread, unmatchable, repointed, masked, cutLists };
 }

@@ -136,8 +136,11 @@ export async function mergeWithRecord(step: Step, call: Call): Promise<Call> {
   // Remove only the fields that a pin can restore. A pin cannot set a field inside a list.
   const pinnable = fixedPaths.filter((path) => valueAt(record, keysOf(path)) !== undefined);
   const merged = mergeValues(dropPaths(record, pinnable), input.body, target);
-  if (merged.hasCutList)
-    throw cannotMerge("the record that was read may be wrong or incomplete. It holds only a part of one of its lists");
+  const [cutList] = merged.cutLists;
+  if (cutList)
+    throw cannotMerge(
+      `the record that was read may be wrong or incomplete. A flag or a count beside ${fieldName(cutList)} suggests that it has more items, so get all of them first`,
+    );
   if (merged.issues.length > 0) throw invalid(merged.issues);
 
   // A hidden field keeps its present value by being pinned to it, so the agent still cannot give one.

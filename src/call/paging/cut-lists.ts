@@ -18,13 +18,17 @@ const saysListGoesOn = (parent: Record<string, unknown>, name: string): boolean 
 /** Whether `record` may hold only a part of its list `name`. Sending that back would delete the rest, so a weak sign counts. */
 export function mayHoldPartOfList(record: Record<string, unknown>, name: string): boolean {
   const [items, list] = [record[name] as unknown[], foldName(name)];
-  const isSign = ([key, value]: Field) => {
-    const field = foldName(key);
-    if (["truncated", "istruncated", `${list}truncated`, `${list}hasmore`, `hasmore${list}`].includes(field))
-      return asFlag(value);
-    const count = field === `${list}count` || field === `${list}totalcount` ? (countFrom(value) ?? 0) : 0;
-    return count > items.length && !isSumOfRows(count, items);
-  };
+  const flags = ["hasmore", "truncated", "istruncated", `${list}truncated`, `${list}hasmore`, `hasmore${list}`];
+  const counts = [`${list}count`, `${list.replace(/s$/, "")}count`, `${list}totalcount`, `${list}odatacount`];
+  // A cart's count of items is often the sum of their quantities.
+  const units = items.reduce(
+    (sum: number, item) => sum + (countFrom(valueAt(item, ["quantity"]) ?? valueAt(item, ["qty"])) ?? 0),
+    0,
+  );
+  function isSign([key, value]: Field): boolean {
+    const count = counts.includes(foldName(key)) ? (countFrom(value) ?? 0) : 0;
+    return (count > items.length && count !== units) || (flags.includes(foldName(key)) && asFlag(value) === true);
+  }
   return saysListGoesOn(record, name) || Object.entries(record).some(isSign);
 }
 
