@@ -37,10 +37,10 @@ export interface Snapshot {
   record?: unknown;
   etag?: string;
   /**
-   * `hidden` is set where the author may not read the value, so the page must not show it. `isDoubtful` is set where
-   * its expression does not fit the reply, and so may give the same value whatever changes.
+   * `hidden` is set where the author may not read the value, so the page must not show it. `lacksField` is set where
+   * the reply lacks a field that the expression reads, so it may give the same value whatever changes.
    */
-  precondition?: { label: string; value: unknown; hidden?: true; isDoubtful?: true };
+  precondition?: { label: string; value: unknown; hidden?: true; lacksField?: true };
 }
 
 /** All that a draft holds of its request. It is stored as JSON, so a change here must still read what was stored. */

@@ -123,18 +123,17 @@ async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?:
   }
 }
 
-/** Whether `select` would warn of this expression, as it does of a field that the reply lacks. */
-function hasMistakes(expression: string, data: unknown): boolean {
+function mistakesIn(expression: string, data: unknown): Mistakes {
   const mistakes = new Mistakes(data);
   evaluate(expression, data, {}, mistakes);
-  return mistakes.list().length > 0;
+  return mistakes;
 }
 
 /** An expression that gathers several fields gives a null for each one that the reply lacks, and for each that is null. */
 function findsNothing(expression: string, data: unknown, value: unknown): boolean {
   if (value === null) return true;
   const parts = isRecord(value) || Array.isArray(value) ? Object.values(value) : [];
-  return parts.length > 0 && parts.every((part) => part === null) && hasMistakes(expression, data);
+  return parts.length > 0 && parts.every((part) => part === null) && mistakesIn(expression, data).list().length > 0;
 }
 
 async function fetchPrecondition(step: Step, call: Call, precondition: NonNullable<Watched["precondition"]>) {
@@ -163,8 +162,8 @@ async function fetchPrecondition(step: Step, call: Call, precondition: NonNullab
   const isWithheld = canonicalJson(visibleValue) !== canonicalJson(value);
   const hidden = !isWithheld && (call.request.narrow || mayDisplay(step, reading)) ? undefined : (true as const);
   // This is no refusal, because an upstream may leave a field out until it has a value, as in `closed_at != null`.
-  const isDoubtful = hasMistakes(precondition.value, answer.data) || undefined;
-  return { label: precondition.label ?? precondition.value, value, hidden, isDoubtful };
+  const lacksField = mistakesIn(precondition.value, answer.data).readsMissingField() || undefined;
+  return { label: precondition.label ?? precondition.value, value, hidden, lacksField };
 }
 
 /** Reads the record that a write would change, and its precondition, past every cache. */

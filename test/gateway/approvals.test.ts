@@ -294,6 +294,7 @@ test.each([
   ["compared", { state: null }, false],
   ["compared", { phase: "closed" }, true],
   ["totalled", { items: [{ amount: 1 }, {}] }, false],
+  ["totalled", { items: [{ amount: 1 }, { amount: null }] }, false],
   ["totalled", { items: [] }, false],
   ["totalled", { items: [{ price: 1 }] }, true],
   ["optional", { id: 1 }, false],

@@ -254,6 +254,10 @@ export class Mistakes {
   }
 
   /** The likely mistakes so far, missing fields first, because they often cause the others. */
+  readsMissingField(): boolean {
+    return !this.#fields.missing(() => new DataShapes(this.#data, this.#facts.outline)).next().done;
+  }
+
   list(): Mistake[] {
     let shapes: DataShapes | undefined;
     const getShapes = () => {

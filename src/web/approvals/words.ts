@@ -54,8 +54,8 @@ export const words = wording(
     unreadable: "The present record could not be read or is too long, so what changes is not shown.",
     precondition: "It is sent only if this is still so:",
     preconditionColumn: "Sent only while",
-    doubtfulPrecondition:
-      "The condition for sending does not fit the service's reply, so a change may go unnoticed. Check the record yourself, and tell the gateway's owner.",
+    preconditionLacksField:
+      "The service did not return a field that the condition for sending needs, so a change may go unnoticed. Check the record yourself, and tell the gateway's owner.",
     irreversible: "This cannot be undone.",
     duplicateOpen: "An identical write is also waiting to be sent:",
     duplicateSent: "An identical write was already sent at",
@@ -209,8 +209,8 @@ export const words = wording(
     unreadable: "現在のデータを取得できないか長すぎるため、変更点は表示できません。",
     precondition: "次の値が変わっていない場合に限り送信されます:",
     preconditionColumn: "送信の条件",
-    doubtfulPrecondition:
-      "送信の条件がサービスの応答と合っていないため、変更を見逃すおそれがあります。データをご自身で確認し、管理者に知らせてください。",
+    preconditionLacksField:
+      "送信の条件に必要な項目がサービスの応答にないため、変更を見逃すおそれがあります。データをご自身で確認し、管理者に知らせてください。",
     irreversible: "この操作は元に戻せません。",
     duplicateOpen: "同じ内容の下書きがほかにもあります:",
     duplicateSent: "同じ内容がすでに送信されています:",

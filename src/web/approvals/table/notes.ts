@@ -84,7 +84,7 @@ function warnings(c: PageContext, write: Write, content: DraftContent, target?: 
     changes?.some(({ kind }) => kind === "present") && note("plain", t.notComparable),
     isComparable && changes?.every(({ kind }) => kind === "same") && note("plain", t.noChanges),
     removedLines && note("warn", t.removesLines),
-    content.precondition?.isDoubtful && note("warn", t.doubtfulPrecondition),
+    content.precondition?.lacksField && note("warn", t.preconditionLacksField),
     ...(content.warnings ?? []).map((warning) => note("warn", warningText(c, warning, target))),
   ];
 }
