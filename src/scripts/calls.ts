@@ -155,7 +155,9 @@ export class Calls {
       this.#findings.unfinished.delete(listId);
       return { value: toGuest(null, this.#target.marker), done: true };
     }
-    const maxRequests = latest ? LATER_PAGE_REQUESTS : FIRST_PAGE_REQUESTS;
+    // A list's second page is fetched alone, so it comes on top of those that go side by side.
+    const isSecondPage = latest?.listState?.pages.length === 1;
+    const maxRequests = latest ? LATER_PAGE_REQUESTS + Number(isSecondPage) : FIRST_PAGE_REQUESTS;
     const task: Task = { kind: "page", ...call, state: latest?.listState, maxRequests };
     const reply = await this.#target.send(task, latest?.throttled);
     if (!latest) this.#review(call, list.line, reply);
