@@ -1,7 +1,7 @@
 import type { Step } from "../audit/invocation.ts";
 import { sha256 } from "../base/bytes.ts";
 import { Mistakes } from "../base/expression/mistakes.ts";
-import { evaluate, evaluateOrNull } from "../base/expression.ts";
+import { evaluateOrNull } from "../base/expression.ts";
 import { Failure, type FailureType } from "../base/failure.ts";
 import { canonicalJson, isRecord } from "../base/json.ts";
 import { dropPaths, keepPaths } from "../base/paths.ts";
@@ -123,17 +123,11 @@ async function fetchCurrentRecord(step: Step, call: Call, read: LookUp, before?:
   }
 }
 
-function mistakesIn(expression: string, data: unknown): Mistakes {
-  const mistakes = new Mistakes(data);
-  evaluate(expression, data, {}, mistakes);
-  return mistakes;
-}
-
 /** An expression that gathers several fields gives a null for each one that the reply lacks, and for each that is null. */
-function findsNothing(expression: string, data: unknown, value: unknown): boolean {
+function findsNothing(value: unknown, mistakes: Mistakes): boolean {
   if (value === null) return true;
   const parts = isRecord(value) || Array.isArray(value) ? Object.values(value) : [];
-  return parts.length > 0 && parts.every((part) => part === null) && mistakesIn(expression, data).list().length > 0;
+  return parts.length > 0 && parts.every((part) => part === null) && mistakes.list().length > 0;
 }
 
 async function fetchPrecondition(step: Step, call: Call, precondition: NonNullable<Watched["precondition"]>) {
@@ -145,9 +139,10 @@ async function fetchPrecondition(step: Step, call: Call, precondition: NonNullab
       "Nothing was sent: the read that this write depends on gave an error or no data. Try again later.",
       { retryable: true },
     );
-  const value = evaluateOrNull(precondition.value, answer.data);
+  const mistakes = new Mistakes(answer.data);
+  const value = evaluateOrNull(precondition.value, answer.data, {}, mistakes);
   // Reject null: it would always match at commit, so the guard would be off without anyone noticing.
-  if (findsNothing(precondition.value, answer.data, value))
+  if (findsNothing(value, mistakes))
     throw new Failure(
       "upstream_failure",
       "Nothing was sent: the value that this write depends on is not in the upstream's reply. Tell the gateway's owner.",
@@ -162,7 +157,7 @@ async function fetchPrecondition(step: Step, call: Call, precondition: NonNullab
   const isWithheld = canonicalJson(visibleValue) !== canonicalJson(value);
   const hidden = !isWithheld && (call.request.narrow || mayDisplay(step, reading)) ? undefined : (true as const);
   // This is no refusal, because an upstream may leave a field out until it has a value, as in `closed_at != null`.
-  const lacksField = mistakesIn(precondition.value, answer.data).readsMissingField() || undefined;
+  const lacksField = mistakes.readsMissingField() || undefined;
   return { label: precondition.label ?? precondition.value, value, hidden, lacksField };
 }
 

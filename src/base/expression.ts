@@ -48,9 +48,14 @@ export function evaluate(
 }
 
 /** Evaluates a configured expression over a reply of any shape. Where the expression cannot apply, the result is null. */
-export function evaluateOrNull(expression: string, data: unknown, variables?: Record<string, unknown>): unknown {
+export function evaluateOrNull(
+  expression: string,
+  data: unknown,
+  variables?: Record<string, unknown>,
+  mistakes?: Mistakes,
+): unknown {
   try {
-    return evaluate(expression, data, variables);
+    return evaluate(expression, data, variables, mistakes);
   } catch {
     return null;
   }

@@ -253,11 +253,11 @@ export class Mistakes {
     if (this.#facts.mayBeXml && !this.#countedObjects.has(source)) this.#countedObjects.set(source, object);
   }
 
-  /** The likely mistakes so far, missing fields first, because they often cause the others. */
   readsMissingField(): boolean {
     return !this.#fields.missing(() => new DataShapes(this.#data, this.#facts.outline)).next().done;
   }
 
+  /** The likely mistakes so far, missing fields first, because they often cause the others. */
   list(): Mistake[] {
     let shapes: DataShapes | undefined;
     const getShapes = () => {
