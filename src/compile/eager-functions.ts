@@ -1,7 +1,7 @@
 // V8 compiles a function when it is first called, which is half the CPU of an isolate's first request. Cloudflare allows
 // that request 10 ms, and the Worker's start a whole second. V8 compiles a function expression in parentheses together
-// with the code around it, so this file puts the functions that requests use into that form. It also
-// has their regular expressions compiled.
+// with the code around it, so this file puts the functions that requests use into that form. It also has their regular
+// expressions compiled.
 import { type Comment, type FunctionDeclaration, type Node, type Property, parse } from "acorn";
 import { simple } from "acorn-walk";
 import { transform } from "esbuild";

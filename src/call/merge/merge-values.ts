@@ -45,6 +45,9 @@ const admitsNull = (schema: Schema | undefined) =>
 const isMask = (value: unknown) =>
   typeof value === "string" && value.length > 5 && /^[\w-]{0,12}[*•]{4}[*• -]{0,100}\w{0,8}$/.test(value);
 
+/** One warning then covers a field in all items of a list. */
+const withoutIndexes = (path: string) => path.replace(/\[\d+\]/g, "[]");
+
 const idOf = (item: unknown) =>
   isRecord(item) && item.id !== undefined && item.id !== null ? textOf(item.id) : undefined;
 
@@ -77,7 +80,7 @@ function mergeObject(
     else if (isLeftOut(merging, `${path}.${name}`, current, changes)) continue;
     else if (before !== undefined)
       entries.push([name, mergeValue(merging, before, undefined, field, `${path}.${name}`)]);
-    else merging.unread.add(`${path}.${name}`.replace(/\[\d+\]/g, "[]"));
+    else merging.unread.add(withoutIndexes(`${path}.${name}`));
   }
   const hasOtherId = idOf(changes) !== undefined && idOf(current) !== undefined && idOf(changes) !== idOf(current);
   // A reference's `type` stays right for another record of its kind.
@@ -125,7 +128,7 @@ function mergeValue(
   schema: Schema | undefined,
   path: string,
 ): unknown {
-  if (given === undefined && isMask(current)) merging.masked.add(path.replace(/\[\d+\]/g, "[]"));
+  if (given === undefined && isMask(current)) merging.masked.add(withoutIndexes(path));
   // An object or a list may be given as JSON text, as anywhere else in a request.
   const isStructured = isRecord(current) || Array.isArray(current);
   const change = isStructured && typeof given === "string" ? (tryParseJson(given) ?? given) : given;

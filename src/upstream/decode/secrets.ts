@@ -33,7 +33,7 @@ function characterPattern(character: string): string {
   const codePoint = character.codePointAt(0) ?? 0;
   const units = character.split("").map((unit) => unit.charCodeAt(0));
   const forms = [
-    Array.from(new TextEncoder().encode(character), (byte) => `%(?:25)?${hex(byte, 2)}`).join(""),
+    Array.from(utf8(character), (byte) => `%(?:25)?${hex(byte, 2)}`).join(""),
     units.map((unit) => `\\\\u${hex(unit, 4)}`).join(""),
     `&#0{0,3}${codePoint};`,
     `&#[xX]0{0,2}${hex(codePoint, 1)};`,
@@ -46,7 +46,7 @@ function characterPattern(character: string): string {
 
 /** The base64 digits that depend only on the secret, for each of the three offsets that it can have in longer data. */
 function base64Forms(secret: string): string[] {
-  const bytes = String.fromCharCode(...new TextEncoder().encode(secret));
+  const bytes = String.fromCharCode(...utf8(secret));
   const forms = [0, 1, 2].map((offset) =>
     btoa("\0".repeat(offset) + bytes).slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
   );

@@ -3,6 +3,7 @@ import type { Step } from "../../audit/invocation.ts";
 import { withoutFinalSlash } from "../../auth/oauth/resources.ts";
 import { decodeEscapes } from "../../catalog/match.ts";
 import { escapeAll } from "../../catalog/parameter-styles.ts";
+import { keysOfPlace } from "../../catalog/places.ts";
 import { swapOrigin } from "../../config/origins.ts";
 import type { Call } from "../../policy/call.ts";
 
@@ -31,10 +32,9 @@ function pathValuesIn(url: URL, template: string, name: string): string[] {
 function changesTenant({ tenant, operation, route }: Call, to: URL): boolean {
   if (!tenant) return false;
   const id = String(tenant.id);
-  return (operation.tenantPlaces ?? []).some((place) => {
-    const name = place.slice(place.indexOf(".") + 1);
-    if (place.startsWith("query.")) return to.searchParams.getAll(name).some((value) => value !== id);
-    const values = place.startsWith("path.") ? pathValuesIn(to, route.path, name) : [];
+  return (operation.tenantPlaces ?? []).map(keysOfPlace).some(([part, name = ""]) => {
+    if (part === "query") return to.searchParams.getAll(name).some((value) => value !== id);
+    const values = part === "path" ? pathValuesIn(to, route.path, name) : [];
     return values.length > 0 && !values.includes(id);
   });
 }
@@ -45,8 +45,10 @@ function dropsTenant({ tenant, operation, path }: Call, from: URL, to: URL): boo
   if (!tenant || to.origin !== from.origin || !hasSamePath) return false;
   // The id may have moved into the path.
   if (to.pathname.split("/").includes(escapeAll(String(tenant.id)))) return false;
-  const names = (operation.tenantPlaces ?? []).flatMap((place) => /^query\.(.+)/.exec(place)?.[1] ?? []);
-  return names.some((name) => from.searchParams.has(name) && !to.searchParams.has(name));
+  const places = (operation.tenantPlaces ?? []).map(keysOfPlace);
+  return places.some(
+    ([part, name = ""]) => part === "query" && from.searchParams.has(name) && !to.searchParams.has(name),
+  );
 }
 
 /** The URL that a response redirects to, if the call is a read and configuration allows that origin. */
